@@ -1,0 +1,49 @@
+"""Find the smallest marker panel that predicts an outcome, and how it will do on new patients."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from markersift._version import __version__
+from markersift.errors import InputError
+
+if TYPE_CHECKING:
+    from markersift.api import Study, discover
+    from markersift.estimators.exhaustive import ExhaustivePanelClassifier
+    from markersift.estimators.penalized import PenalizedLogisticCV
+    from markersift.model.saved import Model, load_model
+    from markersift.stats.delong import delong_interval, delong_test
+
+# Imported on first use, so that the command line starts at once.
+_MODULES = {
+    "Study": "api",
+    "discover": "api",
+    "ExhaustivePanelClassifier": "estimators.exhaustive",
+    "PenalizedLogisticCV": "estimators.penalized",
+    "Model": "model.saved",
+    "load_model": "model.saved",
+    "delong_interval": "stats.delong",
+    "delong_test": "stats.delong",
+}
+
+__all__ = [
+    "ExhaustivePanelClassifier",
+    "InputError",
+    "Model",
+    "PenalizedLogisticCV",
+    "Study",
+    "__version__",
+    "delong_interval",
+    "delong_test",
+    "discover",
+    "load_model",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'markersift' has no attribute '{name}'")
+    return getattr(import_module(f"markersift.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from markersift.cli import main
+
+main()

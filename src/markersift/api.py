@@ -1,0 +1,103 @@
+"""``discover``, and the study that it returns."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from markersift.cohort.read import Source
+from markersift.errors import InputError
+from markersift.output import csv_bytes, write_folder
+from markersift.report import words
+from markersift.study.results import Finished
+from markersift.study.run import Progress, run_study
+from markersift.study.settings import make_settings
+
+
+class Study:
+    """A finished study.
+
+    Attributes
+    ----------
+    results : what ``results.json`` holds, as in ``results.performance.auc.estimate``.
+    model : the panel fitted to all rows; ``model.predict(table)`` applies it.
+    heldout : the held-out predictions, one row for each patient and repeat.
+    """
+
+    def __init__(self, finished: Finished) -> None:
+        self.results, self.model = finished.results, finished.model
+        self.heldout = _heldout_table(finished)
+
+    @property
+    def verdict(self) -> str:
+        """``"signal"`` if the AUC's interval lies above chance, else ``"not_shown"``."""
+        return self.results.verdict
+
+    def __repr__(self) -> str:
+        return words.summary(self.results)
+
+    def save(self, folder: str | PathLike[str], *, force: bool = False) -> Path:
+        """Write the report, the model and the results. ``force`` replaces an earlier study."""
+        from markersift.report.page import report_files  # Matplotlib is slow to import
+
+        files = report_files(self.results) | {
+            "results.json": self.results.to_json().encode(),
+            "model.json": self.model.to_json().encode(),
+            "heldout.csv": csv_bytes(self.heldout.columns, self.heldout.to_numpy(object).tolist()),
+        }
+        if named := [(finding.code, id) for finding in self.results.findings for id in finding.ids]:
+            files["private/findings.csv"] = csv_bytes(["finding", "id"], named)
+        write_folder(Path(folder), files, force=force)
+        return Path(folder)
+
+
+def _heldout_table(finished: Finished) -> pd.DataFrame:
+    held_out, outcome = finished.held_out, finished.cohort.outcome
+    n_repeats, n_rows = held_out.folds.shape
+    labels = np.array(outcome.classes, object)
+    table = pd.DataFrame(
+        {
+            "id": finished.cohort.ids * n_repeats,
+            "repeat": np.repeat(np.arange(1, n_repeats + 1), n_rows),
+            "fold": held_out.folds.ravel() + 1,
+            **{
+                f"p_{label}": held_out.probabilities[..., k].ravel()
+                for k, label in enumerate(labels)
+            },
+            "predicted": labels[held_out.labels.ravel()],
+        }
+    )
+    name = "outcome" if outcome.name in table.columns else outcome.name
+    table.insert(3, name, np.tile(labels[outcome.codes], n_repeats))
+    return table
+
+
+def discover(
+    table: Source,
+    outcome: str,
+    *,
+    jobs: int = -1,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Study:
+    """Find a small panel that predicts ``outcome``, and estimate how it does on new patients.
+
+    Parameters
+    ----------
+    table : a DataFrame, or the path of a CSV or TSV file, with a row for each patient or sample.
+    outcome : the column to predict.
+    jobs : threads; -1 for one per core. The result does not depend on it.
+    progress : called with the name of the stage, and the share of it that is done or None.
+    **options : those of ``markersift discover``, with ``_`` for ``-`` and lists for lists, as in
+        ``group="subject", drop=["site"], method="lasso", max_size=5``.
+
+    Raises
+    ------
+    InputError : a ``ValueError`` whose message names the place, the cause and the remedy.
+    """
+    settings = make_settings({"outcome": outcome, **options})
+    if not isinstance(jobs, int) or not (jobs == -1 or 1 <= jobs <= 1024):
+        raise InputError(f"--jobs cannot be {jobs!r}. Give 1 to 1024 threads, or -1 for all cores.")
+    return Study(run_study(table, settings, jobs, progress or (lambda stage, share: None)))

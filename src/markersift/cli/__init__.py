@@ -1,0 +1,17 @@
+"""The command line: arguments, progress and exit status. Everything heavy is imported late."""
+
+import io
+import sys
+
+from markersift.cli.commands import app
+from markersift.errors import InputError
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a marker's letters
+    try:
+        app(prog_name="markersift")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,109 @@
+"""What the user should know about how their table was read. docs/findings.md lists the codes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markersift.arrays import Bools
+from markersift.cohort.columns import Reading
+from markersift.cohort.labels import Labels
+from markersift.cohort.numbers import Numbers
+from markersift.cohort.roles import Role, is_gene_as_date
+from markersift.cohort.types import Markers, Outcome
+from markersift.errors import counted, quoted
+from markersift.exhibits import Finding
+
+Ids = NDArray[Any]
+
+
+def of_rows(every_id: Ids, no_outcome: Bools, kept: Bools, twins: Ids) -> Iterator[Finding]:
+    for code, ids, message in (
+        ("missing-outcome", every_id[no_outcome], "Left out {} without an outcome."),
+        (
+            "other-classes",
+            every_id[~kept & ~no_outcome],
+            "Left out {} of classes not in --classes.",
+        ),
+        ("duplicate-rows", twins, "{} are copies of each other. Copies were kept in one fold."),
+    ):
+        if len(ids):
+            text = message.format(counted(len(ids), "row"))
+            yield Finding(code=code, message=text, ids=tuple(ids))
+
+
+def _merged(name: str, labels: Labels) -> Iterator[Finding]:
+    if labels.merged:
+        lists = "; ".join(quoted(spellings) for spellings in labels.merged)
+        message = f"In '{name}', these spellings were read as one label: {lists}."
+        yield Finding(code="merged-spellings", message=message)
+
+
+def of_outcome(outcome: Outcome, labels: Labels, by_rarity: bool) -> Iterator[Finding]:
+    yield from _merged(outcome.name, labels)
+    if by_rarity:
+        yield Finding(
+            code="positive-class",
+            message=f"'{outcome.positive}' was taken as the positive class, since it is not the "
+            "more common one. Set --positive to change that.",
+        )
+
+
+def of_columns(
+    readings: list[Reading], id_place: int | None, constant: list[str]
+) -> Iterator[Finding]:
+    def named(*roles: Role) -> list[str]:
+        return [
+            reading.name or f"column {reading.place + 1}"
+            for reading in readings
+            if reading.role in roles and reading.place != id_place
+            if not np.isnan(reading.values).all() or reading.name
+        ]
+
+    # The ID column is worth a word only where its name did not say what it is.
+    counter = [r.name for r in readings if r.place == id_place and r.role is Role.ROW_NUMBER]
+    identifiers = counter + named(Role.IDENTIFIER, Role.ROW_NUMBER, Role.REPEATED_ID)
+    for code, names, what in (
+        ("identifier", identifiers, "identifiers or row numbers"),
+        ("date-column", named(Role.DATE), "dates"),
+        ("free-text", named(Role.FREE_TEXT), "free text, unnamed, or of too many categories"),
+        ("constant-column", constant, "empty or constant"),
+    ):
+        if names:
+            yield Finding(code=code, message=f"Left out as {what}: {quoted(names)}.")
+
+    markers = [reading for reading in readings if reading.role is Role.MARKER]
+    limited = {}
+    for reading in markers:
+        if not isinstance(reading.content, Numbers):
+            yield from _merged(reading.name, reading.content)
+        elif reading.content.limited.any():
+            limited[reading.name] = int(reading.content.limited.sum())
+    if limited:
+        yield Finding(
+            code="detection-limit",
+            message=f"{counted(sum(limited.values()), 'value')} at a detection limit, in "
+            f"{quoted(limited)}: '<x' was read as half of x, and '>x' as x.",
+        )
+
+
+def of_markers(markers: Markers, ids: Ids) -> Iterator[Finding]:
+    if dates := [name for name in markers.names if is_gene_as_date(name)]:
+        yield Finding(
+            code="gene-names-as-dates",
+            message=f"These look like gene names that a spreadsheet turned into dates: "
+            f"{quoted(dates)}. They were used as they are; restore them from the original file.",
+        )
+    gaps = np.isnan(markers.values)
+    if gaps.any():
+        shares = gaps.mean(axis=1)
+        worst = int(shares.argmax())
+        yield Finding(
+            code="missing-values",
+            message=f"{counted(int(gaps.sum()), 'missing value')} in "
+            f"{counted(int((shares > 0).sum()), 'marker')}, most in '{markers.names[worst]}' "
+            f"({gaps[worst].sum():,} of {len(ids):,} rows). Each was filled with the median, or "
+            "the most common category, of the training rows.",
+            ids=tuple(ids[gaps.any(axis=0)]),
+        )

@@ -1,0 +1,61 @@
+"""Category labels, whose spelling varies from row to row."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from markersift.arrays import Ints
+from markersift.cohort.table import Column, as_text, name_key
+
+MISSING = frozenset(
+    {"", ".", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "missing"}
+    | {"#n/a", "#null!", "#div/0!", "#value!", "#num!"}
+)
+_WHOLE = re.compile(r"([-+]?\d+)[.,]0{1,2}")
+_GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Labels:
+    levels: tuple[str, ...]  # in natural order, each in its most common spelling
+    codes: Ints  # -1 where missing
+    merged: tuple[tuple[str, ...], ...]  # the spellings of each level that has several
+
+
+def label_key(label: str) -> str:
+    """Equal for spellings of one label: letter case, spacing and "1.0" for "1" do not count."""
+    key = name_key(label)
+    whole = _WHOLE.fullmatch(key)
+    return whole[1] if whole else key
+
+
+def _natural(key: str) -> list[str | int]:
+    return [int(part) if k % 2 else part for k, part in enumerate(re.split(r"(\d{1,99})", key))]
+
+
+def read_labels(column: Column, missing: Collection[str] = ()) -> Labels:
+    """``missing`` are further codes, as label keys, for no value."""
+    cells = as_text(column)
+    counts = Counter(cells)
+    keys = {cell: label_key(cell) for cell in counts}
+    keys = {cell: key for cell, key in keys.items() if key not in MISSING and key not in missing}
+    if all(map(_GENOTYPE.fullmatch, keys)):  # AA, Aa and aa differ by case alone
+        keys = {cell: cell for cell in keys}
+    spellings: dict[str, list[str]] = {key: [] for key in sorted(keys.values(), key=_natural)}
+    for cell in sorted(keys, key=lambda cell: (-counts[cell], len(cell), cell)):
+        spellings[keys[cell]].append(cell)
+    code = {cell: k for k, alike in enumerate(spellings.values()) for cell in alike}
+    return Labels(
+        tuple(alike[0] for alike in spellings.values()),
+        np.array([code.get(cell, -1) for cell in cells], np.int64),
+        tuple(tuple(alike) for alike in spellings.values() if len(alike) > 1),
+    )
+
+
+def match_label(label: str, levels: Iterable[str]) -> int | None:
+    """The level spelled exactly so, or else the only one that differs in spelling alone."""
+    alike = {level: k for k, level in enumerate(levels) if label_key(level) == label_key(label)}
+    return alike.get(label, next(iter(alike.values())) if len(alike) == 1 else None)

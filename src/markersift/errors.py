@@ -1,0 +1,30 @@
+"""The one error that users are meant to see, and the wording helpers its messages share."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Input or settings that cannot be used. The message gives the place, cause and remedy."""
+
+
+def quoted(names: Iterable[str], most: int = 8) -> str:
+    """``'a', 'b' and 3 more``."""
+    items = [f"'{name}'" for name in names]
+    if len(items) > most:
+        return f"{', '.join(items[:most])} and {len(items) - most:,} more"
+    return " and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """``1 row``, ``2,000 rows``."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def suggestion(wanted: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists the first few."""
+    by_key = {name.casefold(): name for name in known if name}
+    nearest = difflib.get_close_matches(wanted.casefold(), by_key, n=1)
+    if nearest:
+        return f"Did you mean '{by_key[nearest[0]]}'?"
+    return f"Choose from {quoted(by_key.values())}."

@@ -1,0 +1,71 @@
+"""What the estimators share: checking their input, and predicting from a fitted panel."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import check_consistent_length, check_random_state, check_scalar
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from markersift.arrays import Bools, Floats
+from markersift.cohort.types import Markers
+from markersift.methods.base import Training
+from markersift.model.panel import Panel
+from markersift.model.predictors import Prediction
+from markersift.preprocessing.design import Design
+
+
+class PanelClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
+    """A classifier that also selects: ``transform`` keeps the panel's columns."""
+
+    n_jobs: int | None
+    _panel: Panel
+
+    def _training(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, random_state: Any = 0
+    ) -> Training:
+        x, labels = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("y has only one class; at least two are needed.")
+        if groups is not None:
+            check_consistent_length(x, groups)
+            groups = np.unique(np.asarray(groups), return_inverse=True)[1]
+        seed = np.random.SeedSequence(int(check_random_state(random_state).randint(2**31 - 1)))
+        design = Design(Markers.from_matrix(x), np.arange(len(x)))
+        return Training(design, codes, tuple(map(str, self.classes_)), groups, seed, self.n_jobs)
+
+    def _check_counts(self, *names: str, optional: tuple[str, ...] = ()) -> None:
+        for name in (*names, *(name for name in optional if getattr(self, name) is not None)):
+            check_scalar(getattr(self, name), name, Integral, min_val=1)
+
+    def _check_share(self, name: str, *, closed: str = "neither") -> None:
+        value = getattr(self, name)
+        check_scalar(value, name, Real, min_val=0, max_val=1, include_boundaries=closed)
+
+    def _check_choice(self, name: str, *choices: str) -> None:
+        if getattr(self, name) not in choices:
+            raise ValueError(f"{name}={getattr(self, name)!r} is not one of {choices}.")
+
+    def _predict(self, X: ArrayLike) -> Prediction:
+        check_is_fitted(self)
+        x = validate_data(self, X, dtype=np.float64, reset=False)
+        return self._panel.predict(x.T, np.arange(len(x)))
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The probability of each of ``classes_``."""
+        return self._predict(X).probabilities
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The likeliest class."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self._panel.markers)

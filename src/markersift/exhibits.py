@@ -1,0 +1,67 @@
+"""Findings, tables and charts as data, which the report shows without knowing their source."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from markersift.schema import Record, Vector
+
+Cell = str | int | float | None
+FileStem = Annotated[str, Field(pattern=r"^[a-z0-9-]+$")]
+
+
+class Finding(Record):
+    """Something the user should know. The IDs behind it are never written to a shared file."""
+
+    code: str
+    message: str
+    ids: tuple[str, ...] = Field(default=(), exclude=True)
+
+
+class Table(Record):
+    kind: Literal["table"] = "table"
+    name: FileStem
+    title: str
+    caption: str
+    columns: list[str]
+    rows: list[list[Cell]]
+    folded: bool = False  # opens on a click
+    decimals: Annotated[int, Field(ge=0, le=9)] = 3  # on the page; the CSV keeps every digit
+
+
+class Series(Record):
+    """A line, points or bars. ``low`` and ``high`` bound ``y``, as a band or as error bars."""
+
+    label: str
+    style: Literal["line", "reference", "points", "linked", "bars"] = "line"
+    x: Vector
+    y: Vector
+    low: Vector | None = None
+    high: Vector | None = None
+
+
+class Axis(Record):
+    label: str = ""
+    scale: Literal["linear", "log", "count"] = "linear"
+    limits: tuple[float, float] | None = None
+
+
+class Plot(Record):
+    """One pair of axes. With ``categories``, ``x`` indexes them and runs down the side."""
+
+    title: str = ""
+    x: Axis = Axis()
+    y: Axis = Axis()
+    categories: list[str] = Field(default_factory=list)
+    series: list[Series]
+
+
+class Chart(Record):
+    kind: Literal["chart"] = "chart"
+    name: FileStem
+    title: str
+    caption: str
+    plots: list[Plot]
+
+
+Exhibit = Annotated[Table | Chart, Field(discriminator="kind")]

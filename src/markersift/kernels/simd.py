@@ -1,0 +1,206 @@
+"""A vector of 16 float32 lanes as a Numba value.
+
+Numba's own vectoriser gives up on ``exp`` and on short loops. These intrinsics emit portable LLVM
+vector instructions instead, which become one AVX-512 register, two AVX2 or four NEON ones.
+
+Vectors live in C-ordered float32 arrays whose last axis has length ``LANES``. Arithmetic operators
+work lane by lane and accept a scalar on either side. A comparison gives 1.0 or 0.0 in each lane.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from markersift.arrays import Singles
+from markersift.kernels.jit import helper
+
+LANES = 16
+Vector = Any  # exists only inside compiled code
+
+_INT = ir.IntType(32)
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INTS = ir.VectorType(_INT, LANES)
+
+
+class _VectorType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name=f"float32x{LANES}")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _FLOATS)
+
+
+_VECTOR = _VectorType()
+
+
+def _floats(value: float) -> Any:
+    return ir.Constant(_FLOATS, [value] * LANES)
+
+
+def _ints(value: int) -> Any:
+    return ir.Constant(_INTS, [value] * LANES)
+
+
+def _call(builder: Any, name: str, *args: Any) -> Any:
+    signature = ir.FunctionType(_FLOATS, [_FLOATS] * len(args))
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f32")
+    return builder.call(function, args)
+
+
+def _lanewise(arity: int, emit: Callable[..., Any]) -> Any:
+    """An intrinsic that broadcasts its scalar arguments and hands the vectors to ``emit``."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vectors = []
+        for value, kind in zip(args, signature.args, strict=True):
+            if kind != _VECTOR:
+                scalar = context.cast(builder, value, kind, types.float32)
+                first = builder.insert_element(_floats(0.0), scalar, _INT(0))
+                value = builder.shuffle_vector(first, first, _ints(0))
+            vectors.append(value)
+        return emit(builder, *vectors)
+
+    typers = (
+        lambda context, a: (_VECTOR(a), codegen),
+        lambda context, a, b: (_VECTOR(a, b), codegen),
+        lambda context, a, b, c: (_VECTOR(a, b, c), codegen),
+    )
+    return intrinsic(typers[arity - 1])
+
+
+def _operator(symbol: Any, emit: Callable[..., Any]) -> None:
+    operation = _lanewise(2, emit)
+
+    @overload(symbol)
+    def _(a, b):  # type: ignore[no-untyped-def]  # Numba wants the lambda's exact signature
+        return (lambda a, b: operation(a, b)) if _VECTOR in (a, b) else None
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    return lambda llvm, a, b: llvm.select(llvm.fcmp_ordered(sign, a, b), _floats(1.0), _floats(0.0))
+
+
+_operator(operator.add, lambda llvm, a, b: llvm.fadd(a, b, flags=("contract",)))
+_operator(operator.sub, lambda llvm, a, b: llvm.fsub(a, b, flags=("contract",)))
+_operator(operator.mul, lambda llvm, a, b: llvm.fmul(a, b, flags=("contract",)))
+_operator(operator.truediv, lambda llvm, a, b: llvm.fdiv(a, b))
+_operator(operator.lt, _comparison("<"))
+_operator(operator.eq, _comparison("=="))
+
+splat = _lanewise(1, lambda llvm, a: a)
+absolute = _lanewise(1, lambda llvm, a: _call(llvm, "fabs", a))
+minimum = _lanewise(2, lambda llvm, a, b: llvm.select(llvm.fcmp_ordered("<", a, b), a, b))
+maximum = _lanewise(2, lambda llvm, a, b: llvm.select(llvm.fcmp_ordered(">", a, b), a, b))
+where = _lanewise(
+    3, lambda llvm, c, a, b: llvm.select(llvm.fcmp_ordered("!=", c, _floats(0.0)), a, b)
+)
+
+
+def _on_bits(emit: Callable[..., Any]) -> Any:
+    return _lanewise(1, lambda llvm, a: llvm.bitcast(emit(llvm, llvm.bitcast(a, _INTS)), _FLOATS))
+
+
+clear_last_bit = _on_bits(lambda llvm, bits: llvm.and_(bits, _ints(-2)))
+set_last_bit = _on_bits(lambda llvm, bits: llvm.or_(bits, _ints(1)))
+_mantissa = _on_bits(
+    lambda llvm, bits: llvm.or_(llvm.and_(bits, _ints(2**23 - 1)), _ints(127 << 23))
+)
+_biased_exponent = _lanewise(
+    1, lambda llvm, a: llvm.sitofp(llvm.lshr(llvm.bitcast(a, _INTS), _ints(23)), _FLOATS)
+)
+_round = _lanewise(1, lambda llvm, a: _call(llvm, "rint", a))
+_power_of_two = _lanewise(
+    1,
+    lambda llvm, k: llvm.bitcast(
+        llvm.shl(llvm.add(llvm.fptosi(k, _INTS), _ints(127)), _ints(23)), _FLOATS
+    ),
+)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, args[0])
+    if isinstance(index_type, types.BaseTuple):
+        outer, inner = cgutils.unpack_tuple(builder, args[1])
+        index = builder.add(builder.mul(outer, builder.extract_value(array.shape, 1)), inner)
+    else:
+        index = args[1]
+    return builder.gep(builder.bitcast(array.data, _FLOATS.as_pointer()), [index])
+
+
+def _index_type(index: Any) -> Any:
+    return types.UniTuple(types.intp, 2) if isinstance(index, types.BaseTuple) else types.intp
+
+
+@intrinsic
+def load(context: Any, array: Any, index: Any) -> Any:
+    """The vector ``array[index]``, for an index ``i`` or ``(i, j)``."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), typ=_FLOATS, align=4)
+
+    return _VECTOR(array, _index_type(index)), codegen
+
+
+@intrinsic
+def store(context: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Set ``array[index]`` to the vector."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, signature, args), align=4)
+        return context.get_dummy_value()
+
+    return types.none(array, _index_type(index), _VECTOR), codegen
+
+
+@intrinsic
+def total(context: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value, half = args[0], LANES // 2
+        while half:
+            upper = ir.Constant(_INTS, [(lane + half) % LANES for lane in range(LANES)])
+            value = builder.fadd(value, builder.shuffle_vector(value, value, upper))
+            half //= 2
+        return builder.extract_element(value, _INT(0))
+
+    return types.float32(_VECTOR), codegen
+
+
+@helper
+def exp(x: Vector) -> Vector:
+    """e**x for -80 < x < 80, to about 3e-7 of the result plus float32's rounding of x."""
+    k = _round(x * 1.4426950408889634)
+    r = x - k * 0.6931471805599453
+    tail = 1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720)))
+    return (1.0 + r * (1.0 + r * (0.5 + r * tail))) * _power_of_two(k)
+
+
+@helper
+def log1p(x: Vector) -> Vector:
+    """ln(1 + x) for x >= 0, to about 2e-6 of the result."""
+    small = x < 1.0
+    above_one = where(small, x, _mantissa(x + 1.0) - 1.0)
+    doublings = where(small, 0.0, _biased_exponent(x + 1.0) - 127.0)
+    s = above_one / (above_one + 2.0)
+    q = s * s
+    series = 2.0 + q * (2 / 3 + q * (2 / 5 + q * (2 / 7 + q * (2 / 9))))
+    return doublings * 0.6931471805599453 + s * series
+
+
+def vectors(*shape: int) -> Singles:
+    """Zeros of shape ``(*shape, LANES)``, aligned so that no vector straddles a cache line."""
+    size = int(np.prod(shape)) * LANES
+    memory = np.zeros(size + LANES, np.float32)
+    skip = -memory.ctypes.data % 64 // 4
+    return memory[skip : skip + size].reshape(*shape, LANES)

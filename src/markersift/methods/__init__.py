@@ -1,0 +1,1 @@
+"""Ways to find panels. Each has the shape given in ``base`` and a line in ``registry``."""

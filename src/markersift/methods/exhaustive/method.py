@@ -1,0 +1,160 @@
+"""From the searches of all class pairs to panels within the size cap."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from markersift.arrays import Bools, Floats, Ints
+from markersift.cohort.types import Cohort
+from markersift.errors import InputError
+from markersift.methods.base import Description, Training
+from markersift.methods.exhaustive.exhibits import describe
+from markersift.methods.exhaustive.search import (
+    Kept,
+    PairSearch,
+    Ranking,
+    count_subsets,
+    markers_within,
+)
+from markersift.methods.options import Criterion, MethodOptions
+from markersift.methods.screen import Screen, strongest
+from markersift.model.panel import Panel
+from markersift.model.predictors import Logistic, PairwiseVote, Voter
+
+STUDY_BUDGET = 50_000
+
+
+@dataclass(frozen=True)
+class Exhaustive:
+    size: int
+    min_size: int
+    n_best: int | None  # by default 1 for two classes, and the paper's 5 for more
+    criterion: Criterion
+    budget: int  # subsets for each pair of classes
+    max_size: int | None
+
+    def __post_init__(self) -> None:
+        if not self.sizes:
+            raise InputError(
+                f"The least subset size, {self.min_size}, is above the subset size or the panel's "
+                "size limit. Lower it, or raise them."
+            )
+        if self.budget < (fewest := count_subsets(self.sizes[-1], self.sizes)):
+            raise InputError(
+                f"A budget of {self.budget:,} subsets is too small: a search up to size "
+                f"{self.sizes[-1]} tries at least {fewest:,}. Raise the budget, or lower the size."
+            )
+
+    @property
+    def sizes(self) -> range:
+        return range(self.min_size, min(self.size, self.max_size or self.size) + 1)
+
+    def propose(self, training: Training) -> "ExhaustiveProposal":
+        n_best = self.n_best or (1 if len(training.classes) == 2 else 5)
+        ranking = Ranking(
+            self.sizes, n_best, self.criterion, markers_within(self.budget, self.sizes)
+        )
+        return ExhaustiveProposal(training, ranking, self.max_size)
+
+
+class ExhaustiveProposal:
+    """A setting is the largest subset size."""
+
+    def __init__(self, training: Training, ranking: Ranking, cap: int | None) -> None:
+        self._training, self._ranking, self._cap = training, ranking, cap
+        screen = Screen(training.design, training.y)
+        pairs = combinations(range(len(training.classes)), 2)
+        self._strength = {pair: screen.strength(*pair) for pair in pairs}
+        self.searches = self._searches(True)
+        self._found = [search.run(ranking) for search in self.searches]
+        self._kept: dict[int, list[Kept]] = {}
+
+    def _searches(self, allowed: Bools | bool) -> list[PairSearch]:
+        training, count = self._training, self._ranking.n_markers
+        return [
+            PairSearch(
+                training, training.y, pair, strongest(np.where(allowed, strength, -1), count)
+            )
+            for pair, strength in self._strength.items()
+        ]
+
+    def kept(self, setting: int) -> list[Kept]:
+        """Each pair's panels. If together they pass the cap, the best from markers within it."""
+        if setting not in self._kept:
+            kept = [
+                Kept(s, found[setting]) for s, found in zip(self.searches, self._found, strict=True)
+            ]
+            wanted = self._by_priority(kept)
+            if self._cap is not None and len(wanted) > self._cap:
+                allowed = np.zeros(len(self._training.design.markers.names), bool)
+                allowed[wanted[: self._cap]] = True
+                ranking = self._ranking._replace(sizes=self._ranking.sizes[: setting + 1])
+                kept = [Kept(search, search.run(ranking)[-1]) for search in self._searches(allowed)]
+            self._kept[setting] = kept
+        return self._kept[setting]
+
+    def _by_priority(self, kept: list[Kept]) -> list[int]:
+        """The markers of the best panels first, the pairs taking turns with their strongest."""
+        turns = sorted(
+            (rank, turn, search.pair, marker)
+            for search, leaders in kept
+            for rank, leader in enumerate(leaders)
+            for turn, (_, marker) in enumerate(
+                sorted((-self._strength[search.pair][marker], marker) for marker in leader.markers)
+            )
+        )
+        return list(dict.fromkeys(marker for *_, marker in turns))
+
+    @property
+    def sizes(self) -> Ints:
+        return np.array(
+            [len(self._by_priority(self.kept(k))) for k in range(len(self._ranking.sizes))]
+        )
+
+    def probabilities(self, rows: Ints) -> Floats:
+        values, settings = self._training.design.markers.values, range(len(self._ranking.sizes))
+        return np.array([self.panel(k).predict(values, rows).probabilities for k in settings])
+
+    def panel(self, setting: int) -> Panel:
+        design = self._training.design
+        fits = [
+            (search.pair, search.fit(leader.markers))
+            for search, leaders in self.kept(setting)
+            for leader in leaders
+        ]
+        columns = design.columns_of(design.marker[np.concatenate([fit.columns for _, fit in fits])])
+        voters = [
+            Voter(
+                negative=negative,
+                positive=positive,
+                columns=np.searchsorted(columns, fit.columns).tolist(),
+                intercept=fit.intercept,
+                coef=fit.coef,
+                threshold=fit.threshold,
+            )
+            for (negative, positive), fit in fits
+        ]
+        if len(voters) > 1:
+            return Panel(design.encoding(columns), PairwiseVote(voters=voters))
+        (only,), coef = voters, np.zeros((1, len(columns)))
+        coef[0, only.columns] = only.coef
+        single = Logistic(intercept=np.array([only.intercept]), coef=coef, threshold=only.threshold)
+        return Panel(design.encoding(columns), single)
+
+    def describe(self, setting: int, losses: Floats | None) -> Description:
+        return describe(self._training, self._ranking, self.searches, self.kept(setting), setting)
+
+
+def from_options(options: MethodOptions, cohort: Cohort) -> Exhaustive:
+    n_classes = len(cohort.outcome.classes)
+    # Each row is searched once for every other class, so this keeps the work the same.
+    usual = max(STUDY_BUDGET // (n_classes - 1), 2**options.subset_size)
+    return Exhaustive(
+        options.subset_size,
+        options.min_subset_size,
+        options.n_best,
+        options.criterion,
+        options.budget or usual,
+        options.cap(n_classes),
+    )

@@ -1,0 +1,161 @@
+"""Every subset of the screened markers, for one pair of classes."""
+
+from bisect import bisect_right
+from functools import cached_property
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from markersift.arrays import Floats, Ints
+from markersift.kernels.subsets import TIE, Leaders, Pair, new_leaders, new_pair, offer, scan
+from markersift.methods.base import Training
+from markersift.methods.options import Criterion
+from markersift.parallel import spread
+from markersift.stats.firth import FirthFit
+from markersift.stats.roc import best_threshold
+
+# Subsets times rows in one task: under a tenth of a second, so threads share and stop promptly.
+_TASK = 10_000_000
+
+
+class Leader(NamedTuple):
+    """A subset that the search kept, with its figures on the rows that chose it."""
+
+    markers: tuple[int, ...]
+    auc: float
+    q: float
+    deviance: float  # ridge-penalised
+
+
+class PanelFit(NamedTuple):
+    """A leader's Firth refit, in the markers' own units."""
+
+    columns: Ints
+    coef: Floats
+    intercept: float
+    threshold: float
+
+
+def count_subsets(n_markers: int, sizes: range) -> int:
+    return sum(comb(n_markers, size) for size in sizes)
+
+
+def markers_within(budget: int, sizes: range) -> int:
+    """The most markers whose subsets number no more than the budget."""
+    return (
+        bisect_right(range(budget + sizes[-1] + 1), budget, key=lambda n: count_subsets(n, sizes))
+        - 1
+    )
+
+
+def _nth_subset(rank: int, n_markers: int, size: int) -> Ints:
+    """In lexicographic order."""
+    subset, marker = [], 0
+    for left in reversed(range(size)):
+        while rank >= (starting_here := comb(n_markers - marker - 1, left)):
+            rank -= starting_here
+            marker += 1
+        subset.append(marker)
+        marker += 1
+    return np.array(subset, np.int64)
+
+
+class Ranking(NamedTuple):
+    """Which subsets are tried, and which are kept."""
+
+    sizes: range
+    n_best: int
+    criterion: Criterion
+    n_markers: int  # the most that the budget covers
+
+
+class PairSearch:
+    """The rows of two classes and the markers to search among."""
+
+    def __init__(self, training: Training, y: Ints, pair: tuple[int, int], markers: Ints) -> None:
+        design, self.pair, self._jobs = training.design, pair, training.jobs
+        rows = np.append(np.flatnonzero(y == pair[1]), np.flatnonzero(y == pair[0]))
+        self._positive = y[rows] == pair[1]
+        columns = design.columns_of(markers)
+        x = design.encoding(columns).apply(design.markers.values, design.rows[rows])
+        varies = x.std(axis=0) > 1e-12 * abs(x.mean(axis=0))
+        self._columns, self._x = columns[varies], x[:, varies]
+        self._marker = design.marker[self._columns]
+        self.markers, firsts = np.unique(self._marker, return_index=True)
+        self._starts = np.append(firsts, len(self._columns))
+        self._fits: dict[tuple[int, ...], PanelFit] = {}
+
+    @cached_property
+    def _kernel_input(self) -> Pair:
+        standard = (self._x - self._x.mean(axis=0)) / self._x.std(axis=0)
+        return new_pair(np.ascontiguousarray(standard.T), int(self._positive.sum()), self._starts)
+
+    def run(self, ranking: Ranking, histogram: Ints | None = None) -> list[list[Leader]]:
+        """For each size, the best subsets up to that size. Counts all AUCs into ``histogram``."""
+        if not len(self.markers):
+            return [[Leader((), 0.5, 1.0, np.nan)] for _ in ranking.sizes]
+        leaders, found, done = new_leaders(ranking.n_best, ranking.sizes[-1]), [], 0
+        for size in (min(size, len(self.markers)) for size in ranking.sizes):
+            # A list of perfect panels is final: ties go to the smaller size.
+            if size > done and (histogram is not None or leaders.scores[-1, 0] > TIE):
+                self._scan(size, ranking.criterion == "q", leaders, histogram)
+            done = size
+            found.append(
+                [
+                    Leader(tuple(self.markers[subset[subset >= 0]].tolist()), auc, q, deviance)
+                    for subset, (loss, _, deviance, auc, q) in zip(*leaders, strict=True)
+                    if loss < np.inf
+                ]
+            )
+        return found
+
+    def _scan(self, size: int, by_q: bool, leaders: Leaders, histogram: Ints | None) -> None:
+        pair, n_markers = self._kernel_input, len(self.markers)
+        count, share = comb(n_markers, size), max(1024, _TASK // len(self._x))
+
+        def task(rank: int) -> tuple[Leaders, Ints]:
+            best = new_leaders(*leaders.markers.shape)
+            # Whatever the list holds by now only sets the bar: it changes the time, not the result.
+            best.scores[:] = bar[0]
+            counts = np.zeros(0 if histogram is None else len(histogram), np.int64)
+            scan(
+                pair,
+                _nth_subset(rank, n_markers, size),
+                min(share, count - rank),
+                by_q,
+                best,
+                counts,
+            )
+            return best, counts
+
+        bar = [leaders.scores.copy()]
+        for best, counts in spread(
+            task, range(0, count, share), self._jobs if count > share else 1
+        ):
+            for subset, (loss, _, deviance, auc, q) in zip(*best, strict=True):
+                if subset[0] >= 0:
+                    offer(leaders, subset[:size], loss, deviance, auc, q)
+            bar[0] = leaders.scores.copy()
+            if histogram is not None:
+                histogram += counts
+
+    def fit(self, markers: tuple[int, ...]) -> PanelFit:
+        if markers not in self._fits:
+            own = (self._marker[:, None] == np.array(markers, np.int64)).any(axis=1)
+            firth = FirthFit(self._x[:, own], self._positive)
+            intercept = firth.predictive_intercept()
+            risks = expit(self._x[:, own] @ firth.coef + intercept)
+            self._fits[markers] = PanelFit(
+                self._columns[own][firth.used],
+                firth.coef[firth.used],
+                intercept,
+                best_threshold(self._positive, risks),
+            )
+        return self._fits[markers]
+
+
+class Kept(NamedTuple):
+    search: PairSearch
+    leaders: list[Leader]

@@ -1,0 +1,24 @@
+"""What the user says about the search."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveInt
+
+from markersift.schema import Record
+
+Criterion = Literal["auc", "q"]
+
+
+class MethodOptions(Record):
+    max_size: PositiveInt | None = None
+    subset_size: Annotated[int, Field(ge=1, le=20)] = 4
+    min_subset_size: PositiveInt = 1
+    n_best: Annotated[int, Field(ge=1, le=1000)] | None = None
+    criterion: Criterion = "auc"
+    budget: Annotated[int, Field(ge=1, le=10**12)] | None = None
+    l1_ratio: Annotated[float, Field(gt=0, le=1)] = 0.5
+    penalty_weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+
+    def cap(self, n_classes: int) -> int:
+        """The most markers in a panel: by default 10 for each class after the first."""
+        return self.max_size or 10 * (n_classes - 1)

@@ -1,0 +1,29 @@
+"""The methods by name."""
+
+from collections.abc import Callable, Sequence
+
+from markersift.cohort.types import Cohort
+from markersift.errors import InputError, suggestion
+from markersift.methods import exhaustive, penalized
+from markersift.methods.base import Method
+from markersift.methods.options import MethodOptions
+
+METHODS: dict[str, Callable[[MethodOptions, Cohort], Method]] = {
+    "exhaustive": exhaustive.from_options,
+    "lasso": penalized.lasso,
+    "elastic-net": penalized.elastic_net,
+}
+AUTO = ("exhaustive", "lasso")
+
+
+def expand(names: Sequence[str]) -> list[str]:
+    """The methods that these names ask for, each once and in the registry's order."""
+    wanted: set[str] = set()
+    for name in names or ["auto"]:
+        key = name.strip().casefold().replace("_", "-")
+        if key != "auto" and key not in METHODS:
+            raise InputError(
+                f"--method '{name}' is unknown. {suggestion(name, ['auto', *METHODS])}"
+            )
+        wanted.update(AUTO if key == "auto" else [key])
+    return [name for name in METHODS if name in wanted]

@@ -1,0 +1,52 @@
+"""The univariate screen that narrows a wide table, in-fold, to what a search can afford."""
+
+import numpy as np
+from scipy.special import chdtrc, chdtri
+
+from markersift.arrays import Floats, Ints
+from markersift.kernels.columns import moments
+from markersift.preprocessing.design import Design
+
+
+class Screen:
+    """Ranks markers by the score test of a logistic regression on each alone."""
+
+    def __init__(self, design: Design, y: Ints) -> None:
+        self._design, self._counts = design, np.bincount(y)
+        self._moments = [moments(design.x, (y == k) / n) for k, n in enumerate(self._counts)]
+
+    def strength(self, i: int, j: int) -> Floats:
+        """Each marker's chi-square, on 1 degree of freedom, for classes i and j.
+
+        -1 for a marker that is constant on their rows.
+        """
+        design, n = self._design, self._counts[i] + self._counts[j]
+        share = self._counts[j] / n
+        (mean_i, variance_i), (mean_j, variance_j) = self._moments[i], self._moments[j]
+        between = share * (1 - share) * (mean_j - mean_i) ** 2
+        variance = between + (1 - share) * variance_i + share * variance_j
+        varies = variance > 1e-20
+        columns = n * between / np.where(varies, variance, np.inf)
+        n_markers = len(design.starts) - 1
+        freedom = np.bincount(design.marker, varies, n_markers)
+        strength = np.where(freedom > 0, np.bincount(design.marker, columns, n_markers), -1.0)
+
+        for marker in np.flatnonzero(np.diff(design.starts) > 1):
+            own = slice(design.starts[marker], design.starts[marker + 1])
+            levels = np.array([mean_i[own], mean_j[own]]) * design.spread[own] + design.mean[own]
+            levels = np.column_stack([levels, 1 - levels.sum(axis=1)])
+            pooled = (1 - share) * levels[0] + share * levels[1]
+            seen = pooled > 0.5 / n
+            if seen.sum() > 1:
+                gaps = (levels[1] - levels[0])[seen]
+                pearson = n * share * (1 - share) * (gaps**2 / pooled[seen]).sum()
+                tail = chdtrc(seen.sum() - 1, pearson)
+                strength[marker] = chdtri(1, tail) if tail > 1e-300 else pearson
+        return strength
+
+
+def strongest(strength: Floats, count: int) -> Ints:
+    """The indices of up to ``count`` markers that vary, rising. Ties go to the lower index."""
+    bar = np.partition(strength, -count)[-count] if count < len(strength) else 0.0
+    able = np.flatnonzero(strength >= max(bar, 0.0))
+    return np.sort(able[np.argsort(-strength[able], kind="stable")[:count]])

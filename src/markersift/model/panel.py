@@ -1,0 +1,20 @@
+"""A fitted panel within one cohort."""
+
+from dataclasses import dataclass
+
+from markersift.arrays import Floats, Ints
+from markersift.model.predictors import Prediction, Predictor
+from markersift.preprocessing.encoding import Encoding
+
+
+@dataclass(frozen=True)
+class Panel:
+    encoding: Encoding  # all the columns of the markers that must be measured
+    predictor: Predictor
+
+    @property
+    def markers(self) -> Ints:
+        return self.encoding.markers
+
+    def predict(self, values: Floats, rows: Ints) -> Prediction:
+        return self.predictor.predict(self.encoding.apply(values, rows))

@@ -1,0 +1,105 @@
+"""``model.json``: a panel by marker names, with all that applying it takes and no patient rows."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, model_validator
+
+from markersift import schema
+from markersift.model.panel import Panel
+from markersift.model.predictors import Predictor
+from markersift.output import write_file
+from markersift.preprocessing.encoding import Encoding
+from markersift.schema import Record
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from markersift.cohort.read import Source
+
+Verdict = Literal["signal", "not_shown"]
+
+
+class NumericMarker(Record):
+    kind: Literal["numeric"] = "numeric"
+    name: str
+    fill: float
+    mean: float
+    sd: NonNegativeFloat
+
+
+class CategoricalMarker(Record):
+    kind: Literal["categorical"] = "categorical"
+    name: str
+    levels: list[str] = Field(min_length=2)  # the reference, then one for each column
+
+
+Marker = Annotated[NumericMarker | CategoricalMarker, Field(discriminator="kind")]
+
+
+class Model(Record):
+    """A panel that can be applied to new patients. ``markersift.load_model`` reads one."""
+
+    format: Literal[1]
+    markersift: str
+    method: str
+    verdict: Verdict
+    outcome: str
+    classes: list[str] = Field(min_length=2)  # of two, the second is the positive one
+    id_column: str | None
+    missing: list[str]
+    markers: list[Marker]
+    predictor: Predictor
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for names in (self.classes, self.marker_names):
+            if len(set(names)) < len(names):
+                raise ValueError("a class or a marker is listed twice")
+        if not self.predictor.fits(len(self.panel().encoding.marker), len(self.classes)):
+            raise ValueError("the predictor does not match the markers and classes")
+        return self
+
+    @property
+    def marker_names(self) -> list[str]:
+        return [marker.name for marker in self.markers]
+
+    def panel(self) -> Panel:
+        """The panel, for values of this model's markers in their order."""
+        columns: list[tuple[float, float, float]] = []
+        for j, marker in enumerate(self.markers):
+            if isinstance(marker, NumericMarker):
+                columns.append((j, np.nan, marker.fill))
+            else:
+                columns.extend((j, level, 0.0) for level in range(1, len(marker.levels)))
+        source, level, fill = np.reshape(columns, (-1, 3)).T
+        return Panel(Encoding(source.astype(np.int64), level, fill), self.predictor)
+
+    def predict(
+        self,
+        table: "Source",
+        *,
+        id: str | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
+    ) -> "pd.DataFrame":
+        """Predict for each row of a DataFrame or a CSV file, matching the panel's columns by name.
+
+        Returns ``id``, ``p_<label>`` for each class, ``predicted`` and ``note``, in row order.
+        """
+        from markersift.cohort.read import read_table
+        from markersift.model.apply import apply_model
+
+        read = read_table(table, self.marker_names, encoding=encoding, decimal=decimal)
+        return apply_model(self, read, id)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_file(Path(path), self.to_json().encode())
+
+
+def load_model(path: str | PathLike[str]) -> Model:
+    """Read a ``model.json``, or the one in a study's folder."""
+    path = Path(path)
+    return schema.load(Model, path / "model.json" if path.is_dir() else path, "model.json")

@@ -1,0 +1,30 @@
+"""From markers to the numeric columns that predictors take."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from markersift.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """One entry per column. A numeric marker has one column, in its own units.
+
+    A categorical marker has an indicator for each level but the reference. A missing or unknown
+    level sets none of them, and so counts as the reference.
+    """
+
+    marker: Ints  # rising
+    level: Floats  # NaN for a numeric marker
+    fill: Floats  # stands in for a missing value
+
+    @property
+    def markers(self) -> Ints:
+        return np.unique(self.marker)
+
+    def apply(self, values: Floats, rows: Ints) -> Floats:
+        """(rows, columns), from ``values`` of shape (markers, all rows)."""
+        raw = values[self.marker, rows[:, None]]
+        numeric = np.where(np.isnan(raw), self.fill, raw)
+        return np.where(np.isnan(self.level), numeric, raw == self.level)

@@ -1,0 +1,1 @@
+"""A study's results to words, tables, figures and a page. Nothing here fits anything."""

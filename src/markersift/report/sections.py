@@ -1,0 +1,294 @@
+"""Which tables and charts a study has, and in what order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from markersift.exhibits import Axis, Cell, Chart, Exhibit, Plot, Series, Table
+from markersift.report import words
+from markersift.study.results import OddsRatio, Results
+from markersift.validation.performance import Estimate
+
+_MOST_BARS = 20
+_MOST_FORESTS = 6
+_SHARE = (-0.02, 1.02)
+_DIAGONAL = np.array([0.0, 1.0])
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    lead: str
+    exhibits: list[Exhibit]
+    folded: bool = False  # opens on a click
+
+
+def sections(results: Results) -> list[Section]:
+    performance = Section(
+        "Performance on new patients",
+        f"Every figure here comes from {results.selection.n_folds} outer folds. In each, the whole "
+        "search was run again without the patients that it was then tested on.",
+        [_measures(results), _curves(results), *_classes(results), _confusion(results)],
+    )
+    return [
+        *(
+            [_panel(results), performance]
+            if results.verdict == "signal"
+            else [performance, _panel(results)]
+        ),
+        _selection(results),
+        *_methods(results),
+    ]
+
+
+def _limits(value: Estimate | None) -> list[Cell]:
+    return [None] * 3 if value is None else [value.estimate, value.low, value.high]
+
+
+def _term(ratio: OddsRatio) -> str:
+    return ratio.marker if ratio.level is None else f"{ratio.marker}: {ratio.level}"
+
+
+def _pair(ratio: OddsRatio) -> str:
+    return f"{ratio.positive} vs {ratio.negative}"
+
+
+def _panel(results: Results) -> Section:
+    panel, ratios = results.panel, results.panel.odds_ratios
+    lead = f"Measure: {', '.join(panel.markers) or 'nothing'}."
+    if panel.threshold is not None:
+        lead += (
+            f" A patient is called '{results.data.positive}' at a risk above {panel.threshold:.3g}."
+        )
+    table = Table(
+        name="odds-ratios",
+        title="Odds ratios",
+        caption="Each is adjusted for the others in its equation; of several panels for one pair "
+        "of classes, the best is shown. The refit is Firth's logistic regression on these markers, "
+        "without a lasso's shrinkage, with 95% profile intervals. It follows selection on the same "
+        "patients, so it overstates the effects and is no test of them.",
+        columns=["Classes", "Marker", "For", "In the model", "Refit", "95% from", "to"],
+        rows=[
+            [
+                _pair(ratio),
+                ratio.marker,
+                f"+{ratio.step:.3g} (1 SD)"
+                if ratio.level is None
+                else f"{ratio.level} vs {ratio.reference}",
+                ratio.odds_ratio,
+                *_limits(ratio.refit),
+            ]
+            for ratio in ratios
+        ],
+    )
+    exhibits: list[Exhibit] = [*_forest(ratios), table] if ratios else []
+    if results.verdict == "signal":
+        return Section("The panel", lead, exhibits)
+    warning = "A search always ends with some panel, also on pure noise. This one is not a finding."
+    return Section("What the search picked", f"{warning} {lead}", exhibits, folded=True)
+
+
+def _forest(ratios: list[OddsRatio]) -> Iterator[Chart]:
+    plots = []
+    for title, group in groupby(ratios, _pair):
+        terms = list(group)
+        place, ends = np.arange(len(terms), dtype=float), np.array([-0.5, len(terms) - 0.5])
+        series = [Series(label="", style="reference", x=ends, y=np.ones(2))]
+        refits = [(k, *_limits(term.refit)) for k, term in enumerate(terms) if term.refit]
+        if refits:
+            at, y, low, high = np.array(refits, float).T
+            series.append(
+                Series(label="Refit, 95% interval", style="points", x=at, y=y, low=low, high=high)
+            )
+        in_model = np.array([term.odds_ratio for term in terms])
+        if len(refits) < len(terms) or not np.allclose(in_model, series[-1].y):
+            series.append(Series(label="In the model", style="points", x=place, y=in_model))
+        axis = Axis(label="Odds ratio for 1 SD, or against the reference", scale="log")
+        plots.append(Plot(title=title, y=axis, categories=list(map(_term, terms)), series=series))
+    if len(plots) <= _MOST_FORESTS:
+        caption = "Right of the line, a higher value speaks for the first class named."
+        yield Chart(name="odds-ratios", title="Effect of each marker", caption=caption, plots=plots)
+
+
+def _measures(results: Results) -> Table:
+    performance, whose = results.performance, words.rates_are(results)
+    rows: list[list[Cell]] = [
+        ["AUC", *_limits(performance.auc), "0.5 is chance, and 1 is perfect"],
+        ["Apparent AUC", performance.auc.apparent, None, None, "On the training rows: too good"],
+        ["Sensitivity", *_limits(performance.sensitivity), f"Share found, {whose}"],
+        ["Specificity", *_limits(performance.specificity), "Share of the others cleared"],
+        [
+            "Brier score",
+            *_limits(performance.brier),
+            f"0 is perfect; without markers, {performance.brier_without_markers:.3f}",
+        ],
+    ]
+    if results.data.positive:
+        calibration = performance.classes[results.data.positive].calibration
+        slope = "Below 1 risks are too extreme, above 1 too timid"
+        if calibration.slope is None:
+            slope = "Undefined: the risks separate the classes, or are all equal"
+        rows += [
+            ["Calibration slope", calibration.slope, None, None, slope],
+            [
+                "Calibration intercept",
+                calibration.intercept,
+                None,
+                None,
+                "Above 0 risks are too low",
+            ],
+        ]
+    if performance.permutation is not None:
+        reruns = f"From {len(performance.permutation.shuffled_aucs):,} studies on shuffled labels"
+        rows.append(["Permutation p", performance.permutation.p, None, None, reruns])
+    return Table(
+        name="performance",
+        title="Measures",
+        caption="The intervals resample patients, and are wide on purpose: narrower formulas miss "
+        "the truth too often after a search.",
+        columns=["Measure", "Estimate", "95% from", "to", "How to read it"],
+        rows=rows,
+    )
+
+
+def _curves(results: Results) -> Chart:
+    classes = results.performance.classes
+    roc = [
+        Series(
+            label=label,
+            x=np.append(0, own.roc.false_positive_rate),
+            y=np.append(0, own.roc.sensitivity),
+        )
+        for label, own in classes.items()
+    ]
+    calibration = [
+        Series(label=label, style="linked", x=own.calibration.predicted, y=own.calibration.observed)
+        for label, own in classes.items()
+    ]
+
+    def plot(title: str, x: str, y: str, diagonal: str, series: list[Series]) -> Plot:
+        reference = Series(label=diagonal, style="reference", x=_DIAGONAL, y=_DIAGONAL)
+        axes = Axis(label=x, limits=_SHARE), Axis(label=y, limits=_SHARE)
+        return Plot(title=title, x=axes[0], y=axes[1], series=[*series, reference])
+
+    return Chart(
+        name="roc-and-calibration",
+        title="Discrimination and calibration",
+        caption="The ROC curve is the mean over the outer folds. The calibration curve sorts "
+        "held-out predictions into bins of equal size; on the diagonal, risks can be taken at face "
+        "value." + ("" if results.data.positive else " Each class is set against all others."),
+        plots=[
+            plot("ROC curve", "1 \N{MINUS SIGN} specificity", "Sensitivity", "Chance", roc),
+            plot("Calibration", "Predicted risk", "Observed share", "Ideal", calibration),
+        ],
+    )
+
+
+def _classes(results: Results) -> Iterator[Table]:
+    if results.data.positive is None:
+        yield Table(
+            name="classes",
+            title="Each class against the others",
+            caption="With 95% intervals. A separated class has no calibration slope.",
+            columns=[
+                "Class",
+                "Sensitivity",
+                "from",
+                "to",
+                "Specificity",
+                "from",
+                "to",
+                "Calibration slope",
+            ],
+            rows=[
+                [label, *_limits(own.sensitivity), *_limits(own.specificity), own.calibration.slope]
+                for label, own in results.performance.classes.items()
+            ],
+        )
+
+
+def _confusion(results: Results) -> Table:
+    labels, performance = list(results.data.classes), results.performance
+    caption = "Held-out rows, as the mean over the repeats."
+    if results.data.positive is None and performance.not_likeliest:
+        caption += (
+            f" For {performance.not_likeliest:.1%} the vote differed from the likeliest class."
+        )
+    return Table(
+        name="confusion",
+        title="True and predicted classes",
+        caption=caption,
+        columns=["True class", *(f"Called {label}" for label in labels)],
+        rows=[[label, *row] for label, row in zip(labels, performance.confusion, strict=True)],
+        decimals=1,
+    )
+
+
+def _selection(results: Results) -> Section:
+    selection, panel = results.selection, set(results.panel.markers)
+    lead = f"The panels of the outer folds held {selection.mean_size:.1f} markers on average."
+    if selection.stability is not None:
+        lead += (
+            f" Their stability index is {selection.stability:.2f}, where 1 means the same panel "
+            "every time and 0 a random one. The folds overlap, so new cohorts would agree less."
+        )
+    frequency = selection.frequency | dict.fromkeys(sorted(panel - selection.frequency.keys()), 0.0)
+    top = list(frequency)[:_MOST_BARS]
+    share, inside = np.array([frequency[name] for name in top]), np.isin(top, list(panel))
+    series = [
+        Series(label=label, style="bars", x=np.flatnonzero(which).astype(float), y=share[which])
+        for label, which in (("In the final panel", inside), ("Not in it", ~inside))
+        if which.any()
+    ]
+    axis = Axis(label="Share of outer folds", limits=(0, 1))
+    chart = Chart(
+        name="selection-frequency",
+        title="Markers selected most often",
+        caption="A marker that is seldom selected may only stand in for others like it.",
+        plots=[Plot(y=axis, categories=top, series=series)],
+    )
+    table = Table(
+        name="selection-frequency",
+        title="Selection frequency",
+        caption="Every marker that any fold selected.",
+        columns=["Marker", "Share of outer folds", "In the final panel"],
+        rows=[[name, value, "yes" if name in panel else "no"] for name, value in frequency.items()],
+        decimals=2,
+        folded=True,
+    )
+    return Section("How stable the choice is", lead, [chart, table] if top else [])
+
+
+def _methods(results: Results) -> Iterator[Section]:
+    if len(results.methods) > 1:
+        table = Table(
+            name="methods",
+            title="Each method alone",
+            caption="On the same folds. The best of these figures is itself a little too good, "
+            "which is why the headline is that of the whole procedure.",
+            columns=[
+                "Method",
+                "AUC",
+                "95% from",
+                "to",
+                "Apparent",
+                "Markers",
+                "Share of folds won",
+            ],
+            rows=[
+                [name, *_limits(own.auc), own.auc.apparent, len(own.markers), own.chosen]
+                for name, own in results.methods.items()
+            ],
+        )
+        lead = (
+            "Within each training set, the method with the least log-loss in inner folds was "
+            f"chosen. On all rows that was {results.panel.method}."
+        )
+        yield Section("Choice of method", lead, [table])
+    for name, own in results.methods.items():
+        exhibits = [one.model_copy(update={"name": f"{name}-{one.name}"}) for one in own.exhibits]
+        lead = "Fitted to all rows, to show how the method works here. Nothing below is held out."
+        if exhibits:
+            yield Section(f"Inside the method: {name}", lead, exhibits)

@@ -1,0 +1,106 @@
+"""The result in plain words, for the terminal and the top of the page."""
+
+import textwrap
+
+from markersift.errors import counted
+from markersift.study.results import Results
+from markersift.validation.performance import Estimate
+
+_MOST_NAMED = 15
+
+
+def span(value: Estimate, style: str = ".2f") -> str:
+    return f"{value.low:{style}} to {value.high:{style}}"
+
+
+def with_span(value: Estimate, style: str = ".2f") -> str:
+    return f"{value.estimate:{style}} ({span(value, style)})"
+
+
+def cohort_line(results: Results) -> str:
+    data = results.data
+    size = counted(data.n_patients, "patient")
+    if data.n_patients < data.n_samples:
+        size = f"{counted(data.n_samples, 'row')} in {counted(data.n_patients, 'group')}"
+    classes = ", ".join(f"{label}: {count:,}" for label, count in data.classes.items())
+    return f"{size} ({classes}) and {counted(data.n_markers, 'candidate marker')}."
+
+
+def headline(results: Results) -> str:
+    if results.verdict != "signal":
+        return "No signal was shown"
+    size = len(results.panel.markers)
+    target = results.data.positive or results.data.outcome
+    return f"A panel of {counted(size, 'marker')} predicts '{target}' better than chance"
+
+
+def meaning(results: Results) -> str:
+    auc = results.performance.auc
+    kind = "AUC" if results.data.positive else "mean AUC over pairs of classes"
+    estimate = (
+        f"On patients that the search had not seen, the {kind} was {auc.estimate:.2f} (95% "
+        f"interval {span(auc)}), where 0.5 is chance and 1 is perfect."
+    )
+    if results.verdict == "signal":
+        return estimate
+    return (
+        f"{estimate} The interval does not lie above chance, so this cohort gives no grounds to "
+        f"trust a panel. It does not rule out an AUC as high as {auc.high:.2f}."
+    )
+
+
+def apparent(results: Results) -> str:
+    auc = results.performance.auc.apparent
+    return (
+        f"On the patients that it was fitted to, the search's pick scores {auc:.2f}. That apparent "
+        "AUC includes what the search learned by heart: do not quote it alone."
+    )
+
+
+def rates_are(results: Results) -> str:
+    return (
+        f"for '{results.data.positive}'" if results.data.positive else "averaged over the classes"
+    )
+
+
+def permutation(results: Results) -> str | None:
+    test = results.performance.permutation
+    if test is None:
+        return None
+    return (
+        f"Permutation test: p = {test.p:.3g}, from {counted(len(test.shuffled_aucs), 'rerun')} of "
+        "the whole study on shuffled labels."
+    )
+
+
+def summary(results: Results, width: int = 88) -> str:
+    panel, performance = results.panel, results.performance
+    names = ", ".join(panel.markers[:_MOST_NAMED]) or "no markers"
+    if len(panel.markers) > _MOST_NAMED:
+        names += f" and {len(panel.markers) - _MOST_NAMED} more"
+    paragraphs: list[str | None] = [f"{headline(results)}. {meaning(results)}", ""]
+    if results.verdict == "signal":
+        paragraphs += [
+            f"Panel ({panel.method}): {names}.",
+            f"Sensitivity {with_span(performance.sensitivity, '.0%')} and specificity "
+            f"{with_span(performance.specificity, '.0%')}, {rates_are(results)}.",
+        ]
+    paragraphs += [apparent(results), permutation(results), f"Cohort: {cohort_line(results)}"]
+    lines = [
+        textwrap.fill(text, width, break_on_hyphens=False)
+        for text in paragraphs
+        if text is not None
+    ]
+    if results.findings:
+        lines += ["", "To note:"]
+    for finding in results.findings:
+        lines.append(
+            textwrap.fill(
+                finding.message,
+                width,
+                initial_indent="- ",
+                subsequent_indent="  ",
+                break_on_hyphens=False,
+            )
+        )
+    return "\n".join(lines)

@@ -1,0 +1,59 @@
+"""Firth's bias-reduced logistic regression, which stays finite when the classes are separated."""
+
+import numpy as np
+from scipy.optimize import brentq
+
+from markersift.arrays import Bools, Floats
+from markersift.kernels.logistic import firth_fit, independent_columns, matching_shift
+from markersift.stats.roc import Z_95
+
+
+class FirthFit:
+    """A fit of ``positive`` on the columns of ``x`` (rows, columns), in the units of ``x``.
+
+    A column that the others determine is left out: its coefficient is 0 and ``used`` is False.
+    """
+
+    def __init__(self, x: Floats, positive: Bools, weights: Floats | None = None) -> None:
+        self._y = positive.astype(np.float64)
+        self._weights = np.ones(len(x)) if weights is None else weights
+        self._mean, spread = x.mean(axis=0), x.std(axis=0)
+        self._spread = np.where(spread > 1e-12 * abs(self._mean), spread, np.inf)
+        design = np.ones((1 + x.shape[1], len(x)))
+        design[1:] = ((x - self._mean) / self._spread).T
+        keep = independent_columns(design)
+        self.used: Bools = keep[1:]
+        self._design, self._fit = design[keep], np.zeros(keep.sum())
+        self._maximum = firth_fit(self._design, self._y, self._weights, self._fit, len(self._fit))
+        self.coef: Floats = np.zeros(x.shape[1])
+        self.coef[self.used] = self._fit[1:] / self._spread[self.used]
+        self.intercept = float(self._fit[0] - self.coef @ self._mean)
+
+    def predictive_intercept(self) -> float:
+        """The intercept by ordinary likelihood. Firth's own pulls the mean risk towards 0.5."""
+        return self.intercept + matching_shift(self._fit @ self._design, self._y)
+
+    def intervals(self) -> Floats:
+        """(columns, 2): 95% profile penalised-likelihood limits; NaN for a column left out."""
+        limits = np.full((len(self.coef), 2), np.nan)
+        for place, column in enumerate(np.flatnonzero(self.used), start=1):
+            limits[column] = [self._limit(place, side) for side in (-1.0, 1.0)]
+        return limits / self._spread[:, None]
+
+    def _limit(self, place: int, side: float) -> float:
+        order = [*np.delete(np.arange(len(self._fit)), place), place]
+        design, inside = self._design[order], self._fit[order]
+
+        def slack(value: float) -> float:
+            # Penalised profiles can have several peaks: follow the fit's own, from within.
+            coef = np.append(inside[:-1], value)
+            peak = firth_fit(design, self._y, self._weights, coef, len(coef) - 1)
+            spare = max(peak - self._maximum + Z_95**2 / 2, -1e6)
+            if spare > 0:
+                inside[:] = coef
+            return spare
+
+        step = 0.25 * side
+        while slack(beyond := inside[-1] + step) > 0:
+            step *= 1.5
+        return brentq(slack, inside[-1], beyond, xtol=1e-8)

@@ -1,0 +1,95 @@
+"""ROC analysis. A higher score always speaks for the positive class, and ties count half."""
+
+from itertools import permutations
+
+import numpy as np
+from scipy.optimize import brentq
+
+from markersift.arrays import Bools, Floats, Ints
+
+Z_95 = 1.959963984540054
+
+
+def _counts_up_to(
+    positive: Bools, scores: Floats, weights: Floats | Bools | None = None, tie: float = 0.0
+) -> tuple[Floats, Floats, Ints, Floats]:
+    """The weight of positives and of negatives up to each distinct score, rising.
+
+    Also where each run of equal scores ends among the sorted scores, and those scores.
+    """
+    order = np.argsort(scores)
+    ordered = scores[order]
+    ends = np.flatnonzero(np.append(np.diff(ordered) > tie, True))
+    held = np.ones(len(scores)) if weights is None else weights[..., order]
+    positives = np.cumsum(held * positive[order], axis=-1, dtype=float)[..., ends]
+    negatives = np.cumsum(held * ~positive[order], axis=-1, dtype=float)[..., ends]
+    return positives, negatives, ends, ordered
+
+
+def auc(positive: Bools, scores: Floats, weights: Floats | Bools | None = None) -> Floats:
+    """The AUC, or one for each row of ``weights``. NaN where a class is absent."""
+    positives, negatives, _, _ = _counts_up_to(positive, scores, weights)
+    beaten = negatives - np.diff(negatives, prepend=0.0) / 2
+    wins = (np.diff(positives, prepend=0.0) * beaten).sum(axis=-1)
+    with np.errstate(invalid="ignore"):
+        return wins / (positives[..., -1] * negatives[..., -1])
+
+
+def class_auc(y: Ints, probabilities: Floats, weights: Floats | Bools | None = None) -> Floats:
+    """The AUC of class 1 against 0 or, with more classes, its mean over pairs (Hand and Till)."""
+    if probabilities.shape[1] == 2:
+        return auc(y == 1, probabilities[:, 1], weights)
+    values = []
+    for own, other in permutations(range(probabilities.shape[1]), 2):
+        rows = (y == own) | (y == other)
+        held = None if weights is None else weights[..., rows]
+        values.append(auc(y[rows] == own, probabilities[rows, own], held))
+    return np.mean(values, axis=0)
+
+
+def best_threshold(positive: Bools, risks: Floats) -> float:
+    """The midpoint of adjacent risks with the largest TPR - FPR; positive means above it.
+
+    Ties go to the lower Q = (1 - TPR)^2 + FPR^2, then to the threshold nearer 0.5.
+    """
+    missed, cleared, ends, ordered = _counts_up_to(positive, risks, tie=1e-12)
+    if len(ends) == 1:
+        return 0.5
+    # Both rates are scaled to whole numbers, so that ties are exact.
+    misses = missed[:-1] * cleared[-1]
+    alarms = (cleared[-1] - cleared[:-1]) * missed[-1]
+    cuts = (ordered[ends[:-1]] + ordered[ends[:-1] + 1]) / 2
+    return float(cuts[np.lexsort((abs(cuts - 0.5), abs(misses - alarms), misses + alarms))[0]])
+
+
+def sensitivity_at(positive: Bools, scores: Floats, false_positive_rates: Floats) -> Floats:
+    """The height of the ROC curve at the given rates; at a vertical step, its top."""
+    positives, negatives, _, _ = _counts_up_to(positive, -scores)
+    x, y = np.append(0.0, negatives / negatives[-1]), np.append(0.0, positives / positives[-1])
+    return np.interp(false_positive_rates + 1e-12, x, y)
+
+
+def auc_score_interval(estimate: float, n_positive: int, n_negative: int) -> tuple[float, float]:
+    """A 95% interval from the class sizes alone, which keeps its width at an AUC of 1.
+
+    It holds the AUCs within 1.96 of their own standard errors of the estimate, taking the
+    variance of Hanley and McNeil with both class sizes set to their mean (Newcombe 2006).
+    """
+
+    def excess(value: float) -> float:
+        shape = (1 - value) / (2 - value) + value / (1 + value)
+        variance = value * (1 - value) * (1 + ((n_positive + n_negative) / 2 - 1) * shape)
+        return (value - estimate) ** 2 - Z_95**2 * variance / (n_positive * n_negative)
+
+    inside = min(max(estimate, 1e-9), 1 - 1e-9)
+    low = brentq(excess, 0.0, inside) if estimate > 1e-9 else 0.0
+    high = brentq(excess, inside, 1.0) if estimate < 1 - 1e-9 else 1.0
+    return low, high
+
+
+def wilson_interval(share: float, n: int) -> tuple[float, float]:
+    """The 95% score interval of a proportion, such as a sensitivity."""
+    prior = Z_95**2 / n
+    margin = np.sqrt(prior * share * (1 - share) + prior**2 / 4)
+    low, high = np.clip((share + prior / 2 + np.array([-margin, margin])) / (1 + prior), 0, 1)
+    return float(low), float(high)

@@ -1,0 +1,85 @@
+"""Folds, bootstrap draws and label shuffles that keep each group of rows whole.
+
+``y`` holds class codes from 0, and ``groups`` any integer codes, or None if rows are independent.
+"""
+
+import numpy as np
+
+from markersift.arrays import Bools, Ints
+from markersift.errors import InputError
+
+_TRIES = 20
+
+
+def _class_counts(y: Ints, groups: Ints | None) -> tuple[Ints, Ints]:
+    """Each row's group, numbered from 0, and the table of groups by classes."""
+    group = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    counts = np.zeros((group.max() + 1, y.max() + 1), np.int64)
+    np.add.at(counts, (group, y), 1)
+    return group, counts
+
+
+def patients_per_class(y: Ints, groups: Ints | None) -> Ints:
+    return (_class_counts(y, groups)[1] > 0).sum(axis=0)
+
+
+def stratified_folds(y: Ints, groups: Ints | None, n_folds: int, rng: np.random.Generator) -> Ints:
+    """Each row's fold. There are fewer than ``n_folds`` where one would lack a class."""
+    group, counts = _class_counts(y, groups)
+    for folds in range(min(n_folds, (counts > 0).sum(axis=0).min()), 1, -1):
+        if len(counts) == len(y):
+            order = rng.permutation(len(y))
+            fold = np.empty(len(y), np.int64)
+            fold[order[np.argsort(y[order], kind="stable")]] = np.arange(len(y)) % folds
+            return fold
+        for _ in range(_TRIES):
+            place, held = _deal(counts, folds, rng)
+            if held.all():
+                return place[group]
+    raise InputError(
+        "Cross-validation needs every class in at least 2 folds, but one class has too few "
+        "independent samples for that. Add samples, or leave that class out."
+    )
+
+
+def _deal(counts: Ints, n_folds: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Place the largest group first, into the fold where it best evens the class counts."""
+    order = rng.permutation(len(counts))
+    order = order[np.argsort(-counts[order].sum(axis=1), kind="stable")]
+    weighted = counts / counts.sum(axis=0) ** 2
+    place, held = np.empty(len(counts), np.int64), np.zeros((n_folds, counts.shape[1]), np.int64)
+    for group in order:
+        fold = np.lexsort((held.sum(axis=1), held @ weighted[group]))[0]
+        place[group] = fold
+        held[fold] += counts[group]
+    return place, held
+
+
+def out_of_bag(y: Ints, groups: Ints | None, draws: int, rng: np.random.Generator) -> Bools:
+    """(draws, rows): the rows that a stratified bootstrap of the groups leaves out.
+
+    A group counts towards the rarest class in it. A draw that leaves a class wholly on one side
+    is made again.
+    """
+    group, counts = _class_counts(y, groups)
+    present = counts > 0
+    stratum = np.where(present, present.sum(axis=0), len(y) + 1).argmin(axis=1)
+    left_out = np.ones((draws, len(counts)), bool)
+    pending = np.arange(draws)
+    while len(pending):
+        left_out[pending] = True
+        for members in (np.flatnonzero(stratum == label) for label in np.unique(stratum)):
+            left_out[pending[:, None], rng.choice(members, (len(pending), len(members)))] = False
+        sides = left_out[pending] @ present & ~left_out[pending] @ present
+        pending = pending[~sides.all(axis=1)]
+    return left_out[:, group]
+
+
+def shuffled_labels(y: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
+    """Shuffle between groups if each has one label, and otherwise within them."""
+    group, counts = _class_counts(y, groups)
+    if ((counts > 0).sum(axis=1) == 1).all():
+        return rng.permutation(counts.argmax(axis=1))[group]
+    shuffled = np.empty_like(y)
+    shuffled[np.argsort(group, kind="stable")] = y[np.lexsort((rng.random(len(y)), group))]
+    return shuffled

@@ -1,0 +1,1 @@
+"""A cohort and settings to a result."""

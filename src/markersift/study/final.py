@@ -1,0 +1,106 @@
+"""The panel fitted to all rows: as a model file, as odds ratios, and what to watch for in it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from markersift._version import __version__
+from markersift.arrays import Floats
+from markersift.cohort.types import Cohort
+from markersift.errors import quoted
+from markersift.exhibits import Finding
+from markersift.model.panel import Panel
+from markersift.model.predictors import Equation
+from markersift.model.saved import CategoricalMarker, Marker, Model, NumericMarker, Verdict
+from markersift.preprocessing.design import levels_by_frequency
+from markersift.stats.firth import FirthFit
+from markersift.study.results import OddsRatio
+from markersift.validation.performance import Estimate
+
+_MOST_REFITTED = 30  # columns; profile intervals cost the fourth power of their number
+
+
+def _columns(cohort: Cohort, panel: Panel) -> Floats:
+    return panel.encoding.apply(cohort.markers.values, np.arange(len(cohort.outcome.codes)))
+
+
+def _levels(cohort: Cohort, marker: int) -> list[str]:
+    names = cohort.markers.levels[marker]
+    return [names[code] for code in levels_by_frequency(cohort.markers.values[marker])]
+
+
+def portable_model(
+    cohort: Cohort, panel: Panel, method: str, verdict: Verdict, missing: list[str]
+) -> Model:
+    markers: list[Marker] = []
+    for j, first in zip(*np.unique(panel.encoding.marker, return_index=True), strict=True):
+        name, values = cohort.markers.names[j], cohort.markers.values[j]
+        if j in cohort.markers.levels:
+            markers.append(CategoricalMarker(name=name, levels=_levels(cohort, j)))
+        else:
+            fill, mean, sd = panel.encoding.fill[first], np.nanmean(values), np.nanstd(values)
+            markers.append(NumericMarker(name=name, fill=fill, mean=mean, sd=sd))
+    return Model(
+        format=1,
+        markersift=__version__,
+        method=method,
+        verdict=verdict,
+        outcome=cohort.outcome.name,
+        classes=list(cohort.outcome.classes),
+        id_column=cohort.id_column,
+        missing=missing,
+        markers=markers,
+        predictor=panel.predictor,
+    )
+
+
+def _refit(cohort: Cohort, x: Floats, equation: Equation) -> Floats:
+    """(columns, 3): Firth's coefficient and its limits; NaN where the rows are too few for them."""
+    y = cohort.outcome.codes
+    rows = (y == equation.negative) | (y == equation.positive)
+    group = np.flatnonzero(rows) if cohort.groups is None else cohort.groups[rows]
+    weights = 1 / np.bincount(group)[group]  # each patient counts once
+    if len(equation.columns) > min(_MOST_REFITTED, weights.sum() / 2):
+        return np.full((len(equation.columns), 3), np.nan)
+    fit = FirthFit(x[rows][:, equation.columns], y[rows] == equation.positive, weights)
+    return np.column_stack([fit.coef, fit.intervals()])
+
+
+def odds_ratios(cohort: Cohort, panel: Panel) -> Iterator[OddsRatio]:
+    x, markers, classes = _columns(cohort, panel), cohort.markers, cohort.outcome.classes
+    for equation in panel.predictor.equations():
+        refits = _refit(cohort, x, equation)
+        for column, coef, refit in zip(equation.columns, equation.coef, refits, strict=True):
+            j, level, reference = panel.encoding.marker[column], None, None
+            if j in markers.levels:
+                level = markers.levels[j][int(panel.encoding.level[column])]
+                reference = _levels(cohort, j)[0]
+            step = 1.0 if level is not None else np.nanstd(markers.values[j])
+            ratio, estimate, low, high = np.exp(np.clip(np.append(coef, refit) * step, -700, 700))
+            yield OddsRatio(
+                marker=markers.names[j],
+                level=level,
+                reference=reference,
+                positive=classes[equation.positive],
+                negative=classes[equation.negative],
+                coefficient=coef,
+                step=step,
+                odds_ratio=ratio,
+                refit=None if np.isnan(low) else Estimate(estimate=estimate, low=low, high=high),
+            )
+
+
+def separation(cohort: Cohort, panel: Panel) -> Iterator[Finding]:
+    """Name the panel's markers on which two classes do not overlap, or only at one value."""
+    x, y, names = _columns(cohort, panel), cohort.outcome.codes, set()
+    for equation in panel.predictor.equations():
+        low, high = (x[y == k][:, equation.columns] for k in (equation.negative, equation.positive))
+        apart = (low.max(axis=0) <= high.min(axis=0)) ^ (high.max(axis=0) <= low.min(axis=0))
+        names |= {cohort.markers.names[j] for j in panel.encoding.marker[equation.columns[apart]]}
+    if names:
+        yield Finding(
+            code="separation",
+            message=f"Two classes do not overlap on {quoted(sorted(names))}, or meet at one value "
+            "only. The odds ratios are kept finite, but their size is uncertain. Check that each "
+            "such marker is known before the outcome, and does not define it.",
+        )

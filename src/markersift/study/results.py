@@ -1,0 +1,83 @@
+"""``results.json``: everything the report shows, and nothing about any one patient."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from markersift.cohort.types import Cohort
+from markersift.exhibits import Exhibit, Finding
+from markersift.model.saved import Model, Verdict
+from markersift.schema import Record
+from markersift.validation.nested import HeldOut
+from markersift.validation.performance import AucEstimate, Estimate, Performance
+
+
+class Data(Record):
+    file: str
+    sha256: str
+    outcome: str
+    n_samples: int
+    n_patients: int  # fewer than n_samples where rows are grouped
+    n_markers: int
+    classes: dict[str, int]
+    positive: str | None
+
+
+class OddsRatio(Record):
+    """The odds of ``positive`` against ``negative``, for a rise of ``step`` in one column."""
+
+    marker: str
+    level: str | None  # of a categorical marker, against its reference
+    reference: str | None
+    positive: str
+    negative: str
+    coefficient: float  # log odds for each unit
+    step: float  # the standard deviation, or 1 for a level
+    odds_ratio: float  # in the model
+    refit: Estimate | None  # by Firth's method, with its profile interval
+
+
+class PanelSummary(Record):
+    method: str
+    markers: list[str]
+    threshold: float | None
+    odds_ratios: list[OddsRatio]
+
+
+class MethodResult(Record):
+    auc: AucEstimate
+    markers: list[str]
+    chosen: float  # the share of outer folds in which this method won
+    facts: dict[str, int | float]
+    exhibits: list[Exhibit]
+
+
+class Selection(Record):
+    """Over the outer folds."""
+
+    n_folds: int
+    frequency: dict[str, float]  # of each marker that was ever selected, falling
+    mean_size: float
+    stability: float | None
+
+
+class Results(Record):
+    format: Literal[1]
+    verdict: Verdict
+    data: Data
+    panel: PanelSummary
+    performance: Performance
+    methods: dict[str, MethodResult]
+    selection: Selection
+    findings: list[Finding]
+    settings: dict[str, Any]
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A study as it ends: what is saved, and what only its owner may see."""
+
+    results: Results
+    model: Model
+    cohort: Cohort
+    held_out: HeldOut
