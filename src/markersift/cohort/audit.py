@@ -16,6 +16,7 @@ from markersift.errors import counted, quoted
 from markersift.exhibits import Finding
 
 Ids = NDArray[Any]
+_MOST_LISTED = 12
 
 
 def of_rows(every_id: Ids, no_outcome: Bools, kept: Bools, twins: Ids) -> Iterator[Finding]:
@@ -33,15 +34,19 @@ def of_rows(every_id: Ids, no_outcome: Bools, kept: Bools, twins: Ids) -> Iterat
             yield Finding(code=code, message=text, ids=tuple(ids))
 
 
-def _merged(name: str, labels: Labels) -> Iterator[Finding]:
-    if labels.merged:
-        lists = "; ".join(quoted(spellings) for spellings in labels.merged)
-        message = f"In '{name}', these spellings were read as one label: {lists}."
+def of_spellings(columns: dict[str, Labels]) -> Iterator[Finding]:
+    merged = [
+        f"{quoted(spellings)} in '{name}'"
+        for name, labels in columns.items()
+        for spellings in labels.merged
+    ]
+    if merged:
+        more = f"; and {len(merged) - _MOST_LISTED:,} more" if len(merged) > _MOST_LISTED else ""
+        message = f"Read as one label each: {'; '.join(merged[:_MOST_LISTED])}{more}."
         yield Finding(code="merged-spellings", message=message)
 
 
-def of_outcome(outcome: Outcome, labels: Labels, by_rarity: bool) -> Iterator[Finding]:
-    yield from _merged(outcome.name, labels)
+def of_outcome(outcome: Outcome, by_rarity: bool) -> Iterator[Finding]:
     if by_rarity:
         yield Finding(
             code="positive-class",
@@ -73,13 +78,11 @@ def of_columns(
         if names:
             yield Finding(code=code, message=f"Left out as {what}: {quoted(names)}.")
 
-    markers = [reading for reading in readings if reading.role is Role.MARKER]
-    limited = {}
-    for reading in markers:
-        if not isinstance(reading.content, Numbers):
-            yield from _merged(reading.name, reading.content)
-        elif reading.content.limited.any():
-            limited[reading.name] = int(reading.content.limited.sum())
+    limited = {
+        r.name: int(r.content.limited.sum())
+        for r in readings
+        if r.role is Role.MARKER and isinstance(r.content, Numbers) and r.content.limited.any()
+    }
     if limited:
         yield Finding(
             code="detection-limit",

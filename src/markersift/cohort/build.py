@@ -56,7 +56,13 @@ def build_cohort(whole: Table, options: TableOptions) -> Cohort:
     findings = [
         *whole.findings,
         *audit.of_rows(every_id, every_label.codes < 0, rows, ids[twins]),
-        *audit.of_outcome(outcome, labels, by_rarity),
+        *audit.of_outcome(outcome, by_rarity),
+        *audit.of_spellings(
+            {
+                name: labels,
+                **{r.name: r.content for r in candidates if isinstance(r.content, Labels)},
+            }
+        ),
         *audit.of_columns(readings, id_place, constant),
         *audit.of_markers(markers, ids),
     ]

@@ -1,6 +1,5 @@
 """CSV and TSV files, as people and spreadsheets save them."""
 
-import codecs
 import csv
 import gzip
 import hashlib
@@ -12,8 +11,8 @@ from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
+import chardet
 import numpy as np
-from charset_normalizer import from_bytes
 
 from markersift.cohort.numbers import decimal_mark
 from markersift.cohort.table import TEXT, Table, name_key
@@ -21,6 +20,7 @@ from markersift.errors import InputError, counted
 from markersift.exhibits import Finding
 
 _SEPARATORS = "\t;,|"
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030")  # as Excel saves
 _SAMPLE = 50  # rows that show the separator and the header
 
 Row = tuple[int, list[str]]  # its line, and its cells
@@ -29,7 +29,7 @@ Row = tuple[int, list[str]]  # its line, and its cells
 def read_delimited(
     path: Path, expected: Collection[str], encoding: str | None, decimal: str | None
 ) -> Table:
-    lines, sha256 = _decode(path, encoding)
+    lines, used, sha256 = _decode(path, encoding)
     separator = max(_SEPARATORS, key=lambda candidate: _regularity(lines, candidate, path))
     rows = _rows(lines, separator, path)
     sample = list(islice(rows, _SAMPLE))
@@ -60,7 +60,13 @@ def read_delimited(
     if not kept:
         raise InputError(f"{path}: has a header but no rows. It needs a row for each patient.")
     columns = np.strings.strip(np.stack(kept, axis=1))
-    message = f"Skipped {counted(notes, 'line')} holding only a note or the header again."
+    findings = []
+    if notes:
+        message = f"Skipped {counted(notes, 'line')} holding only a note or the header again."
+        findings.append(Finding(code="skipped-lines", message=message))
+    if encoding is None and not used.lower().startswith("utf"):
+        message = f"The file was read as {used}. If names look wrong, set --encoding."
+        findings.append(Finding(code="encoding", message=message))
     return Table(
         str(path),
         [name.strip() for name in header],
@@ -69,29 +75,38 @@ def read_delimited(
         "line",
         sha256,
         decimal or decimal_mark(columns, None if separator == ";" else "."),
-        findings=(Finding(code="skipped-lines", message=message),) if notes else (),
+        findings=tuple(findings),
     )
 
 
-def _decode(path: Path, encoding: str | None) -> tuple[list[str], str]:
-    """The file's lines and its hash."""
+def _decode(path: Path, named: str | None) -> tuple[list[str], str, str]:
+    """The file's lines, its encoding and its hash."""
     try:
         stored = path.read_bytes()
         content = gzip.decompress(stored) if path.suffix.lower() == ".gz" else stored
-        match = from_bytes(content, cp_isolation=[codecs.lookup(encoding).name] if encoding else [])
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(
             f"{path}: cannot be read ({cause}). Check the path and the file."
         ) from None
-    except LookupError:
-        raise InputError(f"--encoding '{encoding}' is unknown. Try utf-8 or cp1252.") from None
-    if (best := match.best()) is None:
+    encoding = (
+        named
+        or chardet.detect(
+            content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, prefer_superset=True
+        )["encoding"]
+    )
+    try:
+        text = content.decode(encoding or "").removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")
+    except (LookupError, UnicodeError):
         raise InputError(
-            f"{path}: is not {encoding or 'readable'} text. Save it as CSV (UTF-8), or name its "
-            "encoding with --encoding."
-        )
-    return io.StringIO(str(best), newline="").readlines(), hashlib.sha256(stored).hexdigest()
+            f"{path}: is not {f'{named!r}' if named else 'readable'} text. Save it as CSV (UTF-8), "
+            "or give --encoding its encoding, such as cp1252."
+        ) from None
+    return (
+        io.StringIO(text, newline="").readlines(),
+        str(encoding),
+        hashlib.sha256(stored).hexdigest(),
+    )
 
 
 def _rows(lines: list[str], separator: str, path: Path) -> Iterator[Row]:
@@ -103,7 +118,7 @@ def _rows(lines: list[str], separator: str, path: Path) -> Iterator[Row]:
         for cells in reader:
             if reader.line_num > len(lines):
                 break
-            if any(map(str.strip, cells)):
+            if any(cell.strip().strip(_SEPARATORS) for cell in cells):
                 yield line, cells
             line = reader.line_num + 1
     if line <= len(lines):

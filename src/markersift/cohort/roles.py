@@ -21,14 +21,16 @@ class Role(Enum):
     FREE_TEXT = auto()
 
 
-_PERSON = "patient|pat|pt|subject|subj|usubj|participant|person|individual|donor|mouse|animal"
-_RECORD = f"{_PERSON}|sample|specimen|case|record|study|hospital|lab"
+_PERSON = "patient|subject|subj|usubj|participant|person|individual|donor|mouse|animal"
+_RECORD = f"{_PERSON}|pat|pt|sample|specimen|case|record|study|hospital|lab"
 _NUMBER = "id|ids|identifier|no|nr|num|number|code|name"
 _ID_NAME = re.compile(
-    rf"(.* )?(id|identifier|mrn|barcode|accession)|id .*|pid|eid|ptid|unnamed \d+"
+    rf"(.* )?(id|identifier|mrn|barcode|accession)|id .*|pid|eid|ptid"
     rf"|(.* )?({_RECORD}) ?({_NUMBER})|({_PERSON}|sample|specimen)s?"
 )
-_COUNTER_NAME = re.compile(r"|no|nr|num|number|n|index|row|row (no|number)|obs|serial|s no|case")
+_COUNTER_NAME = re.compile(
+    r"|no|nr|num|number|n|index|row|row (no|number)|obs|serial|s no|case|unnamed \d+"
+)
 _DATE_NAME = re.compile(r"(.* )?(date|dob|timestamp)( .*)?")
 
 _SPAN = "time|times|day|days|week|weeks|month|months|mo|mos|year|years|yr|yrs|duration"
@@ -84,7 +86,7 @@ def _fixes_outcome(codes: Ints, y: Ints | None) -> bool:
 
 
 def _named_id(words: str, n_distinct: int, n_values: int) -> Role | None:
-    if _ID_NAME.fullmatch(words) or not words:
+    if _ID_NAME.fullmatch(words):
         if n_distinct == n_values:
             return Role.IDENTIFIER
         if n_distinct >= _FEWEST_IDS // 2:

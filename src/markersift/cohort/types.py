@@ -20,7 +20,7 @@ class Markers:
 
     @cached_property
     def incomplete(self) -> Bools:
-        return np.isnan(self.values).any(axis=1)
+        return np.isnan(self.values.sum(axis=1))
 
     @classmethod
     def from_matrix(cls, x: Floats) -> "Markers":

@@ -55,7 +55,9 @@ class PathSolver:
         self._state = State(
             np.zeros((n_equations, n_columns)),
             np.log(share / (1 - share) if n_equations == 1 else share),
-            *(np.zeros(y.shape) for _ in range(3)),
+            np.zeros(y.shape),
+            np.zeros(y.shape),
+            np.zeros(y.shape),
             np.zeros(most, np.int64),
             np.zeros(n_equations + 1, np.int64),
             np.zeros(most, np.int64),

@@ -69,7 +69,9 @@ def sensitivity_at(positive: Bools, scores: Floats, false_positive_rates: Floats
     return np.interp(false_positive_rates + 1e-12, x, y)
 
 
-def auc_score_interval(estimate: float, n_positive: int, n_negative: int) -> tuple[float, float]:
+def auc_score_interval(
+    estimate: float, n_positive: float, n_negative: float
+) -> tuple[float, float]:
     """A 95% interval from the class sizes alone, which keeps its width at an AUC of 1.
 
     It holds the AUCs within 1.96 of their own standard errors of the estimate, taking the

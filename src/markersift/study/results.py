@@ -12,7 +12,7 @@ from markersift.validation.performance import AucEstimate, Estimate, Performance
 
 
 class Data(Record):
-    file: str
+    file: str | None
     sha256: str
     outcome: str
     n_samples: int

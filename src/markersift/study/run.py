@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Callable
 from importlib.metadata import version
+from os import PathLike
 from pathlib import PurePath
 
 import numpy as np
@@ -57,7 +58,7 @@ def _read(source: Source, settings: Settings) -> tuple[Data, Cohort]:
     cohort = build_cohort(table, settings)
     y = cohort.outcome.codes
     data = Data(
-        file=PurePath(table.source).name,
+        file=PurePath(source).name if isinstance(source, str | PathLike) else None,
         sha256=table.sha256,
         outcome=cohort.outcome.name,
         n_samples=len(y),

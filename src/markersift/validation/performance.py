@@ -87,13 +87,10 @@ class Bootstrap:
 
     def auc(self, held_out: HeldOut) -> Estimate:
         """Never narrower than the class sizes allow: perfect predictions resample to 1.00-1.00."""
-        estimate, (fewest, next_fewest) = (
-            held_out.mean_fold_auc(self._y),
-            np.sort(self._patients)[:2],
-        )
-        least = auc_score_interval(estimate, fewest, next_fewest)
-        if len(self._patients) > 2:
-            least = auc_score_interval(estimate, fewest, self._patients.sum() - fewest)
+        estimate, sizes = held_out.mean_fold_auc(self._y), self._patients.astype(float)
+        if len(sizes) > 2:  # two classes of this size give the variance of the mean over pairs
+            sizes = np.full(2, len(sizes) ** 2 / (2 * (1 / sizes).sum()))
+        least = auc_score_interval(estimate, *sizes)
         return self._interval(
             estimate, lambda r, draws: class_auc(self._y, held_out.probabilities[r], draws), least
         )

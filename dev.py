@@ -1,0 +1,49 @@
+"""Set up ``.venv`` if need be, then run one task: ``python3 dev.py demo | test | lint``.
+
+Further arguments go to ``markersift demo`` or to pytest.
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+TOOLS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+TASKS = {
+    "demo": [["markersift", "demo"]],
+    "test": [["pytest"]],
+    "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
+}
+
+
+def run(tool, *arguments):
+    if status := subprocess.call([TOOLS / tool, *arguments], cwd=ROOT):
+        sys.exit(status)
+
+
+def set_up(target):
+    """Install the checkout, unless this target is installed for today's ``pyproject.toml``."""
+    stamp, project = ENVIRONMENT / f"installed {target}", (ROOT / "pyproject.toml").read_bytes()
+    if stamp.exists() and stamp.read_bytes() == project:
+        return
+    print("Installing markersift and its dependencies into .venv", flush=True)
+    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    run("python", "-m", "pip", "install", "--quiet", "--editable", target)
+    stamp.write_bytes(project)
+
+
+def main(task="", *arguments):
+    if sys.version_info < (3, 11):  # noqa: UP036 (this script may be started by any Python)
+        sys.exit("markersift needs Python 3.11 or later.")
+    if task not in TASKS:
+        sys.exit(__doc__)
+    set_up("." if task == "demo" else ".[dev]")
+    for command in TASKS[task]:
+        run(*command, *arguments)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,64 @@
+"""Cohorts and reference results that several test files use."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from markersift.cohort.build import build_cohort
+from markersift.cohort.options import TableOptions
+from markersift.cohort.read import read_table
+
+SHARED = Path(__file__).parents[2] / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+
+
+def oracle(name):
+    """A table written by oracles/generate.R."""
+    return pd.read_csv(Path(__file__).parent / "oracles" / f"{name}.csv", comment="#")
+
+
+def shifted(seed, n=60, p=8, n_classes=2, shift=1.0):
+    """Normal markers, of which class k raises marker k - 1 and the last by ``shift``."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.arange(n) % n_classes)
+    x = rng.normal(size=(n, p))
+    for k in range(1, n_classes):
+        x[y == k, k - 1] += shift
+    x[y == 1, -1] += shift
+    return x, y
+
+
+def frame(x, y, **more):
+    table = pd.DataFrame(x, columns=[f"m{j}" for j in range(x.shape[1])])
+    return table.assign(status=y, **more)
+
+
+def clinic(seed=0, n=60):
+    """A clinical table with an ID, numbers, categories and gaps."""
+    rng = np.random.default_rng(seed)
+    case = rng.permutation(np.arange(n) < 0.4 * n)
+    table = pd.DataFrame(
+        {
+            "patient": [f"P{1000 + i}" for i in range(n)],
+            "status": np.where(case, "case", "control"),
+            "CRP": np.exp(rng.normal(1 + 1.2 * case, 0.7)).round(2),
+            "albumin": rng.normal(42 - 3 * case, 3).round(1),
+            "platelets": rng.integers(900, 2500, n),
+            "grade": np.array(["low", "mid", "high"])[rng.binomial(2, 0.2 + 0.55 * case)],
+        }
+    )
+    table.loc[[3, 17], "albumin"] = np.nan
+    table.loc[[5], "grade"] = None
+    return table
+
+
+def cohort_of(source, outcome="status", **options):
+    options = TableOptions(outcome=outcome, **options)
+    table = read_table(source, [outcome], encoding=options.encoding, decimal=options.decimal)
+    return build_cohort(table, options)
+
+
+def findings(holder):
+    return {finding.code: finding.message for finding in holder.findings}

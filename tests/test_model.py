@@ -1,0 +1,115 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from support import clinic, frame, shifted
+
+from markersift import InputError, discover, load_model
+
+
+@pytest.fixture(scope="module")
+def model():
+    options = {"method": "exhaustive", "min_subset_size": 4, "repeats": 1}
+    return discover(clinic(), "status", **options).model
+
+
+def test_the_file_alone_gives_the_predictions(model):
+    """As docs/files.md describes it, with the gaps filled from the training rows."""
+    saved, table, columns = json.loads(model.to_json()), clinic(), []
+    for marker in saved["markers"]:
+        values = table[marker["name"]]
+        if marker["kind"] == "numeric":
+            assert marker["fill"] == pytest.approx(values.median())
+            columns.append(values.fillna(marker["fill"]))
+        else:
+            assert marker["levels"][0] == values.mode()[0]
+            columns.extend(values == level for level in marker["levels"][1:])
+    predictor = saved["predictor"]
+    risks = expit(np.dot(predictor["coef"][0], np.array(columns, float)) + predictor["intercept"])
+    predicted = model.predict(table)
+    assert list(predicted) == ["id", "p_control", "p_case", "predicted", "note"]
+    assert predicted["p_case"].to_numpy() == pytest.approx(risks)
+    assert np.array_equal(predicted["predicted"] == "case", risks > predictor["threshold"])
+
+
+def test_columns_are_matched_by_name_and_rows_do_not_affect_each_other(model):
+    table = clinic()
+    other = table.drop(columns="status").iloc[::-1, ::-1].rename(columns=str.upper)
+    other["GRADE"] = other["GRADE"].str.title()
+    expected = model.predict(table)
+    assert model.predict(other.assign(note="x")).equals(expected[::-1].reset_index(drop=True))
+    assert model.predict(table[3:4]).equals(expected[3:4].reset_index(drop=True))
+
+
+def test_gaps_and_unknown_categories_are_marked_on_their_rows(model):
+    table = clinic()[:3].assign(grade=["low", "extreme", "low"])
+    table.loc[2, ["CRP", "albumin", "platelets"]] = np.nan
+    predicted = model.predict(table)
+    assert predicted["p_case"].notna().tolist() == [True, True, False]
+    assert predicted["predicted"].notna().tolist() == [True, True, False]
+    assert predicted["note"][0] == ""
+    assert "unknown category 'extreme' in 'grade'" in predicted["note"][1]
+    assert "most of the panel is missing ('CRP', 'albumin' and 'platelets')" in predicted["note"][2]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (clinic().rename(columns={"albumin": "albumen"}), "no column 'albumin'.*mean 'albumen'"),
+        (clinic().assign(grade=np.arange(60) % 3), "holds '0', '1' and '2', but the model knows"),
+        (clinic().assign(CRP="high"), "row 1, column 'CRP': 'high' is not a number"),
+    ],
+)
+def test_a_table_that_does_not_fit_is_refused(model, table, message):
+    with pytest.raises(InputError, match=message):
+        model.predict(table)
+
+
+@pytest.mark.parametrize(
+    ("n_classes", "options"),
+    [(2, {"n_best": 3}), (3, {}), (3, {"method": "lasso"}), (2, {"method": "elastic-net"})],
+)
+def test_a_new_process_predicts_the_same_without_compiling(tmp_path, n_classes, options):
+    table = frame(*shifted(0, n_classes=n_classes))
+    model = discover(table, "status", repeats=1, **{"method": "exhaustive", **options}).model
+    model.save(tmp_path / "model.json")
+    table.to_csv(tmp_path / "new.csv", index=False)
+    script = (
+        "import sys, markersift\n"
+        "markersift.load_model('model.json').predict('new.csv').to_pickle('out')\n"
+        "assert not {'numba', 'sklearn', 'matplotlib'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    predicted = pd.read_pickle(tmp_path / "out")
+    assert predicted.equals(model.predict(table))
+    assert predicted.filter(like="p_").sum(axis=1).to_numpy() == pytest.approx(1)
+    if "method" not in options:
+        votes = predicted.filter(like="votes_").to_numpy()
+        assert set(votes.sum(axis=1)) == {3 if n_classes == 2 else 15}
+        assert np.array_equal(
+            votes[np.arange(60), predicted["predicted"].astype(int)], votes.max(1)
+        )
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda saved: saved.update(format=2), "Upgrade markersift"),
+        (lambda saved: saved.pop("classes"), "at classes: Field required"),
+        (lambda saved: saved["markers"].pop(), "does not match the markers"),
+        (lambda saved: saved["classes"].append("third"), "does not match the markers"),
+        (lambda saved: saved["predictor"].update(intercept=[float("nan")]), "finite numbers"),
+        (lambda saved: saved["predictor"].update(coef=[[1, "x"], []]), "predictor.logistic.coef"),
+        (lambda saved: saved["predictor"].update(threshold=7), "threshold"),
+    ],
+)
+def test_a_damaged_model_is_refused(model, tmp_path, damage, message):
+    saved = json.loads(model.to_json())
+    damage(saved)
+    (tmp_path / "model.json").write_text(json.dumps(saved))
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path)

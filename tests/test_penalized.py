@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import expit, softmax
+from sklearn.model_selection import PredefinedSplit
+from support import cohort_of, frame, oracle, shifted
+
+from markersift import PenalizedLogisticCV
+from markersift.methods.base import Training
+from markersift.methods.penalized import Penalized
+
+GLMNET_CASES = {
+    "lasso": ("two", 80, {}),
+    "narrow": ("two", 8, {}),
+    "elastic": ("two", 80, {"penalty": "elastic-net", "l1_ratio": 0.3}),
+    "ridge": ("two", 8, {"penalty": "elastic-net", "l1_ratio": 0.0}),
+    "weighted": ("two", 80, {"penalty_weights": [0, 2, 0.5, np.inf] + [1] * 76}),
+    "multinomial": ("three", 80, {}),
+}
+
+
+@pytest.mark.parametrize("case", GLMNET_CASES)
+def test_path_and_cross_validation_agree_with_glmnet(case):
+    outcome, p, options = GLMNET_CASES[case]
+    cohort, cv = oracle("cohort"), oracle("glmnet_cv").query("case == @case")
+    folds = PredefinedSplit(cohort["fold"])
+    fitted = PenalizedLogisticCV(cv=folds, n_lambdas=15, tol=1e-9, **options)
+    fitted.fit(cohort.iloc[:, 3 : 3 + p], cohort[outcome])
+
+    ours = np.dstack([fitted.intercept_path_, fitted.coef_path_])
+    expected, terms = np.zeros_like(ours), oracle("glmnet_paths").query("case == @case")
+    expected[terms["step"], terms["equation"], terms["term"]] = terms["value"]
+    first = 1 if case == "ridge" else 0  # glmnet solves its first ridge step at infinity
+    assert fitted.lambdas_ == pytest.approx(cv["lambda"], rel=1e-6)
+    assert ours[first:] == pytest.approx(expected[first:], abs=3e-4, rel=1e-4)
+    assert fitted.cv_deviance_ == pytest.approx(cv["deviance"], rel=1e-4)
+    assert fitted.lambda_ == pytest.approx(cv["lambda"][cv["deviance"].idxmin()], rel=1e-6)
+    assert np.count_nonzero(fitted.coef_) > 1
+
+
+def test_a_vanishing_penalty_agrees_with_statsmodels():
+    x, y = shifted(0, 200, p=5)
+    fitted = PenalizedLogisticCV(lambdas=[0.1, 1e-3, 1e-8], tol=1e-3, cv=2).fit(x, y)
+    expected = sm.Logit(y, sm.add_constant(x)).fit(disp=0).params
+    ours = np.append(fitted.intercept_path_[-1], fitted.coef_path_[-1])
+    assert ours == pytest.approx(expected, abs=1e-5)
+
+
+@settings(max_examples=40)
+@given(
+    seed=st.integers(0, 10**6),
+    n=st.integers(24, 90),
+    p=st.sampled_from([3, 20, 400]),
+    n_classes=st.integers(2, 4),
+    l1_ratio=st.sampled_from([1.0, 0.4]),
+    shared=st.sampled_from([0.0, 2.0]),
+)
+def test_optimality_holds_for_every_column(seed, n, p, n_classes, l1_ratio, shared):
+    x, y = shifted(seed, n, p, n_classes)
+    x = np.exp((x + shared * x[:, -1:]) / 3)
+    fitted = PenalizedLogisticCV("elastic-net", 2, 30, l1_ratio=l1_ratio, lambda_min_ratio=0.01)
+    fitted.fit(x, y)
+    z, targets = (x - x.mean(0)) / x.std(0), np.eye(n_classes)[y][:, int(n_classes == 2) :]
+    for penalty, coef, intercept in zip(
+        fitted.lambdas_, fitted.coef_path_, fitted.intercept_path_, strict=True
+    ):
+        scores, b = x @ coef.T + intercept, coef * x.std(0)
+        residuals = targets - (expit(scores) if n_classes == 2 else softmax(scores, axis=1))
+        gradient = residuals.T @ z / n - penalty * (1 - l1_ratio) * b
+        l1 = penalty * l1_ratio
+        breach = np.where(b == 0, abs(gradient) - l1, abs(gradient - l1 * np.sign(b)))
+        assert max(breach.max(), abs(residuals.mean(0)).max()) < 1.1e-5
+    assert b.any()
+
+
+def test_a_constant_stays_out():
+    x, y = shifted(1, 80, p=4, shift=1.5)
+    fitted = PenalizedLogisticCV().fit(np.column_stack([x, np.full(80, 0.1)]), y)
+    assert fitted.coef_[0, 0] > 0
+    assert not fitted.coef_path_[:, :, 4].any()
+
+
+@pytest.mark.parametrize("cap", [1, 3, 10])
+def test_the_path_ends_at_the_cap(cap):
+    x, y = shifted(2, 80, p=300)
+    full, capped = (PenalizedLogisticCV(max_size=size).fit(x, y) for size in (None, cap))
+    steps = len(capped.lambdas_)
+    sizes = np.count_nonzero(full.coef_path_[:, 0], axis=1)
+    assert sizes[:steps].max() <= cap < sizes[steps]
+
+
+def test_a_step_past_the_cap_is_walked_again():
+    x, y = shifted(3, 60, p=1, shift=2)
+    x = np.hstack([x, x])
+    for label in (0, 1):  # the same values in another order, and a little weaker
+        x[y == label, 1] = np.roll(x[y == label, 0], 7) - 0.02 * label
+    cohort = cohort_of(frame(x, y))
+    training = Training.of(cohort, np.arange(60), np.random.SeedSequence(0))
+    assert len(Penalized(max_size=1).path(training).lambdas) == 1
+    assert Penalized(max_size=1).propose(training).sizes.max() == 1
+
+
+def test_groups_stay_whole_in_the_estimators_own_folds():
+    x, y = shifted(4, 30, p=200, shift=0)
+    x, y, groups = np.repeat(x, 4, axis=0), np.repeat(y, 4), np.repeat(np.arange(30), 4)
+    assert PenalizedLogisticCV().fit(x, y).cv_deviance_.min() < 0.3
+    assert PenalizedLogisticCV().fit(x, y, groups).cv_deviance_.min() > 1.0
