@@ -5,7 +5,12 @@ from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import shifted
 
-from markersift import ExhaustivePanelClassifier, PenalizedLogisticCV
+from markersift import (
+    ExhaustivePanelClassifier,
+    GraphLogisticCV,
+    LassoRFEClassifier,
+    PenalizedLogisticCV,
+)
 
 # The checks fit random labels, from which a sparse model rightly selects nothing.
 pytestmark = pytest.mark.filterwarnings("ignore:No features were selected")
@@ -13,7 +18,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:No features were selected")
 ESTIMATORS = [
     ExhaustivePanelClassifier(),
     PenalizedLogisticCV(),
-    PenalizedLogisticCV("elastic-net", 3, 20),
+    *(PenalizedLogisticCV(name, 3, 20) for name in ("adaptive-lasso", "ridge", "scad", "mcp")),
+    GraphLogisticCV(),
+    LassoRFEClassifier(),
 ]
 
 

@@ -14,6 +14,7 @@ from markersift.methods.options import MethodOptions
 from markersift.methods.registry import METHODS
 from markersift.validation import procedure
 from markersift.validation.nested import Plan, cross_validate
+from markersift.validation.procedure import Procedure
 
 SEED = np.random.SeedSequence(0)
 
@@ -35,7 +36,7 @@ def every_method(cohort):
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_held_out_labels_and_other_held_out_rows_never_change_a_prediction(n_classes):
     cohort = messy_cohort(n_classes)
-    plan = Plan(every_method(cohort), n_folds=3, n_repeats=1, jobs=2)
+    plan = Plan(Procedure(every_method(cohort)), n_folds=3, n_repeats=1, jobs=2)
     folds = plan.folds(cohort, SEED)
     held_out = np.flatnonzero(folds[0] == 0)
     watched, others = held_out[::2], held_out[1::2]
@@ -70,7 +71,7 @@ def test_every_fit_at_every_level_sees_whole_patients(monkeypatch):
         return make(cohort, rows, *rest)
 
     monkeypatch.setattr(procedure.Training, "of", record)
-    plan = Plan({"lasso": every_method(cohort)["lasso"]}, n_folds=3, n_repeats=2)
+    plan = Plan(Procedure({"lasso": every_method(cohort)["lasso"]}), n_folds=3, n_repeats=2)
     cross_validate(plan, cohort, plan.folds(cohort, SEED), SEED)
     assert len(seen) == 6 * (1 + 5)
     assert all(set(np.bincount(cohort.groups[rows])) == {0, 2} for rows in seen)
@@ -80,13 +81,15 @@ def test_every_fit_at_every_level_sees_whole_patients(monkeypatch):
 @pytest.mark.parametrize("name", METHODS)
 def test_a_proposal_scores_the_panels_that_it_hands_over(name, n_classes):
     cohort, test = messy_cohort(n_classes), np.arange(54, 72)
-    proposal = every_method(cohort)[name].propose(Training.of(cohort, np.arange(54), SEED))
+    method = every_method(cohort)[name]
+    proposal = method.propose(Training.of(cohort, np.arange(54), SEED))
     probabilities = proposal.probabilities(test)
     for setting in np.linspace(0, len(proposal.sizes) - 1, 8).astype(int):
         panel = proposal.panel(setting)
         expected = panel.predict(cohort.markers.values, test).probabilities
         assert probabilities[setting] == pytest.approx(expected)
-        assert len(panel.markers) <= proposal.sizes[setting] <= 10 * (n_classes - 1)
+        cap = 61 if method.traits.reference else 10 * (n_classes - 1)
+        assert len(panel.markers) <= proposal.sizes[setting] <= cap
 
 
 def test_noise_is_not_called_a_signal():

@@ -9,6 +9,8 @@ from markersift.errors import InputError
 if TYPE_CHECKING:
     from markersift.api import Study, discover
     from markersift.estimators.exhaustive import ExhaustivePanelClassifier
+    from markersift.estimators.graph import GraphLogisticCV
+    from markersift.estimators.lasso_rfe import LassoRFEClassifier
     from markersift.estimators.penalized import PenalizedLogisticCV
     from markersift.model.saved import Model, load_model
     from markersift.stats.delong import delong_interval, delong_test
@@ -18,6 +20,8 @@ _MODULES = {
     "Study": "api",
     "discover": "api",
     "ExhaustivePanelClassifier": "estimators.exhaustive",
+    "GraphLogisticCV": "estimators.graph",
+    "LassoRFEClassifier": "estimators.lasso_rfe",
     "PenalizedLogisticCV": "estimators.penalized",
     "Model": "model.saved",
     "load_model": "model.saved",
@@ -27,7 +31,9 @@ _MODULES = {
 
 __all__ = [
     "ExhaustivePanelClassifier",
+    "GraphLogisticCV",
     "InputError",
+    "LassoRFEClassifier",
     "Model",
     "PenalizedLogisticCV",
     "Study",

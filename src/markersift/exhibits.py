@@ -2,8 +2,10 @@
 
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field
 
+from markersift.arrays import Bools, Floats
 from markersift.schema import Record, Vector
 
 Cell = str | int | float | None
@@ -30,19 +32,23 @@ class Table(Record):
 
 
 class Series(Record):
-    """A line, points or bars. ``low`` and ``high`` bound ``y``, as a band or as error bars."""
+    """A line, points or bars. ``low`` and ``high`` bound ``y``, as a band or as error bars.
+
+    Edges join the first point to the second, the third to the fourth, and so on.
+    """
 
     label: str
-    style: Literal["line", "reference", "points", "linked", "bars"] = "line"
+    style: Literal["line", "reference", "points", "linked", "bars", "edges"] = "line"
     x: Vector
     y: Vector
     low: Vector | None = None
     high: Vector | None = None
+    names: list[str] = Field(default_factory=list)  # written beside the points
 
 
 class Axis(Record):
     label: str = ""
-    scale: Literal["linear", "log", "count"] = "linear"
+    scale: Literal["linear", "log", "count", "hidden"] = "linear"
     limits: tuple[float, float] | None = None
 
 
@@ -65,3 +71,13 @@ class Chart(Record):
 
 
 Exhibit = Annotated[Table | Chart, Field(discriminator="kind")]
+
+
+def marker_bars(names: list[str], shares: Floats, in_panel: Bools, label: str) -> Plot:
+    """A bar for each marker, coloured by whether the panel has it."""
+    series = [
+        Series(label=kind, style="bars", x=np.flatnonzero(which).astype(float), y=shares[which])
+        for kind, which in (("In the panel", in_panel), ("Not in it", ~in_panel))
+        if which.any()
+    ]
+    return Plot(y=Axis(label=label, limits=(0, 1)), categories=names, series=series)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, ValidationError
 
-from markersift.arrays import Floats
+from markersift.arrays import Floats, Ints
 from markersift.errors import InputError
 
 FORMAT = 1
@@ -22,12 +22,13 @@ class Record(BaseModel):
         return self.model_dump_json(indent=1) + "\n"
 
 
-def _array(dimensions: int) -> PlainValidator:
-    def validate(value: Any) -> Floats:
+def _array(dimensions: int, dtype: type = np.float64) -> PlainValidator:
+    def validate(value: Any) -> Any:
         array = np.asarray(value)
-        if array.ndim != dimensions or array.dtype.kind not in "if" or not np.isfinite(array).all():
+        fits = array.dtype.kind in "if" and np.can_cast(array.dtype, dtype)
+        if array.ndim != dimensions or not fits or not np.isfinite(array).all():
             raise ValueError(f"expected finite numbers in {dimensions} dimension(s)")
-        return array.astype(np.float64, order="C", copy=False)
+        return array.astype(dtype, order="C", copy=False)
 
     return PlainValidator(validate)
 
@@ -35,6 +36,7 @@ def _array(dimensions: int) -> PlainValidator:
 _AS_LIST = PlainSerializer(lambda array: array.tolist())
 Vector = Annotated[Floats, _array(1), _AS_LIST]
 Matrix = Annotated[Floats, _array(2), _AS_LIST]
+Indices = Annotated[Ints, _array(1, np.int64), _AS_LIST]
 
 Stored = TypeVar("Stored", bound=Record)
 

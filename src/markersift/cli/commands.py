@@ -23,6 +23,11 @@ def _option(panel: str | None, metavar: str, text: str, *names: str) -> Any:
 
 
 _TABLE, _SEARCH, _CHECK = "The table", "The search", "The validation"
+_ARRAYS = "Expression arrays"
+_METHODS = (
+    "auto (default), exhaustive, lasso, elastic-net, adaptive-lasso, scad, mcp, graph, lasso-rfe; "
+    "for reference ridge, random-forest, adaboost, knn, svm. Repeatable."
+)
 Text = str | None
 Names = list[str] | None
 Count = int | None
@@ -70,7 +75,7 @@ def discover(
     decimal: Decimal = None,
     method: Annotated[
         Names,
-        _option(_SEARCH, "NAME", "auto (default), exhaustive, lasso, elastic-net; repeatable."),
+        _option(_SEARCH, "NAME", _METHODS),
     ] = None,
     max_size: Annotated[
         Count, _option(_SEARCH, "K", "Most markers. Default: 10 for each class after the first.")
@@ -92,7 +97,38 @@ def discover(
     l1_ratio: Annotated[float | None, _option(_SEARCH, "MIX", "Elastic net. Default: 0.5.")] = None,
     penalty_weights: Annotated[
         Names,
-        _option(_SEARCH, "A=0,B=2", "Lasso and elastic net: each marker's share of the penalty."),
+        _option(_SEARCH, "A=0,B=2", "Each marker's share of a penalty."),
+    ] = None,
+    graph: Annotated[
+        Text, _option(_SEARCH, "FILE", "Graph: edges, SIF or GMT. Default: estimated.")
+    ] = None,
+    graph_weights: Annotated[
+        Text, _option(_SEARCH, "NAME", "Graph: adaptive (default) or size.")
+    ] = None,
+    graph_screen: Annotated[
+        Count, _option(_SEARCH, "N", "Graph: markers to estimate it on. Default: 100.")
+    ] = None,
+    rfe_protocol: Annotated[
+        Text, _option(_SEARCH, "NAME", "Lasso-RFE: half-samples (default) or paper.")
+    ] = None,
+    rfe_runs: Annotated[
+        Count, _option(_SEARCH, "N", "Lasso-RFE: runs a round. Default: 50, or 500.")
+    ] = None,
+    resample: Annotated[
+        Text, _option(_SEARCH, "NAME", "none, over, under, both or smote, in-fold.")
+    ] = None,
+    expression: Annotated[
+        bool, typer.Option("--expression", help="All the steps below.", rich_help_panel=_ARRAYS)
+    ] = False,
+    preprocess: Annotated[
+        Names, _option(_ARRAYS, "A,B", "Of repeats, quality, log, quantile, duplicates.")
+    ] = None,
+    covariates: Annotated[
+        Names, _option(_ARRAYS, "A,B", "Numeric columns that are not probes.")
+    ] = None,
+    annotation: Annotated[Text, _option(_ARRAYS, "FILE", "Probes and their genes.")] = None,
+    probe_level: Annotated[
+        Text, _option(_ARRAYS, "FILE", "Probe-level intensities, for NUSE.")
     ] = None,
     folds: Annotated[Count, _option(_CHECK, "N", "Outer folds. Default: 5.")] = None,
     repeats: Annotated[
@@ -114,8 +150,8 @@ def discover(
 
 def _split(value: Any) -> Any:
     """A list may use commas, repeat its option, or both. A comma is quoted as in CSV."""
-    if not isinstance(value, list):
-        return value
+    if not isinstance(value, list) or not value:
+        return None if value == [] else value
     rows = csv.reader((" ".join(item.splitlines()) for item in value), skipinitialspace=True)
     return [name.strip() for row in rows for name in row if name.strip()]
 

@@ -1,26 +1,21 @@
 """CSV and TSV files, as people and spreadsheets save them."""
 
 import csv
-import gzip
-import hashlib
-import io
-import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
-import chardet
 import numpy as np
 
 from markersift.cohort.numbers import decimal_mark
 from markersift.cohort.table import TEXT, Table, name_key
+from markersift.cohort.text import read_lines
 from markersift.errors import InputError, counted
 from markersift.exhibits import Finding
 
 _SEPARATORS = "\t;,|"
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030")  # as Excel saves
 _SAMPLE = 50  # rows that show the separator and the header
 
 Row = tuple[int, list[str]]  # its line, and its cells
@@ -29,7 +24,7 @@ Row = tuple[int, list[str]]  # its line, and its cells
 def read_delimited(
     path: Path, expected: Collection[str], encoding: str | None, decimal: str | None
 ) -> Table:
-    lines, used, sha256 = _decode(path, encoding)
+    lines, used, sha256 = read_lines(path, encoding)
     separator = max(_SEPARATORS, key=lambda candidate: _regularity(lines, candidate, path))
     rows = _rows(lines, separator, path)
     sample = list(islice(rows, _SAMPLE))
@@ -76,36 +71,6 @@ def read_delimited(
         sha256,
         decimal or decimal_mark(columns, None if separator == ";" else "."),
         findings=tuple(findings),
-    )
-
-
-def _decode(path: Path, named: str | None) -> tuple[list[str], str, str]:
-    """The file's lines, its encoding and its hash."""
-    try:
-        stored = path.read_bytes()
-        content = gzip.decompress(stored) if path.suffix.lower() == ".gz" else stored
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(
-            f"{path}: cannot be read ({cause}). Check the path and the file."
-        ) from None
-    encoding = (
-        named
-        or chardet.detect(
-            content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, prefer_superset=True
-        )["encoding"]
-    )
-    try:
-        text = content.decode(encoding or "").removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")
-    except (LookupError, UnicodeError):
-        raise InputError(
-            f"{path}: is not {f'{named!r}' if named else 'readable'} text. Save it as CSV (UTF-8), "
-            "or give --encoding its encoding, such as cp1252."
-        ) from None
-    return (
-        io.StringIO(text, newline="").readlines(),
-        str(encoding),
-        hashlib.sha256(stored).hexdigest(),
     )
 
 

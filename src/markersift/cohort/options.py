@@ -1,5 +1,6 @@
 """What the user says about a table."""
 
+from os import PathLike, fspath
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
@@ -11,14 +12,15 @@ def _as_label(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) or hasattr(value, "item") else value
 
 
-def _as_labels(value: Any) -> Any:
+def as_labels(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         value = () if value is None else (value,)
     return tuple(map(_as_label, value))
 
 
 Label = Annotated[str, BeforeValidator(_as_label)]
-LabelList = Annotated[tuple[str, ...], BeforeValidator(_as_labels)]
+LabelList = Annotated[tuple[str, ...], BeforeValidator(as_labels)]
+FileName = Annotated[str, BeforeValidator(lambda v: fspath(v) if isinstance(v, PathLike) else v)]
 
 
 class TableOptions(Record):

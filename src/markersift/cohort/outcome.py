@@ -76,15 +76,19 @@ def make_outcome(
 
 
 def require_patients(table: Table, outcome: Outcome, groups: Ints | None) -> None:
-    patients = patients_per_class(outcome.codes, groups)
+    patients = np.zeros(len(outcome.classes), np.int64)
+    patients[: outcome.codes.max() + 1] = patients_per_class(outcome.codes, groups)
     rarest = int(patients.argmin())
     if patients[rarest] < FEWEST_PATIENTS:
-        first = int((outcome.codes == rarest).argmax())
         remedy = "Add patients."
         if len(outcome.classes) > 2:
             remedy = "Correct its spelling, or name the classes to keep with --classes."
+        rows = np.flatnonzero(outcome.codes == rarest)
+        where = (
+            f" (see {table.place(rows[0])})" if len(outcome.codes) == len(table.positions) else ""
+        )
         raise table.error(
-            f"class '{outcome.classes[rarest]}' of '{outcome.name}' (see {table.place(first)}) "
-            f"has {counted(patients[rarest], 'independent patient')}, and every class needs at "
-            f"least {FEWEST_PATIENTS}. {remedy}"
+            f"class '{outcome.classes[rarest]}' of '{outcome.name}'{where} has "
+            f"{counted(patients[rarest], 'independent patient')}, and every class needs at least "
+            f"{FEWEST_PATIENTS}. {remedy}"
         )

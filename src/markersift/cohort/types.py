@@ -1,7 +1,7 @@
 """The cohort as the layers above see it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -49,3 +49,14 @@ class Cohort:
     ids: tuple[str, ...] = ()
     id_column: str | None = None
     findings: tuple[Finding, ...] = ()
+
+    def take(self, rows: Ints) -> "Cohort":
+        return replace(
+            self,
+            markers=replace(
+                self.markers, values=np.ascontiguousarray(self.markers.values[:, rows])
+            ),
+            outcome=replace(self.outcome, codes=self.outcome.codes[rows]),
+            groups=None if self.groups is None else self.groups[rows],
+            ids=tuple(self.ids[row] for row in rows),
+        )

@@ -48,7 +48,7 @@ class PanelClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         value = getattr(self, name)
         check_scalar(value, name, Real, min_val=0, max_val=1, include_boundaries=closed)
 
-    def _check_choice(self, name: str, *choices: str) -> None:
+    def _check_choice(self, name: str, *choices: str | None) -> None:
         if getattr(self, name) not in choices:
             raise ValueError(f"{name}={getattr(self, name)!r} is not one of {choices}.")
 

@@ -53,3 +53,21 @@ def moments(x: Singles, weights: Floats) -> tuple[Floats, Floats]:
             squares += weights[i] * (x[c, i] - centre) ** 2
         mean[c], variance[c] = centre, squares if squares > 1e-24 else 0.0
     return mean, variance
+
+
+@kernel
+def rank_sums(x: Singles, order: Ints, y: Ints, n_classes: int) -> tuple[Floats, Floats]:
+    """Each column's sum of mid-ranks in each class, and its sum of t^3 - t over runs of t ties.
+
+    ``order`` (columns, rows) sorts each column.
+    """
+    sums, ties = np.zeros((len(x), n_classes)), np.zeros(len(x))
+    for c in range(len(x)):
+        first = 0
+        for last in range(len(y)):
+            if last + 1 == len(y) or x[c, order[c, last + 1]] != x[c, order[c, last]]:
+                for place in range(first, last + 1):
+                    sums[c, y[order[c, place]]] += 0.5 * (first + last) + 1.0
+                ties[c] += (last + 1.0 - first) ** 3 - (last + 1.0 - first)
+                first = last + 1
+    return sums, ties

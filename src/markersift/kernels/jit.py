@@ -31,3 +31,8 @@ def kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Make a function callable from kernels, without the cost of compiling a Python wrapper."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A helper that is too short to be worth a call."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))

@@ -14,18 +14,7 @@ from markersift.kernels.simd import LANES, load, splat, total, vectors
 _NO_ENTRY = 1e30  # a penalty that no gradient can overcome
 
 
-class Path(NamedTuple):
-    """The solutions at each penalty, for the columns as they were given."""
-
-    lambdas: Floats
-    columns: Ints  # those that are ever in the model
-    coef: Floats  # (lambdas, equations, len(columns))
-    intercept: Floats  # (lambdas, equations)
-    scores: Floats  # (lambdas, equations, rows), rows of zero weight included
-    converged: bool
-
-
-class _Ceilings(NamedTuple):
+class Ceilings(NamedTuple):
     """An upper bound on every column's gradient, so that most need not be computed."""
 
     bound: Floats  # (equations, columns)
@@ -34,85 +23,73 @@ class _Ceilings(NamedTuple):
     chosen: Bools  # (equations, columns): in the working set
 
 
-class PathSolver:
-    """Holds one weighted problem, first fitted with the unpenalised columns alone.
+def workspace(x: Singles, y: Floats, factor: Floats) -> tuple[Problem, State, Ceilings]:
+    """Memory for one problem, for ``restart`` to fill.
 
-    ``x`` is (columns, padded rows) with its second axis a multiple of ``LANES``; ``y`` is
+    ``x`` is (columns, padded rows), its second axis a multiple of ``LANES``, and ``y`` is
     (equations, rows). A ``factor`` of infinity keeps a column out.
     """
+    (n_equations, n), n_columns, n_vectors = y.shape, len(x), x.shape[1] // LANES
+    blocks = x.reshape(n_columns, n_vectors, LANES)
+    mean, scale = np.zeros(n_columns), np.zeros(n_columns)
+    most = n_equations * (n_columns + 1)  # memory is only touched as far as it is used
+    state = State(
+        coef=np.zeros((n_equations, n_columns)),
+        intercept=np.zeros(n_equations),
+        scores=np.zeros(y.shape),
+        risks=np.zeros(y.shape),
+        residuals=np.zeros(y.shape),
+        members=np.zeros(most, np.int64),
+        bounds=np.zeros(n_equations + 1, np.int64),
+        order=np.zeros(most, np.int64),
+        entries=np.zeros((6, most)),
+        z=vectors(most, n_vectors),
+        curvature=vectors(n_equations, n_vectors),
+        change=vectors(n_equations + 1, n_vectors),
+        shares=vectors(n_equations, n_vectors),
+    )
+    ceilings = Ceilings(
+        np.zeros(state.coef.shape),
+        np.zeros(y.shape),
+        vectors(n_vectors),
+        np.zeros(state.coef.shape, np.bool_),
+    )
+    return (
+        Problem(blocks, x, y, np.zeros(n), mean, scale, np.minimum(factor, _NO_ENTRY)),
+        state,
+        ceilings,
+    )
 
-    def __init__(self, x: Singles, y: Floats, weights: Floats, factor: Floats, tol: float) -> None:
-        n_equations, n_columns, n_vectors = len(y), len(x), x.shape[1] // LANES
-        weights = weights / weights.sum()
-        mean, variance = moments(x, weights)
-        usable = (variance > 0) & np.isfinite(factor)
-        scale = usable / np.sqrt(np.where(usable, variance, 1.0))
-        blocks = x.reshape(n_columns, n_vectors, LANES)
-        self._problem = Problem(blocks, x, y, weights, mean, scale, np.where(usable, factor, 1.0))
-        self._tol = tol
-        share = y @ weights
-        most = n_equations * (n_columns + 1)  # memory is only touched as far as it is used
-        self._state = State(
-            np.zeros((n_equations, n_columns)),
-            np.log(share / (1 - share) if n_equations == 1 else share),
-            np.zeros(y.shape),
-            np.zeros(y.shape),
-            np.zeros(y.shape),
-            np.zeros(most, np.int64),
-            np.zeros(n_equations + 1, np.int64),
-            np.zeros(most, np.int64),
-            np.zeros((6, most)),
-            vectors(most, n_vectors),
-            vectors(n_equations, n_vectors),
-            vectors(n_equations + 1, n_vectors),
-            vectors(n_equations, n_vectors),
-        )
-        self._ceilings = _Ceilings(
-            np.zeros((n_equations, n_columns)),
-            np.zeros(y.shape),
-            vectors(n_vectors),
-            np.zeros((n_equations, n_columns), np.bool_),
-        )
-        self._walk(np.array([_NO_ENTRY]), 1.0, np.arange(n_columns), n_columns)
 
-    def largest_gradient(self) -> float:
-        """The least l1 penalty at which no penalised column enters. Ask before ``path``."""
-        penalised = self._problem.factor > 0
-        ratios = self._ceilings.bound[:, penalised] / self._problem.factor[penalised]
-        return float(ratios.max(initial=0.0))
-
-    def path(self, lambdas: Floats, l1_ratio: float, marker: Ints, max_size: int) -> Path:
-        """Follow the falling ``lambdas`` until more than ``max_size`` markers are in the model.
-
-        ``marker`` says, in rising order, which marker each column belongs to.
-        """
-        steps, where, values, intercept, scores, converged = self._walk(
-            lambdas, l1_ratio, marker, max_size
-        )
-        step, equation, column = where.T
-        columns, place = np.unique(column, return_inverse=True)
-        coef = np.zeros((steps, len(self._problem.y), len(columns)))
-        coef[step, equation, place] = values * self._problem.scale[column]
-        intercept = intercept[:steps] - coef @ self._problem.mean[columns]
-        return Path(lambdas[:steps], columns, coef, intercept, scores[:steps], converged)
-
-    def _walk(
-        self, lambdas: Floats, l1_ratio: float, marker: Ints, max_size: int
-    ) -> tuple[int, Ints, Floats, Floats, Floats, bool]:
-        return _walk(
-            self._problem,
-            self._state,
-            self._ceilings,
-            lambdas,
-            l1_ratio,
-            self._tol,
-            marker,
-            max_size,
-        )
+@kernel
+def restart(problem: Problem, state: State, ceilings: Ceilings, weights: Floats) -> None:
+    """Take new row weights, fit the unpenalised columns alone, and compute every gradient."""
+    n_equations, n = problem.y.shape
+    overall = 0.0
+    for i in range(n):
+        overall += weights[i]
+    for i in range(n):
+        problem.weights[i] = weights[i] / overall
+        ceilings.single[i // LANES, i % LANES] = 0.0
+    mean, variance = moments(problem.flat, problem.weights)
+    for j in range(len(mean)):
+        usable = variance[j] > 0.0 and problem.factor[j] < _NO_ENTRY
+        problem.mean[j], problem.scale[j] = mean[j], 1.0 / math.sqrt(variance[j]) if usable else 0.0
+    for k in range(n_equations):
+        share = 0.0
+        for i in range(n):
+            share += problem.weights[i] * problem.y[k, i]
+            ceilings.residuals[k, i] = 0.0
+        state.intercept[k] = math.log(share / (1.0 - share) if n_equations == 1 else share)
+        for j in range(len(mean)):
+            state.coef[k, j] = ceilings.bound[k, j] = 0.0
+    _choose(problem, state, ceilings, _NO_ENTRY)
+    minimise(problem, state, _NO_ENTRY, 0.0, 1e-9)
+    all_in(problem, state, ceilings, 0.0, _NO_ENTRY)
 
 
 @helper
-def _choose(problem: Problem, state: State, ceilings: _Ceilings, cut: float) -> None:
+def _choose(problem: Problem, state: State, ceilings: Ceilings, cut: float) -> None:
     """The working set: coefficients that are in the model, or whose gradient is above the cut."""
     coef, members, bound, chosen = state.coef, state.members, ceilings.bound, ceilings.chosen
     scale, factor = problem.scale, problem.factor
@@ -131,7 +108,7 @@ def _choose(problem: Problem, state: State, ceilings: _Ceilings, cut: float) -> 
 
 
 @helper
-def _all_in(problem: Problem, state: State, ceilings: _Ceilings, cut: float, l1: float) -> bool:
+def all_in(problem: Problem, state: State, ceilings: Ceilings, cut: float, l1: float) -> bool:
     """Whether every column outside the working set is rightly zero. Updates the ceilings.
 
     With residuals r = a * r0 + d, a standardised column's gradient is at most |a| times what it
@@ -183,16 +160,21 @@ def _extrapolate(state: State, previous: Floats, ratio: float) -> None:
 
 
 @kernel
-def _walk(
+def walk(
     problem: Problem,
     state: State,
-    ceilings: _Ceilings,
+    ceilings: Ceilings,
     lambdas: Floats,
     l1_ratio: float,
     tol: float,
     marker: Ints,
     max_size: int,
 ) -> tuple[int, Ints, Floats, Floats, Floats, bool]:
+    """Follow the falling ``lambdas`` until more than ``max_size`` markers are in the model.
+
+    Returns the steps taken, the (step, equation, column) and value of each standardised
+    coefficient that is not zero, each step's intercepts and scores, and whether all converged.
+    """
     n_equations, n = problem.y.shape
     intercepts = np.zeros((len(lambdas), n_equations))
     scores = np.zeros((len(lambdas), n_equations, n))
@@ -213,11 +195,9 @@ def _walk(
         _extrapolate(state, previous, ratio)
         # The sequential strong rule (Tibshirani et al. 2012) sets the cut for the next penalty.
         cut = l1_ratio * max(0.0, 2.0 * lambdas[min(step + 1, len(lambdas) - 1)] - penalty)
-        if penalty == _NO_ENTRY:
-            cut, tolerance = 0.0, min(tol, 1e-9)
         while True:
             worst = minimise(problem, state, l1, penalty - l1, tolerance)
-            if _all_in(problem, state, ceilings, cut, l1):
+            if all_in(problem, state, ceilings, cut, l1):
                 break
             _choose(problem, state, ceilings, cut)
         converged &= worst <= tolerance
@@ -247,3 +227,39 @@ def _walk(
             break
         stored, steps = end, step + 1
     return steps, where[:stored], values[:stored], intercepts, scores, converged
+
+
+@kernel
+def rerun(
+    problem: Problem,
+    state: State,
+    ceilings: Ceilings,
+    weights: Floats,
+    test_weights: Floats,
+    lambdas: Floats,
+    tol: float,
+) -> tuple[Floats, Floats]:
+    """One lasso path for each row of ``weights`` (runs, rows).
+
+    Returns the log-loss summed under ``test_weights`` (runs, lambdas), and each column's
+    absolute coefficients at the last penalty (runs, columns).
+    """
+    y, n_columns = problem.y, len(problem.scale)
+    losses, last = np.zeros((len(weights), len(lambdas))), np.zeros((len(weights), n_columns))
+    one_marker = np.zeros(n_columns, np.int64)
+    for run in range(len(weights)):
+        restart(problem, state, ceilings, weights[run])
+        scores = walk(problem, state, ceilings, lambdas, 1.0, tol, one_marker, n_columns)[4]
+        for k in range(len(y)):
+            for j in range(n_columns):
+                last[run, j] += abs(state.coef[k, j])
+        for i in range(y.shape[1]):
+            for step in range(len(lambdas) if test_weights[run, i] > 0.0 else 0):
+                own = 0.0
+                for k in range(len(y)):
+                    own += y[k, i] * scores[step, k, i]
+                odds = math.exp(-own) if len(y) == 1 else 0.0
+                for k in range(len(y)):
+                    odds += math.exp(scores[step, k, i] - own)
+                losses[run, step] += test_weights[run, i] * math.log(min(odds, 1e5))
+    return losses, last

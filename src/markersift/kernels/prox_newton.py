@@ -14,14 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from markersift.arrays import Floats, Ints, Singles
-from markersift.kernels.jit import helper
+from markersift.kernels.jit import helper, inlined
 from markersift.kernels.simd import LANES, load, splat, store, total
 
-_MOST_STEPS = 200
-_MOST_SWEEPS = 500
+MOST_STEPS = 200
+MOST_SWEEPS = 500
 
 # The rows of State.entries.
-_OLD, _GRADIENT, _CURVATURE, _CENTRE, _FACTOR, _NEW = range(6)
+OLD, GRADIENT, CURVATURE, CENTRE, FACTOR, NEW = range(6)
 
 
 class Problem(NamedTuple):
@@ -53,7 +53,7 @@ class State(NamedTuple):
 
 
 @helper
-def _objective(problem: Problem, state: State, l1: float, l2: float) -> float:
+def objective(problem: Problem, state: State, l1: float, l2: float) -> float:
     """Also brings the scores, risks and residuals up to date."""
     flat, y, weights = problem.flat, problem.y, problem.weights
     scores, risks = state.scores, state.risks
@@ -92,7 +92,7 @@ def _objective(problem: Problem, state: State, l1: float, l2: float) -> float:
 
 
 @helper
-def _violation(problem: Problem, state: State, l1: float, l2: float) -> float:
+def violation(problem: Problem, state: State, l1: float, l2: float) -> float:
     """The worst breach of the optimality conditions on the working set. Stores the gradients."""
     flat, residuals, entries = problem.flat, state.residuals, state.entries
     n_equations, n = residuals.shape
@@ -101,7 +101,7 @@ def _violation(problem: Problem, state: State, l1: float, l2: float) -> float:
         overall = 0.0
         for i in range(n):
             overall += residuals[k, i]
-        entries[_GRADIENT, state.bounds[k]] = overall
+        entries[GRADIENT, state.bounds[k]] = overall
         worst = max(worst, abs(overall))
         for entry in range(state.bounds[k] + 1, state.bounds[k + 1]):
             j = np.uint64(state.members[entry])
@@ -109,7 +109,7 @@ def _violation(problem: Problem, state: State, l1: float, l2: float) -> float:
             for i in range(n):
                 product += flat[j, i] * residuals[k, i]
             gradient = (product - problem.mean[j] * overall) * problem.scale[j]
-            entries[_GRADIENT, entry] = gradient
+            entries[GRADIENT, entry] = gradient
             b, f = state.coef[k, j], problem.factor[j]
             if b == 0.0:
                 worst = max(worst, abs(gradient) - l1 * f)
@@ -119,7 +119,7 @@ def _violation(problem: Problem, state: State, l1: float, l2: float) -> float:
 
 
 @helper
-def _linearise(problem: Problem, state: State) -> None:
+def linearise(problem: Problem, state: State) -> None:
     """Set up the quadratic model. Centring each column uncouples it from the intercept."""
     x, z, curvature, entries = problem.x, state.z, state.curvature, state.entries
     n_equations, n = state.risks.shape
@@ -135,8 +135,8 @@ def _linearise(problem: Problem, state: State) -> None:
         for v in range(x.shape[1]):
             store(z, (first, v), splat(1.0))
             store(state.change, (k, v), splat(0.0))
-        entries[_OLD, first] = entries[_NEW, first] = state.intercept[k]
-        entries[_CURVATURE, first], entries[_FACTOR, first] = mass, 0.0
+        entries[OLD, first] = entries[NEW, first] = state.intercept[k]
+        entries[CURVATURE, first], entries[FACTOR, first] = mass, 0.0
         for entry in range(first + 1, state.bounds[k + 1]):
             j = state.members[entry]
             sums = splat(0.0)
@@ -148,15 +148,15 @@ def _linearise(problem: Problem, state: State) -> None:
                 column = (load(x, (j, v)) - centre) * problem.scale[j]
                 store(z, (entry, v), column)
                 sums = sums + column * column * load(curvature, (k, v))
-            entries[_CURVATURE, entry] = max(total(sums), 1e-12)
-            entries[_CENTRE, entry] = (centre - problem.mean[j]) * problem.scale[j]
-            entries[_GRADIENT, entry] -= entries[_CENTRE, entry] * entries[_GRADIENT, first]
-            entries[_FACTOR, entry] = problem.factor[j]
-            entries[_OLD, entry] = entries[_NEW, entry] = state.coef[k, j]
+            entries[CURVATURE, entry] = max(total(sums), 1e-12)
+            entries[CENTRE, entry] = (centre - problem.mean[j]) * problem.scale[j]
+            entries[GRADIENT, entry] -= entries[CENTRE, entry] * entries[GRADIENT, first]
+            entries[FACTOR, entry] = problem.factor[j]
+            entries[OLD, entry] = entries[NEW, entry] = state.coef[k, j]
 
 
 @helper
-def _share_out(state: State, k: int) -> None:
+def share_out(state: State, k: int) -> None:
     """Under a softmax, the risk that equation k just gained comes out of the others."""
     change, shares = state.change, state.shares
     n_equations = len(shares)
@@ -174,7 +174,7 @@ def _share_out(state: State, k: int) -> None:
 
 
 @helper
-def _shuffle(order: Ints, bounds: Ints, seed: int) -> int:
+def shuffle(order: Ints, bounds: Ints, seed: int) -> int:
     """Reorder each equation's entries: in a fixed order, descent crawls on correlated columns."""
     for k in range(len(bounds) - 1):
         for turn in range(bounds[k], bounds[k + 1]):
@@ -183,6 +183,18 @@ def _shuffle(order: Ints, bounds: Ints, seed: int) -> int:
             order[turn] = order[other]
             order[other] = turn
     return seed
+
+
+@inlined
+def dot(z: Singles, entry: int | np.uint64, change: Singles, k: int) -> float:
+    n_vectors = z.shape[1]
+    even = odd = splat(0.0)
+    for v in range(0, n_vectors - 1, 2):
+        even = even + load(z, (entry, v)) * load(change, (k, v))
+        odd = odd + load(z, (entry, v + 1)) * load(change, (k, v + 1))
+    if n_vectors & 1:
+        even = even + load(z, (entry, n_vectors - 1)) * load(change, (k, n_vectors - 1))
+    return total(even + odd)
 
 
 @helper
@@ -196,64 +208,58 @@ def _sweep(state: State, l1: float, l2: float, entry_margin: float) -> float:
             store(change, (n_equations, v), load(change, (k, v)))
         for turn in range(state.bounds[k], state.bounds[k + 1]):
             e = np.uint64(order[turn])
-            even = odd = splat(0.0)
-            for v in range(0, n_vectors - 1, 2):
-                even = even + load(z, (e, v)) * load(change, (k, v))
-                odd = odd + load(z, (e, v + 1)) * load(change, (k, v + 1))
-            if n_vectors & 1:
-                even = even + load(z, (e, n_vectors - 1)) * load(change, (k, n_vectors - 1))
-            b, h, f = entries[_NEW, e], entries[_CURVATURE, e], entries[_FACTOR, e]
+            b, h, f = entries[NEW, e], entries[CURVATURE, e], entries[FACTOR, e]
             inverse = 1.0 / (h + l2 * f)
-            pull = entries[_GRADIENT, e] + h * b + total(even + odd)
+            pull = entries[GRADIENT, e] + h * b + dot(z, e, change, k)
             excess = abs(pull) - l1 * f
             # The margin keeps rounding from letting in the copy of a column that is in already.
             if b == 0.0 and excess <= entry_margin:
                 continue
             new = math.copysign(max(excess, 0.0), pull) * inverse
-            entries[_NEW, e] = new
+            entries[NEW, e] = new
             worst = max(worst, abs(new - b) * (h + l2 * f))
             for v in range(n_vectors):
                 column = load(z, (e, v)) * load(curvature, (k, v))
                 store(change, (k, v), load(change, (k, v)) - column * (new - b))
         if n_equations > 1:
-            _share_out(state, k)
+            share_out(state, k)
     return worst
 
 
 @helper
-def _take_step(state: State, length: float) -> None:
+def take_step(state: State, length: float) -> None:
     entries = state.entries
     for k in range(len(state.intercept)):
         first = state.bounds[k]
-        shift = entries[_NEW, first] - entries[_OLD, first]
+        shift = entries[NEW, first] - entries[OLD, first]
         for entry in range(first + 1, state.bounds[k + 1]):
-            old, new = entries[_OLD, entry], entries[_NEW, entry]
+            old, new = entries[OLD, entry], entries[NEW, entry]
             state.coef[k, state.members[entry]] = old + length * (new - old) if length < 1 else new
-            shift -= (new - old) * entries[_CENTRE, entry]
-        state.intercept[k] = entries[_OLD, first] + length * shift
+            shift -= (new - old) * entries[CENTRE, entry]
+        state.intercept[k] = entries[OLD, first] + length * shift
 
 
 @helper
 def minimise(problem: Problem, state: State, l1: float, l2: float, tolerance: float) -> float:
     """Improve ``state.coef`` on the working set. Returns the worst breach that is left."""
-    value = _objective(problem, state, l1, l2)
-    worst = _violation(problem, state, l1, l2)
+    value = objective(problem, state, l1, l2)
+    worst = violation(problem, state, l1, l2)
     seed = len(state.order)
-    for _ in range(_MOST_STEPS):
+    for _ in range(MOST_STEPS):
         if worst <= tolerance:
             break
-        _linearise(problem, state)
+        linearise(problem, state)
         goal = max(0.5 * tolerance, 0.01 * worst)
-        for _ in range(_MOST_SWEEPS):
-            seed = _shuffle(state.order, state.bounds, seed)
+        for _ in range(MOST_SWEEPS):
+            seed = shuffle(state.order, state.bounds, seed)
             if _sweep(state, l1, l2, 0.1 * tolerance) <= goal:
                 break
         previous, length = value, 1.0
         for _ in range(30):
-            _take_step(state, length)
-            value = _objective(problem, state, l1, l2)
+            take_step(state, length)
+            value = objective(problem, state, l1, l2)
             if value <= previous + 1e-13:
                 break
             length *= 0.5
-        worst = _violation(problem, state, l1, l2)
+        worst = violation(problem, state, l1, l2)
     return worst

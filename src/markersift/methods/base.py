@@ -1,7 +1,7 @@
 """The one shape that every method has, and all that validation and the report know of it."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -9,7 +9,10 @@ from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Cohort
 from markersift.exhibits import Exhibit, Finding
 from markersift.model.panel import Panel
+from markersift.model.predictors import Logistic
+from markersift.parallel import child_seed
 from markersift.preprocessing.design import Design
+from markersift.preprocessing.resample import Resampler, resample
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Training:
     groups: Ints | None
     seed: np.random.SeedSequence
     jobs: int | None = 1
+    original: "Training | None" = None  # if these rows are a resample, of what
+    partner: Ints | None = None  # after SMOTE, each row's second parent; a real row's is itself
 
     @classmethod
     def of(
@@ -30,6 +35,36 @@ class Training:
         groups = None if cohort.groups is None else cohort.groups[rows]
         y, classes = cohort.outcome.codes[rows], cohort.outcome.classes
         return cls(Design(cohort.markers, rows), y, classes, groups, seed, jobs)
+
+    def resampled(self, how: Resampler) -> "Training":
+        """The classes evened out. Rows that stem from one patient become one group."""
+        if how == "none":
+            return self
+        rng = np.random.default_rng(child_seed(self.seed, 0))
+        design, parent, partner = resample(how, self.design, self.y, rng)
+        groups = parent if self.groups is None else self.groups[parent]
+        seed = child_seed(self.seed, 1)
+        return Training(
+            design, self.y[parent], self.classes, groups, seed, self.jobs, self, partner
+        )
+
+
+@dataclass(frozen=True)
+class Traits:
+    """How the procedure must treat a method."""
+
+    choose_by: Literal["log-loss", "auc"] = "log-loss"
+    raw_scores: bool = False  # its probabilities only rank, until the inner folds calibrate them
+    stores_rows: bool = False  # its model holds patients' values
+    reference: bool = False  # it is there to be compared with, and seeks no small panel
+    resample: Resampler = "none"  # unless the user says otherwise
+
+
+class Tuning(NamedTuple):
+    """How each setting did in the inner folds."""
+
+    losses: Floats
+    aucs: Floats | None  # for a method that is chosen by them
 
 
 @dataclass(frozen=True)
@@ -56,9 +91,39 @@ class Proposal(Protocol):
 
     def panel(self, setting: int) -> Panel: ...
 
-    def describe(self, setting: int, losses: Floats | None) -> Description:
-        """``losses`` is each setting's log-loss in the inner folds, if there were any."""
+    def describe(self, setting: int, tuning: Tuning) -> Description: ...
+
+
+class PanelList:
+    """A proposal whose panels are all made beforehand."""
+
+    def __init__(self, training: Training, panels: list[Panel]) -> None:
+        self._training, self._panels = training, panels
+        self.sizes: Ints = np.array([len(panel.markers) for panel in panels])
+
+    def probabilities(self, rows: Ints) -> Floats:
+        values = self._training.design.markers.values
+        return np.array([panel.predict(values, rows).probabilities for panel in self._panels])
+
+    def panel(self, setting: int) -> Panel:
+        return self._panels[setting]
+
+    def describe(self, setting: int, tuning: Tuning) -> Description:
+        return Description()
+
+
+def empty_panel(training: Training) -> Panel:
+    """Gives everyone the prevalence."""
+    scores, two = np.log(np.bincount(training.y) / len(training.y)), len(training.classes) == 2
+    intercept = np.diff(scores) if two else scores
+    predictor = Logistic(
+        intercept=intercept, coef=np.zeros((len(intercept), 0)), threshold=0.5 if two else None
+    )
+    return Panel(training.design.encoding(np.zeros(0, np.int64)), predictor)
 
 
 class Method(Protocol):
+    @property
+    def traits(self) -> Traits: ...
+
     def propose(self, training: Training) -> Proposal: ...

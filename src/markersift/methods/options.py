@@ -4,9 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
+from markersift.cohort.options import FileName
+from markersift.preprocessing.resample import Resampler
 from markersift.schema import Record
 
 Criterion = Literal["auc", "q"]
+GraphWeights = Literal["adaptive", "size"]
+RfeProtocol = Literal["half-samples", "paper"]
 
 
 class MethodOptions(Record):
@@ -18,6 +22,12 @@ class MethodOptions(Record):
     budget: Annotated[int, Field(ge=1, le=10**12)] | None = None
     l1_ratio: Annotated[float, Field(gt=0, le=1)] = 0.5
     penalty_weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
+    graph: FileName | None = None
+    graph_weights: GraphWeights = "adaptive"
+    graph_screen: Annotated[int, Field(ge=2, le=5000)] = 100
+    rfe_protocol: RfeProtocol = "half-samples"
+    rfe_runs: Annotated[int, Field(ge=2, le=10_000)] | None = None
+    resample: Resampler | None = None
 
     def cap(self, n_classes: int) -> int:
         """The most markers in a panel: by default 10 for each class after the first."""

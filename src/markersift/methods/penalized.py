@@ -1,148 +1,145 @@
-"""The lasso and elastic-net logistic path, on glmnet's scale (Friedman et al. 2010)."""
+"""Penalised logistic paths on one kernel, on glmnet's scale (Friedman et al. 2010)."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
+from markersift.arrays import Floats, Ints, Singles
 from markersift.cohort.types import Cohort
 from markersift.errors import InputError, suggestion
-from markersift.exhibits import Axis, Chart, Plot, Series
-from markersift.kernels.path import Path, PathSolver
-from markersift.methods.base import Description, Training
+from markersift.kernels.columns import moments
+from markersift.kernels.solvers import Path, PathSolver, targets
+from markersift.methods.base import Training, Traits, empty_panel
 from markersift.methods.options import MethodOptions
+from markersift.methods.paths import PathProposal, first_markers
+from markersift.methods.screen import Screen, strongest
 from markersift.model.panel import Panel
-from markersift.model.predictors import Logistic, linear_scores, probabilities_of
-from markersift.stats.roc import best_threshold
+
+PENALTIES = ("lasso", "elastic-net", "adaptive-lasso", "scad", "mcp", "ridge")
+
+# The derivative over lambda of each concave penalty, at a coefficient of t lambdas.
+_SLOPES: dict[str, Callable[[Floats], Floats]] = {
+    "scad": lambda t: np.clip((3.7 - t) / 2.7, 0, 1),
+    "mcp": lambda t: np.maximum(1 - t / 3, 0),
+}
 
 
 @dataclass(frozen=True)
 class Penalized:
-    l1_ratio: float = 1.0
+    penalty: str = "lasso"
+    mix: float = 0.5  # of the elastic net
     weights: Floats | None = None  # per marker: 0 is unpenalised, and infinity keeps it out
     max_size: int | None = None
     n_lambdas: int = 100
     lambda_min_ratio: float | None = None
     tol: float = 1e-5
 
-    def _solver(self, training: Training, row_weights: Floats | None) -> PathSolver:
-        design, n_classes = training.design, len(training.classes)
-        targets = np.eye(n_classes)[1 if n_classes == 2 else 0 :, training.y]
-        factor = (
-            np.ones(len(design.marker)) if self.weights is None else self.weights[design.marker]
-        )
+    @property
+    def traits(self) -> Traits:
+        return Traits(reference=self.penalty == "ridge")
+
+    def _factor(self, training: Training, y: Floats, row_weights: Floats) -> Floats:
+        design = training.design
+        weights = np.ones(len(design.starts) - 1) if self.weights is None else self.weights
+        if self.penalty == "ridge" and self.max_size:
+            screen = Screen(design, training.y, row_weights > 0)
+            strength = np.where(weights == 0, np.inf, screen.overall())
+            kept = strongest(np.where(np.isinf(weights), -1, strength), self.max_size)
+            weights = np.where(np.isin(np.arange(len(weights)), kept), weights, np.inf)
+        factor = weights[design.marker]
+        if self.penalty == "adaptive-lasso":
+            start = plain_ridge(design.x, y, row_weights)
+            spread = np.sqrt(moments(design.x, row_weights / row_weights.sum())[1])
+            sizes = np.zeros(len(factor))
+            sizes[start.columns] = np.linalg.norm(start.coef[0], axis=0) * spread[start.columns]
+            factor = np.where(sizes > 1e-10, factor / np.maximum(sizes, 1e-10), np.inf)
         # As in glmnet, the weights are scaled to average 1, with an excluded column counted as 1.
         overall = np.where(np.isinf(factor), 1.0, factor).sum()
-        factor = factor * (len(factor) / overall if overall else 1.0)
-        if row_weights is None:
-            row_weights = np.ones(len(training.y))
-        return PathSolver(design.x, np.ascontiguousarray(targets), row_weights, factor, self.tol)
+        return factor * (len(factor) / overall if overall else 1.0)
 
     def path(
         self, training: Training, lambdas: Floats | None = None, row_weights: Floats | None = None
     ) -> Path:
         """The path at ``lambdas``, or at the usual ones, as far as ``max_size`` allows."""
-        solver, marker = self._solver(training, row_weights), training.design.marker
+        x, marker = training.design.x, training.design.marker
+        y = targets(training.y, len(training.classes))
+        row_weights = np.ones(len(training.y)) if row_weights is None else row_weights
+        factor = self._factor(training, y, row_weights)
+        solver = PathSolver(x, y, row_weights, factor, self.tol)
+        l1_ratio = {"elastic-net": self.mix, "ridge": 0.0}.get(self.penalty, 1.0)
         if lambdas is None:
-            wide = len(marker) > len(training.y)
-            lowest = self.lambda_min_ratio or (0.01 if wide else 1e-4)
-            top = max(solver.largest_gradient(), 1e-6) / max(self.l1_ratio, 1e-3)
+            usual = 0.01 if len(marker) > len(training.y) else 1e-4
+            # glmnet's usual ridge path ends while the penalty is still too strong for most data.
+            lowest = self.lambda_min_ratio or (1e-5 if self.penalty == "ridge" else usual)
+            top = max(solver.largest_gradient(), 1e-6) / max(l1_ratio, 1e-3)
             lambdas = top * np.geomspace(1, lowest, self.n_lambdas)
-        return solver.path(lambdas, self.l1_ratio, marker, self.max_size or len(marker))
+        cap = self.max_size or len(marker)
+        if self.penalty in _SLOPES:
+            return solver.concave_path(lambdas, _SLOPES[self.penalty], marker, cap)
+        if self.penalty == "ridge" and factor.all():
+            return ridge_path(x, y, row_weights, factor, lambdas, self.tol)
+        return solver.path(lambdas, l1_ratio, marker, cap)
 
-    def propose(self, training: Training) -> "PenalizedProposal":
-        path = self.path(training)
-        if len(path.lambdas) < self.n_lambdas and not len(path.columns):
-            # One step went from no marker to too many: walk that step again, more finely.
-            path = self.path(training, path.lambdas[-1] * np.geomspace(1, 0.9, self.n_lambdas))
-        return PenalizedProposal(training, path, self.n_lambdas)
-
-
-class PenalizedProposal:
-    """A setting is a step down from the largest penalty. Past the cap, the last one repeats."""
-
-    def __init__(self, training: Training, path: Path, n_settings: int) -> None:
-        design = training.design
-        self._training, self.path = training, path
-        self._step = np.minimum(np.arange(n_settings), len(path.lambdas) - 1)
-        self.coef, self.intercept = design.in_own_units(path.columns, path.coef, path.intercept)
-        if self.intercept.shape[1] > 1:  # only their differences matter
-            self.intercept -= self.intercept.mean(axis=1, keepdims=True)
-        self._marker = design.marker[path.columns]
-        self._active = (path.coef != 0).any(axis=1)
-        firsts = np.unique(self._marker, return_index=True)[1]
-        self.sizes: Ints = np.logical_or.reduceat(self._active, firsts, axis=1).sum(axis=1)[
-            self._step
-        ]
-
-    def probabilities(self, rows: Ints) -> Floats:
-        design = self._training.design
-        x = design.encoding(self.path.columns).apply(design.markers.values, rows)
-        return probabilities_of(linear_scores(x, self.coef, self.intercept))[self._step]
-
-    def panel(self, setting: int) -> Panel:
-        design, step = self._training.design, self._step[setting]
-        active = self._active[step]
-        columns = design.columns_of(self._marker[active])
-        encoding = design.encoding(columns)
-        coef = np.zeros((self.coef.shape[1], len(columns)))
-        coef[:, np.searchsorted(columns, self.path.columns[active])] = self.coef[step][:, active]
-        threshold = None
-        if len(coef) == 1:
-            x = encoding.apply(design.markers.values, design.rows)
-            risks = probabilities_of(linear_scores(x, coef, self.intercept[step]))[:, 1]
-            threshold = best_threshold(self._training.y == 1, risks)
-        return Panel(
-            encoding, Logistic(intercept=self.intercept[step], coef=coef, threshold=threshold)
-        )
-
-    def describe(self, setting: int, losses: Floats | None) -> Description:
-        lambdas, step = self.path.lambdas, self._step[setting]
-        facts = {"lambda": float(lambdas[step])}
-        if losses is None:
-            return Description(facts=facts)
-        # Settings past the cap are all the last panel, which stands at the best of their losses.
-        lowest = np.minimum.reduceat(losses, np.arange(len(lambdas)))
-
-        def plot(y: Floats, axis: Axis) -> Plot:
-            chosen = Series(label="Chosen", style="points", x=lambdas[[step]], y=y[[step]])
-            penalty = Axis(label="Penalty \N{GREEK SMALL LETTER LAMDA}", scale="log")
-            return Plot(x=penalty, y=axis, series=[Series(label="", x=lambdas, y=y), chosen])
-
-        chart = Chart(
-            name="path",
-            title="Choice of the penalty",
-            caption="A smaller penalty lets more markers in. The one chosen has the least deviance "
-            "(twice the log-loss) in the inner folds. The path ends where the panel would pass "
-            "its size limit.",
-            plots=[
-                plot(2 * lowest, Axis(label="Deviance in the inner folds")),
-                plot(
-                    self.sizes[: len(lambdas)].astype(float), Axis(label="Markers", scale="count")
-                ),
-            ],
-        )
-        return Description([chart], facts=facts)
+    def propose(self, training: Training) -> PathProposal:
+        path = first_markers(lambda lambdas: self.path(training, lambdas), self.n_lambdas)
+        return PathProposal(training, path, self.n_lambdas)
 
 
-def _from_options(l1_ratio: float, options: MethodOptions, cohort: Cohort) -> Penalized:
-    names, cap = cohort.markers.names, options.cap(len(cohort.outcome.classes))
-    weights = np.ones(len(names))
+def ridge_path(
+    x: Singles, y: Floats, weights: Floats, factor: Floats, lambdas: Floats, tol: float
+) -> Path:
+    """Ridge, solved in the span of the rows, so that width costs one matrix product."""
+    n, shares = len(weights), weights / weights.sum()
+    mean, variance = moments(x, shares)
+    columns = np.flatnonzero((variance > 0) & np.isfinite(factor))
+    mean, scale = mean[columns], 1 / np.sqrt(variance[columns] * factor[columns])
+    z = (x[columns, :n] - mean[:, None]) * scale[:, None]
+    if len(z) > n:
+        squares, axes = np.linalg.eigh(z.T @ z)
+        real = squares > 1e-12 * squares[-1]
+        basis = z @ (axes[:, real] / np.sqrt(squares[real]))
+    else:
+        basis = np.linalg.eigh(z @ z.T)[1]
+    rotated = np.zeros((basis.shape[1], x.shape[1]), np.float32)
+    rotated[:, :n] = basis.T @ z
+    # The kernel standardises its columns. This factor gives them back their common penalty.
+    undo = 1 / np.maximum(moments(rotated, shares)[1], 1e-40)
+    path = PathSolver(rotated, y, weights, undo, tol).path(
+        lambdas, 0.0, np.arange(len(undo)), len(undo)
+    )
+    coef = np.tensordot(path.coef, basis[:, path.columns], (2, 1)) * scale
+    return path._replace(columns=columns, coef=coef, intercept=path.intercept - coef @ mean)
+
+
+def plain_ridge(x: Singles, y: Floats, weights: Floats) -> Path:
+    """Ridge without tuning, at columns / rows: the prior under which the logit has variance 1."""
+    return ridge_path(
+        x, y, weights, np.ones(len(x)), np.array([max(len(x), 1) / weights.sum()]), 1e-7
+    )
+
+
+def logistic_refit(training: Training, markers: Ints) -> Panel:
+    """A logistic panel of these markers, which can stand in for a model that stores rows."""
+    if not len(markers):
+        return empty_panel(training)
+    columns, y = training.design.columns_of(markers), targets(training.y, len(training.classes))
+    path = plain_ridge(training.design.take(columns), y, np.ones(len(training.y)))
+    return PathProposal(training, path._replace(columns=columns[path.columns]), 1).panel(0)
+
+
+def from_options(penalty: str, options: MethodOptions, cohort: Cohort) -> Penalized:
+    names, weights = cohort.markers.names, np.ones(len(cohort.markers.names))
     for name, weight in options.penalty_weights.items():
         if name not in names:
             raise InputError(f"--penalty-weights: '{name}' is no marker. {suggestion(name, names)}")
         weights[names.index(name)] = weight
-    if (n_free := np.count_nonzero(weights == 0)) > cap:
+    method = Penalized(penalty, options.l1_ratio, weights, options.max_size)
+    if not method.traits.reference:
+        method = replace(method, max_size=options.cap(len(cohort.outcome.classes)))
+    if (n_free := np.count_nonzero(weights == 0)) > (method.max_size or n_free):
         raise InputError(
-            f"--penalty-weights puts {n_free} markers into every panel, but --max-size is {cap}. "
-            "Raise --max-size."
+            f"--penalty-weights puts {n_free} markers into every panel, but --max-size is "
+            f"{method.max_size}. Raise --max-size."
         )
-    return Penalized(l1_ratio, weights, cap)
-
-
-def lasso(options: MethodOptions, cohort: Cohort) -> Penalized:
-    return _from_options(1.0, options, cohort)
-
-
-def elastic_net(options: MethodOptions, cohort: Cohort) -> Penalized:
-    return _from_options(options.l1_ratio, options, cohort)
+    return method

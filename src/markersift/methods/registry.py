@@ -1,17 +1,20 @@
 """The methods by name."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from markersift.cohort.types import Cohort
 from markersift.errors import InputError, suggestion
-from markersift.methods import exhaustive, penalized
+from markersift.methods import exhaustive, graph, lasso_rfe, penalized, references
 from markersift.methods.base import Method
 from markersift.methods.options import MethodOptions
 
 METHODS: dict[str, Callable[[MethodOptions, Cohort], Method]] = {
     "exhaustive": exhaustive.from_options,
-    "lasso": penalized.lasso,
-    "elastic-net": penalized.elastic_net,
+    **{name: partial(penalized.from_options, name) for name in penalized.PENALTIES},
+    "graph": graph.from_options,
+    "lasso-rfe": lasso_rfe.from_options,
+    **{name: partial(references.from_options, name) for name in references.LEARNERS},
 }
 AUTO = ("exhaustive", "lasso")
 

@@ -1,18 +1,22 @@
-"""The univariate screen that narrows a wide table, in-fold, to what a search can afford."""
+"""The univariate screens that narrow a wide table, in-fold, to what a search can afford."""
+
+from itertools import combinations
 
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
-from markersift.arrays import Floats, Ints
+from markersift.arrays import Bools, Floats, Ints
 from markersift.kernels.columns import moments
 from markersift.preprocessing.design import Design
+from markersift.stats.rank_tests import rank_test
 
 
 class Screen:
     """Ranks markers by the score test of a logistic regression on each alone."""
 
-    def __init__(self, design: Design, y: Ints) -> None:
-        self._design, self._counts = design, np.bincount(y)
+    def __init__(self, design: Design, y: Ints, rows: Bools | None = None) -> None:
+        y = y if rows is None else np.where(rows, y, -1)
+        self._design, self._counts = design, np.bincount(y[y >= 0])
         self._moments = [moments(design.x, (y == k) / n) for k, n in enumerate(self._counts)]
 
     def strength(self, i: int, j: int) -> Floats:
@@ -43,6 +47,28 @@ class Screen:
                 tail = chdtrc(seen.sum() - 1, pearson)
                 strength[marker] = chdtri(1, tail) if tail > 1e-300 else pearson
         return strength
+
+    def overall(self) -> Floats:
+        """Each marker's strength for the pair of classes that it tells apart best."""
+        pairs = combinations(range(len(self._counts)), 2)
+        return np.max([self.strength(*pair) for pair in pairs], axis=0)
+
+    def covariances(self) -> Floats:
+        """Each column's covariance with the outcome: past two classes, its length over them."""
+        shares = self._counts / self._counts.sum()
+        each = np.array([mean for mean, _ in self._moments]) * shares[:, None]
+        return abs(each[1]) if len(each) == 2 else np.linalg.norm(each, axis=0)
+
+
+def rank_filter(design: Design, y: Ints) -> tuple[Ints, Floats]:
+    """The markers that pass a rank test at 0.05, and every marker's p-value.
+
+    A categorical marker gets that of its best level, times the number of its columns.
+    """
+    widths = np.diff(design.starts)
+    p = np.ones(len(widths))
+    np.minimum.at(p, design.marker, rank_test(design.x, y) * widths[design.marker])
+    return np.flatnonzero(p < 0.05), p
 
 
 def strongest(strength: Floats, count: int) -> Ints:

@@ -9,20 +9,22 @@ from markersift.cohort.labels import label_key, match_label, read_labels
 from markersift.cohort.numbers import read_numbers, require_numbers
 from markersift.cohort.table import Table
 from markersift.errors import quoted, suggestion
-from markersift.model.saved import Model, NumericMarker
+from markersift.model.saved import Arrays, Model, NumericMarker
+from markersift.preprocessing.arrays.normalise import Quantiles, log_transform
 
 
 def apply_model(model: Model, table: Table, id_column: str | None) -> pd.DataFrame:
-    places = _panel_columns(model, table)
+    places = _find_columns(model, table)
     notes: list[list[str]] = [[] for _ in table.positions]
     values = _panel_values(model, table, places, notes)
     prediction = model.panel().predict(values, np.arange(len(notes)))
 
     gaps = np.isnan(values)
     refused = 2 * gaps.sum(axis=0) > len(values)
+    names = np.array(model.marker_names, object)
     likeliest = prediction.probabilities.argmax(axis=1)
     for row, remarks in enumerate(notes):
-        lacking = quoted(np.array(model.marker_names, object)[gaps[:, row]])
+        lacking = quoted(names[gaps[:, row]])
         if refused[row]:
             remarks.append(f"no prediction: most of the panel is missing ({lacking})")
             continue
@@ -36,7 +38,7 @@ def apply_model(model: Model, table: Table, id_column: str | None) -> pd.DataFra
     if id_column is not None:
         id_place: int | None = table.find(id_column, "--id")
     else:
-        id_place = find_id_column(table, model.id_column, places)
+        id_place = find_id_column(table, model.id_column, set(places.values()))
 
     def by_class(prefix: str, numbers: Floats | None) -> dict[str, Floats]:
         if numbers is None:
@@ -56,8 +58,8 @@ def apply_model(model: Model, table: Table, id_column: str | None) -> pd.DataFra
     )
 
 
-def _panel_columns(model: Model, table: Table) -> list[int]:
-    found = {name: table.look_up(name) for name in model.marker_names}
+def _find_columns(model: Model, table: Table) -> dict[str, int]:
+    found = {name: table.look_up(name) for name in model.columns}
     # Markers whose names differ in case alone cannot both be one column.
     absent = [
         name
@@ -65,23 +67,43 @@ def _panel_columns(model: Model, table: Table) -> list[int]:
         if place is None or (table.names[place] != name and table.names[place] in found)
     ]
     if absent:
-        others = [name for name in table.names if name not in found]
-        nearest = suggestion(absent[0], others)
-        raise table.error(
-            f"no column {quoted(absent, most=30)}, which the model needs. Add or rename it."
-            + (f" {nearest}" if nearest.endswith("?") else "")
-        )
-    return [place for place in found.values() if place is not None]
+        nearest = suggestion(absent[0], [name for name in table.names if name not in found])
+        remedy = "Add or rename it." + (f" {nearest}" if nearest.endswith("?") else "")
+        if model.arrays is not None and model.arrays.reference is not None:
+            remedy = f"It normalises whole arrays, so give all {len(model.arrays.probes):,} probes."
+        raise table.error(f"no column {quoted(absent, most=12)}, which the model needs. {remedy}")
+    return {name: place for name, place in found.items() if place is not None}
 
 
-def _panel_values(model: Model, table: Table, places: list[int], notes: list[list[str]]) -> Floats:
+def _numbers(table: Table, place: int, missing: set[str]) -> Floats:
+    numbers = read_numbers(table, place, missing)
+    require_numbers(table, place, numbers, "Correct it, or empty the cell.")
+    return numbers.values
+
+
+def _expression(
+    arrays: Arrays, table: Table, places: dict[str, int], missing: set[str], notes: list[list[str]]
+) -> dict[str, Floats]:
+    values = np.array([_numbers(table, places[probe], missing) for probe in arrays.probes])
+    values = log_transform(values) if arrays.log else values
+    if arrays.reference is not None:
+        partial = np.isnan(values).mean(axis=0) > 0.5
+        values = np.where(partial, np.nan, Quantiles(values).normalised(arrays.reference))
+        for row in np.flatnonzero(partial):
+            notes[row].append("most of the array is missing, so it cannot be normalised")
+    return dict(zip(arrays.probes, values, strict=True))
+
+
+def _panel_values(
+    model: Model, table: Table, places: dict[str, int], notes: list[list[str]]
+) -> Floats:
     missing = set(map(label_key, model.missing))
-    values = np.empty((len(places), len(notes)))
-    for j, (marker, place) in enumerate(zip(model.markers, places, strict=True)):
+    probes = _expression(model.arrays, table, places, missing, notes) if model.arrays else {}
+    values = np.empty((len(model.markers), len(notes)))
+    for j, (marker, column) in enumerate(zip(model.markers, model.marker_columns, strict=True)):
+        place = places[column]
         if isinstance(marker, NumericMarker):
-            numbers = read_numbers(table, place, missing)
-            require_numbers(table, place, numbers, "Correct it, or empty the cell.")
-            values[j] = numbers.values
+            values[j] = probes[column] if column in probes else _numbers(table, place, missing)
             continue
         labels = read_labels(table.columns[place], missing)
         known = [match_label(level, marker.levels) for level in labels.levels]

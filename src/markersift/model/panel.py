@@ -1,10 +1,18 @@
 """A fitted panel within one cohort."""
 
 from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
 
 from markersift.arrays import Floats, Ints
-from markersift.model.predictors import Prediction, Predictor
+from markersift.model.learners import Neighbours, SupportVectors, Trees
+from markersift.model.predictors import Logistic, PairwiseVote, Prediction
 from markersift.preprocessing.encoding import Encoding
+
+Predictor = Annotated[
+    Logistic | PairwiseVote | SupportVectors | Neighbours | Trees, Field(discriminator="kind")
+]
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
-"""Fitted predictors. Folds and saved models run the same code, on (rows, columns) in own units."""
+"""Logistic predictors. Folds and saved models run this same code, on (rows, columns)."""
 
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeInt
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from markersift.arrays import Floats, Ints
 from markersift.schema import Matrix, Record, Vector
@@ -43,6 +43,13 @@ def probabilities_of(scores: Floats) -> Floats:
     return softmax(scores, axis=-1)
 
 
+def decide(scores: Floats, threshold: float | None) -> Prediction:
+    probabilities = probabilities_of(scores)
+    if threshold is None:
+        return Prediction(probabilities, probabilities.argmax(axis=1))
+    return Prediction(probabilities, (probabilities[:, 1] > threshold).astype(np.int64))
+
+
 class Logistic(Record):
     """One equation and a threshold for two classes; for more, one equation each."""
 
@@ -60,10 +67,19 @@ class Logistic(Record):
         )
 
     def predict(self, x: Floats) -> Prediction:
-        probabilities = probabilities_of(linear_scores(x, self.coef, self.intercept))
-        if self.threshold is None:
-            return Prediction(probabilities, probabilities.argmax(axis=1))
-        return Prediction(probabilities, (probabilities[:, 1] > self.threshold).astype(np.int64))
+        return decide(linear_scores(x, self.coef, self.intercept), self.threshold)
+
+    def recalibrated(self, slope: float, shift: Floats) -> Self:
+        """With its class scores times ``slope`` plus ``shift``. A threshold moves with them."""
+        shift = np.diff(shift) if len(self.coef) == 1 else shift
+        return self.model_copy(
+            update={
+                "coef": slope * self.coef,
+                "intercept": slope * self.intercept + shift,
+                "threshold": self.threshold
+                and float(expit(slope * logit(self.threshold) + shift[0])),
+            }
+        )
 
     def equations(self) -> list[Equation]:
         contrasts = self.coef if len(self.coef) == 1 else self.coef[1:] - self.coef[0]
@@ -117,6 +133,18 @@ class PairwiseVote(Record):
         probabilities = coupled_probabilities(risks / panels)
         return Prediction(probabilities, vote_winner(votes, probabilities), votes.sum(axis=2))
 
+    def recalibrated(self, slope: float, shift: Floats) -> Self:
+        voters = []
+        for voter in self.voters:
+            gap = shift[voter.positive] - shift[voter.negative]
+            update = {
+                "coef": slope * voter.coef,
+                "intercept": float(slope * voter.intercept + gap),
+                "threshold": float(expit(slope * logit(voter.threshold) + gap)),
+            }
+            voters.append(voter.model_copy(update=update))
+        return self.model_copy(update={"voters": voters})
+
     def equations(self) -> list[Equation]:
         """That of each pair's best panel."""
         best: dict[tuple[int, int], Equation] = {}
@@ -124,6 +152,3 @@ class PairwiseVote(Record):
             pair = (voter.negative, voter.positive)
             best.setdefault(pair, Equation(*pair, np.array(voter.columns, np.int64), voter.coef))
         return list(best.values())
-
-
-Predictor = Annotated[Logistic | PairwiseVote, Field(discriminator="kind")]

@@ -8,11 +8,10 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from markersift import schema
-from markersift.model.panel import Panel
-from markersift.model.predictors import Predictor
+from markersift.model.panel import Panel, Predictor
 from markersift.output import write_file
 from markersift.preprocessing.encoding import Encoding
-from markersift.schema import Record
+from markersift.schema import Record, Vector
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +24,7 @@ Verdict = Literal["signal", "not_shown"]
 class NumericMarker(Record):
     kind: Literal["numeric"] = "numeric"
     name: str
+    probe: str | None = None  # the column to read, where a probe stands for the gene in `name`
     fill: float
     mean: float
     sd: NonNegativeFloat
@@ -39,6 +39,20 @@ class CategoricalMarker(Record):
 Marker = Annotated[NumericMarker | CategoricalMarker, Field(discriminator="kind")]
 
 
+class Arrays(Record):
+    """What is done to a sample's expression values before the panel is read from them."""
+
+    probes: list[str]  # the whole array if there is a reference, else those of the panel
+    log: bool
+    reference: Vector | None  # for quantile normalisation
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.reference is not None and len(self.reference) != len(self.probes):
+            raise ValueError("the reference does not match the probes")
+        return self
+
+
 class Model(Record):
     """A panel that can be applied to new patients. ``markersift.load_model`` reads one."""
 
@@ -50,6 +64,7 @@ class Model(Record):
     classes: list[str] = Field(min_length=2)  # of two, the second is the positive one
     id_column: str | None
     missing: list[str]
+    arrays: Arrays | None
     markers: list[Marker]
     predictor: Predictor
 
@@ -65,6 +80,17 @@ class Model(Record):
     @property
     def marker_names(self) -> list[str]:
         return [marker.name for marker in self.markers]
+
+    @property
+    def marker_columns(self) -> list[str]:
+        return [getattr(marker, "probe", None) or marker.name for marker in self.markers]
+
+    @property
+    def columns(self) -> list[str]:
+        """Every column that a new table must have."""
+        return list(
+            dict.fromkeys(self.marker_columns + (self.arrays.probes if self.arrays else []))
+        )
 
     def panel(self) -> Panel:
         """The panel, for values of this model's markers in their order."""
@@ -92,7 +118,7 @@ class Model(Record):
         from markersift.cohort.read import read_table
         from markersift.model.apply import apply_model
 
-        read = read_table(table, self.marker_names, encoding=encoding, decimal=decimal)
+        read = read_table(table, self.columns, encoding=encoding, decimal=decimal)
         return apply_model(self, read, id)
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -9,14 +9,15 @@ from markersift.kernels.simd import LANES, vectors
 from markersift.preprocessing.encoding import Encoding
 
 
-def _medians(values: Floats) -> Floats:
-    """Of each row, ignoring NaN; 0 where all are NaN."""
-    ordered = np.sort(values, axis=1)
-    count, each = (~np.isnan(values)).sum(axis=1), np.arange(len(values))
-    return np.nan_to_num((ordered[each, (count - 1) // 2] + ordered[each, count // 2]) / 2)
+def quantiles(values: Floats, *shares: float) -> Floats:
+    """(shares, rows), ignoring NaN, and 0 where all are NaN. Far quicker than ``nanquantile``."""
+    ordered, each = np.sort(values, axis=1), np.arange(len(values))
+    at = np.multiply.outer(shares, np.maximum((~np.isnan(values)).sum(axis=1) - 1, 0))
+    below, above = ordered[each, np.floor(at).astype(int)], ordered[each, np.ceil(at).astype(int)]
+    return np.nan_to_num(below + (above - below) * (at % 1))
 
 
-def levels_by_frequency(codes: Floats) -> Ints:
+def _levels_by_frequency(codes: Floats) -> Ints:
     """The levels that occur: the most common, which is the reference, then the rest in order."""
     levels, counts = np.unique(codes[~np.isnan(codes)].astype(np.int64), return_counts=True)
     reference = np.argsort(-counts, kind="stable")[:1]
@@ -29,7 +30,10 @@ class Design:
     def __init__(self, markers: Markers, rows: Ints) -> None:
         self.markers, self.rows = markers, rows
         values = markers.values
-        indicators = {j: levels_by_frequency(values[j, rows])[1:] for j in markers.levels}
+        seen = {j: _levels_by_frequency(values[j, rows]) for j in markers.levels}
+        indicators = {j: levels[1:] for j, levels in seen.items()}
+        self._reference = np.full(len(values), np.nan)
+        self._reference[list(seen)] = [levels[0] if len(levels) else 0 for levels in seen.values()]
         widths = np.ones(len(values), np.int64)
         widths[list(indicators)] = [len(levels) for levels in indicators.values()]
         self.starts: Ints = np.append(0, np.cumsum(widths))  # where each marker's columns begin
@@ -53,8 +57,17 @@ class Design:
 
     def encoding(self, columns: Ints) -> Encoding:
         marker = self.marker[columns]
-        fill = _medians(self.markers.values[marker[:, None], self.rows])
-        return Encoding(marker, self.level[columns], fill)
+        fill = quantiles(self.markers.values[marker[:, None], self.rows], 0.5)[0]
+        reference = self._reference[marker]
+        return Encoding(marker, self.level[columns], np.where(np.isnan(reference), fill, reference))
+
+    def take(self, columns: Ints) -> Singles:
+        """Some columns of ``x``, laid out as it is."""
+        some = vectors(len(columns), self.x.shape[1] // LANES).reshape(
+            len(columns), self.x.shape[1]
+        )
+        some[:] = self.x[columns]
+        return some
 
     def in_own_units(self, columns: Ints, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
         """Turn coefficients (..., columns) and intercepts for ``x`` into ones for the encoding."""

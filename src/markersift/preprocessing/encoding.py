@@ -17,7 +17,7 @@ class Encoding:
 
     marker: Ints  # rising
     level: Floats  # NaN for a numeric marker
-    fill: Floats  # stands in for a missing value
+    fill: Floats  # stands in for a missing value: the median, or the reference level
 
     @property
     def markers(self) -> Ints:

@@ -69,6 +69,7 @@ def _draw(chart: Chart) -> Figure:
     across = min(len(plots), 2 if listed or len(plots) <= 4 else 3)
     down = -(-len(plots) // across)
     height = 1.1 + 0.22 * listed if listed else {1: 3.6, 2: 3.4, 3: 2.5}[across]
+    height *= 1.5 if plots[0].x.scale == "hidden" else 1
     figure = Figure((_WIDTH, height * down), layout="constrained")
     for place, plot in enumerate(plots):
         _draw_plot(
@@ -89,7 +90,7 @@ def _draw_plot(axes: Axes, plot: Plot, *, legend: bool) -> None:
     looks = cycle((colour, dash) for dash in _DASHES for colour in _COLOURS)
     handles = []
     for series in plot.series:
-        colour, dash = (_GREY, "--") if series.style == "reference" else next(looks)
+        colour, dash = (_GREY, "--") if series.style in ("reference", "edges") else next(looks)
         handles.append(_draw_series(axes, series, colour, dash, sideways=bool(plot.categories)))
     if plot.categories:
         axes.set_yticks(range(len(plot.categories)), map(_short, plot.categories))
@@ -116,6 +117,13 @@ def _draw_plot(axes: Axes, plot: Plot, *, legend: bool) -> None:
 def _draw_series(axes: Axes, series: Series, colour: str, dash: str, *, sideways: bool) -> Any:
     if series.style == "bars":
         return (axes.barh if sideways else axes.bar)(series.x, series.y, 0.7, color=colour)
+    if series.style == "edges":
+        ends = series.x.reshape(-1, 2).T, series.y.reshape(-1, 2).T
+        return axes.plot(*ends, color="#bbbbbb", linewidth=0.8, zorder=1)
+    for name, x, y in zip(series.names, series.x, series.y, strict=False):
+        axes.annotate(
+            _short(name), (x, y), (0, 5), textcoords="offset points", ha="center", size=7.5
+        )
     if series.low is not None and series.high is not None:
         if series.style == "points":
             (axes.hlines if sideways else axes.vlines)(series.x, series.low, series.high, colour)
@@ -139,7 +147,10 @@ def _set_axis(axes: Axes, which: str, axis: Axis) -> None:
         axes.set(**{f"{which}scale": "log"})
     if axis.limits is not None:
         axes.set(**{f"{which}lim": axis.limits})
-    if axis.scale == "count":
+    if axis.scale == "hidden":
+        axes.set_axis_off()
+        axes.margins(0.08)
+    elif axis.scale == "count":
         target.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
     elif axis.scale == "log":
         decades = abs(np.diff(np.log10(target.get_view_interval()))[0])

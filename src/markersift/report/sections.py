@@ -6,9 +6,9 @@ from itertools import groupby
 
 import numpy as np
 
-from markersift.exhibits import Axis, Cell, Chart, Exhibit, Plot, Series, Table
+from markersift.exhibits import Axis, Cell, Chart, Exhibit, Plot, Series, Table, marker_bars
 from markersift.report import words
-from markersift.study.results import OddsRatio, Results
+from markersift.study.results import MOST_ODDS_RATIOS, OddsRatio, Results
 from markersift.validation.performance import Estimate
 
 _MOST_BARS = 20
@@ -40,6 +40,7 @@ def sections(results: Results) -> list[Section]:
         ),
         _selection(results),
         *_methods(results),
+        *([Section("The arrays", "", results.preprocessing)] if results.preprocessing else []),
     ]
 
 
@@ -57,7 +58,7 @@ def _pair(ratio: OddsRatio) -> str:
 
 def _panel(results: Results) -> Section:
     panel, ratios = results.panel, results.panel.odds_ratios
-    lead = f"Measure: {', '.join(panel.markers) or 'nothing'}."
+    lead = f"Measure: {words.marker_list(panel.markers, 40)}."
     if panel.threshold is not None:
         lead += (
             f" A patient is called '{results.data.positive}' at a risk above {panel.threshold:.3g}."
@@ -68,7 +69,12 @@ def _panel(results: Results) -> Section:
         caption="Each is adjusted for the others in its equation; of several panels for one pair "
         "of classes, the best is shown. The refit is Firth's logistic regression on these markers, "
         "without a lasso's shrinkage, with 95% profile intervals. It follows selection on the same "
-        "patients, so it overstates the effects and is no test of them.",
+        "patients, so it overstates the effects and is no test of them."
+        + (
+            f" Only the {MOST_ODDS_RATIOS} largest of an equation are listed."
+            if len(panel.markers) > MOST_ODDS_RATIOS
+            else ""
+        ),
         columns=["Classes", "Marker", "For", "In the model", "Refit", "95% from", "to"],
         rows=[
             [
@@ -236,18 +242,15 @@ def _selection(results: Results) -> Section:
         )
     frequency = selection.frequency | dict.fromkeys(sorted(panel - selection.frequency.keys()), 0.0)
     top = list(frequency)[:_MOST_BARS]
-    share, inside = np.array([frequency[name] for name in top]), np.isin(top, list(panel))
-    series = [
-        Series(label=label, style="bars", x=np.flatnonzero(which).astype(float), y=share[which])
-        for label, which in (("In the final panel", inside), ("Not in it", ~inside))
-        if which.any()
-    ]
-    axis = Axis(label="Share of outer folds", limits=(0, 1))
+    share, inside = (
+        np.array([frequency[name] for name in top]),
+        np.array([name in panel for name in top], bool),
+    )
     chart = Chart(
         name="selection-frequency",
         title="Markers selected most often",
         caption="A marker that is seldom selected may only stand in for others like it.",
-        plots=[Plot(y=axis, categories=top, series=series)],
+        plots=[marker_bars(top, share, inside, "Share of outer folds")],
     )
     table = Table(
         name="selection-frequency",
@@ -284,7 +287,9 @@ def _methods(results: Results) -> Iterator[Section]:
         )
         lead = (
             "Within each training set, the method with the least log-loss in inner folds was "
-            f"chosen. On all rows that was {results.panel.method}."
+            f"chosen. On all rows that was {results.panel.method}. Reference methods are only "
+            "compared with those that seek a panel. A method that stores patients' rows competes "
+            "through a logistic refit of its markers."
         )
         yield Section("Choice of method", lead, [table])
     for name, own in results.methods.items():

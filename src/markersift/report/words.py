@@ -6,8 +6,6 @@ from markersift.errors import counted
 from markersift.study.results import Results
 from markersift.validation.performance import Estimate
 
-_MOST_NAMED = 15
-
 
 def span(value: Estimate, style: str = ".2f") -> str:
     return f"{value.low:{style}} to {value.high:{style}}"
@@ -15,6 +13,11 @@ def span(value: Estimate, style: str = ".2f") -> str:
 
 def with_span(value: Estimate, style: str = ".2f") -> str:
     return f"{value.estimate:{style}} ({span(value, style)})"
+
+
+def marker_list(names: list[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return (", ".join(names[:most]) or "no markers") + more
 
 
 def cohort_line(results: Results) -> str:
@@ -75,13 +78,10 @@ def permutation(results: Results) -> str | None:
 
 def summary(results: Results, width: int = 88) -> str:
     panel, performance = results.panel, results.performance
-    names = ", ".join(panel.markers[:_MOST_NAMED]) or "no markers"
-    if len(panel.markers) > _MOST_NAMED:
-        names += f" and {len(panel.markers) - _MOST_NAMED} more"
     paragraphs: list[str | None] = [f"{headline(results)}. {meaning(results)}", ""]
     if results.verdict == "signal":
         paragraphs += [
-            f"Panel ({panel.method}): {names}.",
+            f"Panel ({panel.method}): {marker_list(panel.markers, 15)}.",
             f"Sensitivity {with_span(performance.sensitivity, '.0%')} and specificity "
             f"{with_span(performance.specificity, '.0%')}, {rates_are(results)}.",
         ]

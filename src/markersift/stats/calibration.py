@@ -1,12 +1,13 @@
 """How well predicted risks match what happened."""
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import logit, softmax
 
 from markersift.arrays import Bools, Floats, Ints
 from markersift.kernels.logistic import matching_shift, ridge_fit
 
 _CLIP = 1e-7
+_LEAST_SLOPE = 0.01
 
 
 def log_loss(y: Ints, probabilities: Floats) -> Floats:
@@ -43,3 +44,53 @@ def calibration_curve(positive: Bools, risks: Floats, n_bins: int) -> tuple[Floa
     bins = np.unique(np.searchsorted(edges, risks), return_inverse=True)[1]
     sizes = np.bincount(bins)
     return np.bincount(bins, risks) / sizes, np.bincount(bins, positive) / sizes
+
+
+def recalibrate(probabilities: Floats, slope: Floats, shift: Floats) -> Floats:
+    """softmax(slope * log p + shift), for probabilities of shape (settings, rows, classes)."""
+    return softmax(slope[:, None, None] * _logs(probabilities) + shift[:, None], axis=2)
+
+
+def recalibration(y: Ints, probabilities: Floats, *, free_slope: bool) -> tuple[Floats, Floats]:
+    """The slope and shifts for ``recalibrate``. The shifts match each mean risk to its prevalence.
+
+    A free slope is fitted to Platt's softened labels, which keep it finite, and stays positive.
+    """
+    n_settings, n, n_classes = probabilities.shape
+    z, labels = _logs(probabilities), np.eye(n_classes)[y]
+    shifts = np.broadcast_to(np.eye(n_classes)[:, 1:], (n_settings, n, n_classes, n_classes - 1))
+    slope = np.ones(n_settings)
+    if free_slope:
+        sizes = np.bincount(y)[y, None]
+        softened = (labels * sizes + 1) / (sizes + n_classes)
+        terms = np.concatenate([z[..., None], shifts], axis=3)
+        slope = np.maximum(_softmax_fit(softened, terms, 0.0)[:, 0], _LEAST_SLOPE)
+    shift = _softmax_fit(labels, shifts, slope[:, None, None] * z)
+    return slope, np.column_stack([np.zeros(n_settings), shift])
+
+
+def _logs(probabilities: Floats) -> Floats:
+    return np.log(np.maximum(probabilities, 1e-300))
+
+
+def _softmax_fit(labels: Floats, terms: Floats, offset: Floats | float) -> Floats:
+    """Maximum likelihood for scores ``terms @ w + offset``, with terms (fits, rows, classes, w)."""
+    w = np.zeros((len(terms), terms.shape[3]))
+    scores = np.zeros(terms.shape[:3]) + offset
+    for _ in range(200):
+        p = softmax(scores, axis=2)
+        centred = terms - np.einsum("srk,srkw->srw", p, terms)[:, :, None]
+        hessian = np.einsum("srkv,srkw->svw", centred * p[..., None], centred) + 1e-9 * np.eye(
+            w.shape[1]
+        )
+        gradient = np.einsum("srk,srkw->sw", labels - p, terms)
+        step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
+        change = np.einsum("srkw,sw->srk", terms, step)
+        # For this loss, a step that is damped so always goes downhill.
+        reach = np.maximum(np.ptp(change, axis=2).max(axis=1), 1e-12)
+        damping = np.log1p(reach) / reach
+        w += damping[:, None] * step
+        scores += damping[:, None, None] * change
+        if reach.max() < 1e-4:
+            break
+    return w

@@ -47,6 +47,16 @@ def class_auc(y: Ints, probabilities: Floats, weights: Floats | Bools | None = N
     return np.mean(values, axis=0)
 
 
+def mean_fold_auc(y: Ints, folds: Ints, probabilities: Floats) -> float:
+    """Over folds (repeats, rows). Pooling them would mix differently calibrated models."""
+    aucs = [
+        class_auc(y[fold == k], risks[fold == k])
+        for fold, risks in zip(folds, probabilities, strict=True)
+        for k in range(fold.max() + 1)
+    ]
+    return float(np.mean(aucs))
+
+
 def best_threshold(positive: Bools, risks: Floats) -> float:
     """The midpoint of adjacent risks with the largest TPR - FPR; positive means above it.
 

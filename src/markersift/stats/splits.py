@@ -55,20 +55,35 @@ def _deal(counts: Ints, n_folds: int, rng: np.random.Generator) -> tuple[Ints, I
     return place, held
 
 
+def _strata(present: Bools) -> list[Ints]:
+    """The groups of each class. A group counts towards the rarest class that is present in it."""
+    stratum = np.where(present, present.sum(axis=0), len(present) + 1).argmin(axis=1)
+    return [np.flatnonzero(stratum == label) for label in np.unique(stratum)]
+
+
+def half_samples(y: Ints, groups: Ints | None, draws: int, rng: np.random.Generator) -> Bools:
+    """(draws, rows): half of each class's groups, rounded up; all, if a class would be lost."""
+    group, counts = _class_counts(y, groups)
+    taken = np.zeros((draws, len(counts)), bool)
+    for members in _strata(counts > 0):
+        half = np.arange(len(members)) < len(members) / 2
+        taken[:, members] = rng.permuted(np.tile(half, (draws, 1)), axis=1)
+    taken[~(taken @ (counts > 0)).all(axis=1)] = True
+    return taken[:, group]
+
+
 def out_of_bag(y: Ints, groups: Ints | None, draws: int, rng: np.random.Generator) -> Bools:
     """(draws, rows): the rows that a stratified bootstrap of the groups leaves out.
 
-    A group counts towards the rarest class in it. A draw that leaves a class wholly on one side
-    is made again.
+    A draw that leaves a class wholly on one side is made again.
     """
     group, counts = _class_counts(y, groups)
     present = counts > 0
-    stratum = np.where(present, present.sum(axis=0), len(y) + 1).argmin(axis=1)
     left_out = np.ones((draws, len(counts)), bool)
     pending = np.arange(draws)
     while len(pending):
         left_out[pending] = True
-        for members in (np.flatnonzero(stratum == label) for label in np.unique(stratum)):
+        for members in _strata(present):
             left_out[pending[:, None], rng.choice(members, (len(pending), len(members)))] = False
         sides = left_out[pending] @ present & ~left_out[pending] @ present
         pending = pending[~sides.all(axis=1)]

@@ -11,11 +11,12 @@ from markersift.errors import quoted
 from markersift.exhibits import Finding
 from markersift.model.panel import Panel
 from markersift.model.predictors import Equation
-from markersift.model.saved import CategoricalMarker, Marker, Model, NumericMarker, Verdict
-from markersift.preprocessing.design import levels_by_frequency
+from markersift.model.saved import Arrays, CategoricalMarker, Marker, Model, NumericMarker, Verdict
+from markersift.preprocessing.arrays.steps import ArraySteps
 from markersift.stats.firth import FirthFit
-from markersift.study.results import OddsRatio
+from markersift.study.results import MOST_ODDS_RATIOS, OddsRatio
 from markersift.validation.performance import Estimate
+from markersift.validation.procedure import Fitted, Procedure
 
 _MOST_REFITTED = 30  # columns; profile intervals cost the fourth power of their number
 
@@ -24,31 +25,53 @@ def _columns(cohort: Cohort, panel: Panel) -> Floats:
     return panel.encoding.apply(cohort.markers.values, np.arange(len(cohort.outcome.codes)))
 
 
-def _levels(cohort: Cohort, marker: int) -> list[str]:
-    names = cohort.markers.levels[marker]
-    return [names[code] for code in levels_by_frequency(cohort.markers.values[marker])]
-
-
 def portable_model(
-    cohort: Cohort, panel: Panel, method: str, verdict: Verdict, missing: list[str]
+    fitted: Fitted,
+    columns: tuple[str, ...],
+    steps: ArraySteps | None,
+    verdict: Verdict,
+    missing: list[str],
 ) -> Model:
+    """``columns`` names the markers as the table has them, before any array steps."""
+    cohort, panel, source = fitted.prepared.cohort, fitted.panel, fitted.prepared.source
+    encoding = panel.encoding
     markers: list[Marker] = []
-    for j, first in zip(*np.unique(panel.encoding.marker, return_index=True), strict=True):
-        name, values = cohort.markers.names[j], cohort.markers.values[j]
+    for j, first, width in zip(
+        *np.unique(encoding.marker, return_index=True, return_counts=True), strict=True
+    ):
+        name, values, fill = cohort.markers.names[j], cohort.markers.values[j], encoding.fill[first]
         if j in cohort.markers.levels:
-            markers.append(CategoricalMarker(name=name, levels=_levels(cohort, j)))
+            codes = (fill, *encoding.level[first : first + width])
+            markers.append(
+                CategoricalMarker(
+                    name=name, levels=[cohort.markers.levels[j][int(k)] for k in codes]
+                )
+            )
         else:
-            fill, mean, sd = panel.encoding.fill[first], np.nanmean(values), np.nanstd(values)
-            markers.append(NumericMarker(name=name, fill=fill, mean=mean, sd=sd))
+            probe = None if columns[source[j]] == name else columns[source[j]]
+            markers.append(
+                NumericMarker(
+                    name=name, probe=probe, fill=fill, mean=np.nanmean(values), sd=np.nanstd(values)
+                )
+            )
+    arrays, reference = None, fitted.prepared.reference
+    if steps is not None and (steps.log or reference is not None):
+        probes = (
+            np.intersect1d(steps.probes, source[panel.markers])
+            if reference is None
+            else steps.probes
+        )
+        arrays = Arrays(probes=[columns[j] for j in probes], log=steps.log, reference=reference)
     return Model(
         format=1,
         markersift=__version__,
-        method=method,
+        method=fitted.winner,
         verdict=verdict,
         outcome=cohort.outcome.name,
         classes=list(cohort.outcome.classes),
         id_column=cohort.id_column,
         missing=missing,
+        arrays=arrays,
         markers=markers,
         predictor=panel.predictor,
     )
@@ -70,11 +93,13 @@ def odds_ratios(cohort: Cohort, panel: Panel) -> Iterator[OddsRatio]:
     x, markers, classes = _columns(cohort, panel), cohort.markers, cohort.outcome.classes
     for equation in panel.predictor.equations():
         refits = _refit(cohort, x, equation)
-        for column, coef, refit in zip(equation.columns, equation.coef, refits, strict=True):
+        sizes = abs(equation.coef) * x[:, equation.columns].std(axis=0)
+        for k in np.sort(np.argsort(-sizes, kind="stable")[:MOST_ODDS_RATIOS]):
+            column, coef, refit = equation.columns[k], equation.coef[k], refits[k]
             j, level, reference = panel.encoding.marker[column], None, None
             if j in markers.levels:
                 level = markers.levels[j][int(panel.encoding.level[column])]
-                reference = _levels(cohort, j)[0]
+                reference = markers.levels[j][int(panel.encoding.fill[column])]
             step = 1.0 if level is not None else np.nanstd(markers.values[j])
             ratio, estimate, low, high = np.exp(np.clip(np.append(coef, refit) * step, -700, 700))
             yield OddsRatio(
@@ -103,4 +128,21 @@ def separation(cohort: Cohort, panel: Panel) -> Iterator[Finding]:
             message=f"Two classes do not overlap on {quoted(sorted(names))}, or meet at one value "
             "only. The odds ratios are kept finite, but their size is uncertain. Check that each "
             "such marker is known before the outcome, and does not define it.",
+        )
+
+
+def about_the_method(procedure: Procedure, winner: str) -> Iterator[Finding]:
+    traits = procedure.entries[winner]
+    if traits.stores_rows:
+        yield Finding(
+            code="stores-rows",
+            message=f"A model of the method {winner} holds patients' marker values. Share "
+            "model.json only as you would share the cohort. The report has none of them.",
+        )
+    if resampled := {t.resample for t in procedure.entries.values()} - {"none"}:
+        yield Finding(
+            code="resampled",
+            message="The classes of each training set were evened out "
+            f"({', '.join(sorted(resampled))}). Risks were then shifted back to this cohort's "
+            "prevalence.",
         )

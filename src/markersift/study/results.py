@@ -10,6 +10,8 @@ from markersift.schema import Record
 from markersift.validation.nested import HeldOut
 from markersift.validation.performance import AucEstimate, Estimate, Performance
 
+MOST_ODDS_RATIOS = 40  # of one equation: the largest
+
 
 class Data(Record):
     file: str | None
@@ -68,6 +70,7 @@ class Results(Record):
     performance: Performance
     methods: dict[str, MethodResult]
     selection: Selection
+    preprocessing: list[Exhibit]
     findings: list[Finding]
     settings: dict[str, Any]
     versions: dict[str, str]

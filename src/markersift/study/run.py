@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.metadata import version
 from os import PathLike
 from pathlib import PurePath
@@ -12,20 +13,22 @@ from threadpoolctl import threadpool_limits
 from markersift._version import __version__
 from markersift.cohort.build import build_cohort
 from markersift.cohort.read import Source, read_table
+from markersift.cohort.repeats import without_repeats
 from markersift.cohort.types import Cohort
 from markersift.exhibits import Finding
-from markersift.methods.registry import METHODS, expand
+from markersift.methods.registry import METHODS
 from markersift.model.panel import Panel
 from markersift.model.saved import Verdict
 from markersift.parallel import child_seed
 from markersift.stats.roc import class_auc
 from markersift.stats.stability import stability_index
 from markersift.study import final
+from markersift.study.expression import Arrays, findings_of_fit, set_up_arrays
 from markersift.study.results import Data, Finished, MethodResult, PanelSummary, Results, Selection
 from markersift.study.settings import Settings
 from markersift.validation.nested import HeldOut, Plan, cross_validate, shuffled_auc
 from markersift.validation.performance import AucEstimate, Bootstrap, measure
-from markersift.validation.procedure import fit_procedure
+from markersift.validation.procedure import Procedure
 
 # Called with the name of the stage and, where that is known, the share of it that is done.
 Progress = Callable[[str, float | None], None]
@@ -35,9 +38,9 @@ _PACKAGES = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
 
 
 def run_study(source: Source, settings: Settings, jobs: int, progress: Progress) -> Finished:
-    names = expand(settings.method)
+    names = settings.methods
     progress("Reading", None)
-    data, cohort = _read(source, settings)
+    data, arrays = _read(source, settings)
     repeats_done, n_repeats = 0.0, settings.repeats * (1 + settings.permutations)
 
     def advance(share: float) -> None:
@@ -45,18 +48,26 @@ def run_study(source: Source, settings: Settings, jobs: int, progress: Progress)
         repeats_done += share
         progress("Validating", min(1.0, repeats_done / n_repeats))
 
-    methods = {name: METHODS[name](settings, cohort) for name in names}
-    plan = Plan(methods, settings.folds, settings.repeats, jobs, advance)
+    # Methods refer to markers by the names that they have after the array steps.
+    procedure = Procedure({}, settings.resample, arrays.steps)
+    named = procedure.prepare(arrays.cohort, np.arange(data.n_samples)).cohort
+    methods = {name: METHODS[name](settings, named) for name in names}
+    data = data.model_copy(update={"n_markers": len(named.markers.names)})
+    plan = Plan(
+        replace(procedure, methods=methods), settings.folds, settings.repeats, jobs, advance
+    )
     with threadpool_limits(1):  # the pool has the cores, and BLAS must not compete for them
-        return _run(plan, data, cohort, settings, progress)
+        return _run(plan, data, arrays, settings, progress)
 
 
-def _read(source: Source, settings: Settings) -> tuple[Data, Cohort]:
+def _read(source: Source, settings: Settings) -> tuple[Data, Arrays]:
     table = read_table(
         source, [settings.outcome], encoding=settings.encoding, decimal=settings.decimal
     )
-    cohort = build_cohort(table, settings)
-    y = cohort.outcome.codes
+    if "repeats" in settings.steps:
+        table = without_repeats(table, settings)
+    arrays = set_up_arrays(table, build_cohort(table, settings), settings)
+    cohort, y = arrays.cohort, arrays.cohort.outcome.codes
     data = Data(
         file=PurePath(source).name if isinstance(source, str | PathLike) else None,
         sha256=table.sha256,
@@ -67,18 +78,19 @@ def _read(source: Source, settings: Settings) -> tuple[Data, Cohort]:
         classes=dict(zip(cohort.outcome.classes, np.bincount(y).tolist(), strict=True)),
         positive=cohort.outcome.positive,
     )
-    return data, cohort
+    return data, arrays
 
 
 def _run(
-    plan: Plan, data: Data, cohort: Cohort, settings: Settings, progress: Progress
+    plan: Plan, data: Data, arrays: Arrays, settings: Settings, progress: Progress
 ) -> Finished:
     seed, rows = np.random.SeedSequence(settings.seed), np.arange(data.n_samples)
+    cohort = arrays.cohort
     folds = plan.folds(cohort, child_seed(seed, _SPLITS))
     progress("Fitting (the first run also compiles, once)", None)
-    fitted = fit_procedure(plan.methods, cohort, rows, child_seed(seed, _FINAL), plan.jobs)
+    fitted = plan.procedure.fit(cohort, rows, child_seed(seed, _FINAL), plan.jobs)
     described = {
-        name: tuned.proposal.describe(tuned.setting, tuned.losses)
+        name: tuned.proposal.describe(tuned.setting, tuned.tuning)
         for name, tuned in fitted.methods.items()
     }
     progress("Validating", 0.0)
@@ -89,6 +101,7 @@ def _run(
     ]
 
     progress("Measuring", None)
+    columns, cohort = cohort.markers.names, fitted.prepared.cohort
     bootstrap = Bootstrap(cohort, len(folds), np.random.default_rng(child_seed(seed, _DRAWS)))
 
     def auc(held_out: HeldOut, panel: Panel) -> AucEstimate:
@@ -100,9 +113,7 @@ def _run(
         cohort, nested.whole, bootstrap, auc(nested.whole, fitted.panel), shuffled
     )
     verdict: Verdict = "signal" if performance.auc.low > 0.5 else "not_shown"
-    model = final.portable_model(
-        cohort, fitted.panel, fitted.winner, verdict, list(settings.missing)
-    )
+    model = final.portable_model(fitted, columns, arrays.steps, verdict, list(settings.missing))
     results = Results(
         format=1,
         verdict=verdict,
@@ -125,8 +136,11 @@ def _run(
             for name, tuned in fitted.methods.items()
         },
         selection=_selection(cohort, nested.whole),
+        preprocessing=list(arrays.exhibits),
         findings=[
             *cohort.findings,
+            *findings_of_fit(fitted.prepared),
+            *final.about_the_method(plan.procedure, fitted.winner),
             *_fewer_folds(int(folds.max(axis=1).min()) + 1, settings.folds),
             *final.separation(cohort, fitted.panel),
             *(finding for description in described.values() for finding in description.findings),

@@ -1,12 +1,15 @@
 """Everything that decides a study's result."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field, NonNegativeInt, ValidationError
+from pydantic import BeforeValidator, Field, NonNegativeInt, ValidationError
 
-from markersift.cohort.options import LabelList, TableOptions
+from markersift.cohort.options import FileName, LabelList, TableOptions, as_labels
 from markersift.errors import InputError, suggestion
 from markersift.methods.options import MethodOptions
+from markersift.methods.registry import expand
+
+Step = Literal["repeats", "quality", "log", "quantile", "duplicates"]
 
 
 class Settings(MethodOptions, TableOptions):
@@ -15,6 +18,25 @@ class Settings(MethodOptions, TableOptions):
     repeats: Annotated[int, Field(ge=1, le=1000)] = 10
     permutations: Annotated[int, Field(ge=0, le=100_000)] = 0
     seed: NonNegativeInt = 0
+    expression: bool = False
+    preprocess: Annotated[tuple[Step, ...], BeforeValidator(as_labels)] = ()
+    covariates: LabelList = ()
+    annotation: FileName | None = None
+    probe_level: FileName | None = None
+
+    @property
+    def steps(self) -> set[str]:
+        return set(get_args(Step) if self.expression else self.preprocess)
+
+    @property
+    def methods(self) -> list[str]:
+        """A graph is only given to be used, so it adds its method to the default ones."""
+        names = expand(self.method)
+        if self.graph is not None and "graph" not in names:
+            if "method" in self.model_fields_set:
+                raise InputError("--graph is for --method graph. Add that, or leave --graph out.")
+            return expand([*names, "graph"])
+        return names
 
 
 def make_settings(options: dict[str, Any]) -> Settings:

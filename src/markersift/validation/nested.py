@@ -1,6 +1,6 @@
 """Repeated, stratified, grouped cross-validation of the whole procedure."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -8,12 +8,11 @@ import numpy as np
 
 from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Cohort
-from markersift.methods.base import Method
 from markersift.model.predictors import Prediction
 from markersift.parallel import child_seed, spread
-from markersift.stats.roc import class_auc
+from markersift.stats.roc import mean_fold_auc
 from markersift.stats.splits import shuffled_labels, stratified_folds
-from markersift.validation.procedure import fit_procedure
+from markersift.validation.procedure import Procedure
 
 
 class FoldResult(NamedTuple):
@@ -32,16 +31,7 @@ class HeldOut:
     panels: list[Ints] = field(default_factory=list)  # the markers of each fold
 
     def mean_fold_auc(self, y: Ints) -> float:
-        """Pooling the folds instead would mix differently calibrated models, and bias it down."""
-        return float(
-            np.mean(
-                [
-                    class_auc(y[fold == k], probabilities[fold == k])
-                    for fold, probabilities in zip(self.folds, self.probabilities, strict=True)
-                    for k in range(fold.max() + 1)
-                ]
-            )
-        )
+        return mean_fold_auc(y, self.folds, self.probabilities)
 
 
 @dataclass(frozen=True)
@@ -53,7 +43,7 @@ class Nested:
 
 @dataclass(frozen=True)
 class Plan:
-    methods: Mapping[str, Method]
+    procedure: Procedure
     n_folds: int
     n_repeats: int
     jobs: int = 1
@@ -67,17 +57,20 @@ class Plan:
 
 
 def run_fold(
-    methods: Mapping[str, Method],
+    procedure: Procedure,
     cohort: Cohort,
     train: Ints,
     test: Ints,
     seed: np.random.SeedSequence,
 ) -> FoldResult:
-    fitted = fit_procedure(methods, cohort, train, seed)
+    fitted = procedure.fit(cohort, train, seed)
     panels = {name: tuned.panel for name, tuned in fitted.methods.items()}
     return FoldResult(
         fitted.winner,
-        {name: panel.predict(cohort.markers.values, test) for name, panel in panels.items()},
+        {
+            name: panel.predict(fitted.prepared.cohort.markers.values, test)
+            for name, panel in panels.items()
+        },
         {name: panel.markers for name, panel in panels.items()},
     )
 
@@ -89,13 +82,13 @@ def cross_validate(plan: Plan, cohort: Cohort, folds: Ints, seed: np.random.Seed
     def run(task: tuple[int, int]) -> FoldResult:
         held_out = folds[task[0]] == task[1]
         train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
-        return run_fold(plan.methods, cohort, train, test, child_seed(seed, *task))
+        return run_fold(plan.procedure, cohort, train, test, child_seed(seed, *task))
 
     def empty() -> HeldOut:
         shape = (*folds.shape, len(cohort.outcome.classes))
         return HeldOut(folds, np.zeros(shape), np.zeros_like(folds))
 
-    nested = Nested(empty(), {name: empty() for name in plan.methods}, [])
+    nested = Nested(empty(), {name: empty() for name in plan.procedure.entries}, [])
     for (repeat, k), result in zip(tasks, spread(run, tasks, plan.jobs), strict=True):
         nested.winners.append(result.winner)
         for name, held_out in [(result.winner, nested.whole), *nested.methods.items()]:

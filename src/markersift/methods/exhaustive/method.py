@@ -8,7 +8,7 @@ import numpy as np
 from markersift.arrays import Bools, Floats, Ints
 from markersift.cohort.types import Cohort
 from markersift.errors import InputError
-from markersift.methods.base import Description, Training
+from markersift.methods.base import Description, Training, Traits, Tuning
 from markersift.methods.exhaustive.exhibits import describe
 from markersift.methods.exhaustive.search import (
     Kept,
@@ -33,6 +33,7 @@ class Exhaustive:
     criterion: Criterion
     budget: int  # subsets for each pair of classes
     max_size: int | None
+    traits = Traits()
 
     def __post_init__(self) -> None:
         if not self.sizes:
@@ -142,7 +143,7 @@ class ExhaustiveProposal:
         single = Logistic(intercept=np.array([only.intercept]), coef=coef, threshold=only.threshold)
         return Panel(design.encoding(columns), single)
 
-    def describe(self, setting: int, losses: Floats | None) -> Description:
+    def describe(self, setting: int, tuning: Tuning) -> Description:
         return describe(self._training, self._ranking, self.searches, self.kept(setting), setting)
 
 

@@ -1,0 +1,51 @@
+"""Samples that a table lists more than once."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from markersift.cohort.labels import read_labels
+from markersift.cohort.options import TableOptions
+from markersift.cohort.roles import is_id_name
+from markersift.cohort.table import Table
+from markersift.errors import counted
+from markersift.exhibits import Finding
+
+
+def without_repeats(table: Table, options: TableOptions) -> Table:
+    """Keep the first row of each sample ID. Rows of one sample must agree on the outcome."""
+    if options.id is not None:
+        place: int | None = table.find(options.id, "--id")
+    else:
+        group = None if options.group is None else table.find(options.group, "--group")
+        named = (k for k, name in enumerate(table.names) if is_id_name(name) or not (k or name))
+        # Of several, the one that tells the most rows apart is the sample, and not its patient.
+        place = max(
+            (k for k in named if k != group),
+            key=lambda k: len(read_labels(table.columns[k]).levels),
+            default=None,
+        )
+    if place is None:
+        return table
+    ids = read_labels(table.columns[place])
+    y = read_labels(table.columns[table.find(options.outcome, "--outcome")]).codes
+    first: dict[int, int] = {}
+    keep = np.ones(len(y), bool)
+    for row in np.flatnonzero((ids.codes >= 0) & (y >= 0)).tolist():
+        earlier = first.setdefault(ids.codes[row], row)
+        if y[earlier] != y[row]:
+            raise table.error(
+                f"sample '{ids.levels[ids.codes[row]]}' has one outcome on {table.place(earlier)} "
+                f"and another on {table.place(row)}. Correct one or, if '{table.names[place]}' "
+                "names patients with several samples, give it as --group."
+            )
+        keep[row] = earlier == row
+    if keep.all():
+        return table
+    finding = Finding(
+        code="repeated-samples",
+        message=f"Left out {counted(int((~keep).sum()), 'row')} whose '{table.names[place]}' is on "
+        "an earlier row.",
+        ids=tuple(ids.levels[code] for code in ids.codes[~keep]),
+    )
+    return replace(table.take(keep), findings=(*table.findings, finding))

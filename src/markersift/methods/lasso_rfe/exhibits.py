@@ -1,0 +1,98 @@
+"""The paper's tables and plots."""
+
+import numpy as np
+
+from markersift.arrays import Floats, Ints
+from markersift.exhibits import Axis, Chart, Exhibit, Plot, Series, Table, marker_bars
+from markersift.methods.lasso_rfe.elimination import Round
+from markersift.methods.paths import PENALTY_AXIS
+
+_MOST_ROWS = 200
+_MOST_BARS = 25
+
+
+def filter_table(names: tuple[str, ...], passed: Ints, p: Floats, panel: Ints) -> Table:
+    from scipy.stats import false_discovery_control
+
+    adjusted, ordered = false_discovery_control(p), passed[np.argsort(p[passed], kind="stable")]
+    shown = [j for rank, j in enumerate(ordered) if rank < _MOST_ROWS or j in panel]
+    return Table(
+        name="filter",
+        title="The rank filter",
+        caption=f"{len(passed):,} of {len(p):,} markers passed at p < 0.05, where chance alone "
+        f"passes about {0.05 * len(p):,.0f}. The strongest and those of the panel are listed.",
+        columns=["Marker", "p", "Benjamini-Hochberg", "In the panel"],
+        rows=[[names[j], p[j], adjusted[j], "yes" if j in panel else "no"] for j in shown],
+        folded=True,
+    )
+
+
+def by_size(sizes: Ints, aucs: Floats, setting: int) -> Chart:
+    limits = np.arange(1.0, len(sizes) + 1)
+    series = [
+        Series(label="", style="linked", x=limits, y=aucs),
+        Series(label="Chosen", style="points", x=limits[[setting]], y=aucs[[setting]]),
+    ]
+    plot = Plot(
+        x=Axis(label="Most markers", scale="count"),
+        y=Axis(label="AUC in the inner folds"),
+        series=series,
+    )
+    return Chart(
+        name="set-size",
+        title="Performance by set size",
+        caption="The filter and the elimination are redone in each inner fold. The highest point "
+        "is chosen, so it is itself a little too good.",
+        plots=[plot],
+    )
+
+
+def frequencies(names: tuple[str, ...], rounds: list[Round], panel: Ints) -> list[Exhibit]:
+    largest = rounds[0]
+    last_in = {j: len(one.markers) for one in rounds for j in one.markers}
+    top = np.lexsort((-largest.strength, -largest.frequency))[:_MOST_BARS]
+    markers = largest.markers[top]
+    plot = marker_bars(
+        [names[j] for j in markers],
+        largest.frequency[top],
+        np.isin(markers, panel),
+        "Share of lasso runs",
+    )
+    return [
+        Chart(
+            name="frequency",
+            title="How often the lasso runs select each marker",
+            caption=f"In the largest of the nested sets, which has {len(largest.markers):,} "
+            "markers.",
+            plots=[plot],
+        ),
+        Table(
+            name="sets",
+            title="The nested sets",
+            caption="A set holds every marker whose smallest set is no larger.",
+            columns=["Marker", "Smallest set with it", "Frequency in the largest"],
+            rows=[
+                [names[j], size, float(largest.frequency[largest.markers == j][0])]
+                for j, size in sorted(last_in.items(), key=lambda item: item[1])
+            ],
+            decimals=2,
+            folded=True,
+        ),
+    ]
+
+
+def penalties(runs: Round) -> Chart:
+    low, high = np.quantile(runs.deviance, [0.05, 0.95], axis=0)
+    deviance = Series(label="", x=runs.lambdas, y=runs.deviance.mean(axis=0), low=low, high=high)
+    counts = np.bincount(runs.chosen, minlength=len(runs.lambdas)).astype(float)
+    chosen = Series(label="", x=runs.lambdas, y=counts)
+    return Chart(
+        name="penalty",
+        title="Deviance by penalty, and the penalty that each run chooses",
+        caption=f"{len(runs.chosen):,} runs of 10-fold lasso on the filtered markers (mean and 90% "
+        "range). The filter saw these folds' rows, so this deviance is too good.",
+        plots=[
+            Plot(x=PENALTY_AXIS, y=Axis(label="Cross-validated deviance"), series=[deviance]),
+            Plot(x=PENALTY_AXIS, y=Axis(label="Runs", scale="count"), series=[chosen]),
+        ],
+    )

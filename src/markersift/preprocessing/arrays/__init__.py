@@ -1,0 +1,1 @@
+"""Steps for expression arrays. Their matrices are (probes, arrays), with NaN where missing."""
