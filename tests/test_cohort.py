@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import clinic, cohort_of, findings
+from support import clinic, cohort_of, findings, frame
 
 from markersift import InputError
 
@@ -69,8 +69,9 @@ def test_refusals(change, options, message):
         ("x", ROWS + 1),
         ("x", ROWS**2),
         ("x", SHUFFLED),
-        ("x", np.append(ROWS[:25], ROWS[:35])),
         ("MRN", SHUFFLED**3),
+        ("chart_no", SHUFFLED**3),
+        ("NHS number", SHUFFLED**3),
         ("sampleID", SHUFFLED * 13),
         ("x", [f"{k}_1" for k in SHUFFLED]),
         ("x", pd.date_range("2020-01-01", periods=60)),
@@ -90,10 +91,15 @@ def test_what_is_no_marker_is_left_out_and_named(name, values):
 
 
 @pytest.mark.parametrize(
-    "name", ["ID1", "BID", "NO", "PTS", "TIMELESS", "protime", "age_years", "OS9"]
+    "name", ["ID1", "BID", "NO", "PTS", "Id-1", "LAD ID", "TIMELESS", "protime", "age_years", "OS9"]
 )
 def test_markers_with_suspicious_names_stay(name):
     assert name in cohort_of(clinic().assign(**{name: np.sqrt(SHUFFLED)})).markers.names
+
+
+def test_a_count_that_restarts_with_each_class_is_a_row_number():
+    table = clinic().assign(status=ROWS < 25, x=np.append(ROWS[:25], ROWS[:35]))
+    assert cohort_of(table).markers.names == MARKERS
 
 
 def test_ranks_and_a_sorted_age_stay():
@@ -103,7 +109,19 @@ def test_ranks_and_a_sorted_age_stay():
 
 
 @pytest.mark.parametrize(
-    "name", ["time", "Follow-up (months)", "futime", "OS.time", "days_to_death", "survivalMonths"]
+    "name",
+    [
+        "time",
+        "Follow-up (months)",
+        "futime",
+        "OS.time",
+        "days_to_death",
+        "survivalMonths",
+        "time_to_metastasis",
+        "time2event",
+        "F/U months",
+        "PFS (d)",
+    ],
 )
 def test_a_follow_up_time_stops_the_run_until_dropped_or_allowed(name):
     table = clinic().assign(**{name: np.sqrt(SHUFFLED)})
@@ -120,6 +138,8 @@ def test_a_follow_up_time_stops_the_run_until_dropped_or_allowed(name):
         ("x", [f"K{k // 2}" for k in SHUFFLED]),
         ("x", [f"K{min(k, 58)}" for k in SHUFFLED]),
         ("x", ROWS // 2),
+        ("x", np.concatenate([np.tile(ROWS[:8], 3), np.tile(ROWS[8:20], 3)])),
+        ("x", np.concatenate([np.tile(SHUFFLED[:8], 3), np.tile(SHUFFLED[8:20], 3)])),
         ("x", (ROWS // 3) ** 2 * 7919 % 10007),
         ("x", [f"Ann {chr(65 + k // 3)}" for k in ROWS]),
     ],
@@ -143,9 +163,38 @@ def test_equal_rows_are_not_grouped_when_chance_explains_them():
     assert cohort_of(clinic()[["status", "grade"]]).groups is None
 
 
+def test_patients_who_are_all_zero_or_all_missing_are_not_copies():
+    values = np.random.default_rng(0).gamma(2, size=(60, 12)) * (ROWS < 30)[:, None]
+    values[-3:] = np.nan
+    assert cohort_of(frame(values, ROWS % 2)).groups is None
+
+
+def test_measurements_are_not_taken_for_repeated_patients():
+    rng = np.random.default_rng(0)
+    table = clinic().assign(
+        age=np.sort(np.append(np.arange(50, 70), rng.integers(50, 70, 40))),
+        score=rng.binomial(30, 0.5, 60) + 30 * (clinic()["status"] == "case"),
+        tnm=[f"T{t}N{n}M0" for t, n in rng.integers(4, size=(60, 2))],
+        ef=[f"{40 + k % 29}%" for k in SHUFFLED[1:]] + ["55"],
+        pressure=[f"{a}/{b}" for a, b in rng.integers([110, 70], [130, 80], (60, 2))],
+    )
+    assert cohort_of(table).markers.names == (*MARKERS, "age", "score", "tnm", "ef")
+
+
+def test_a_measurement_with_mostly_words_is_refused_and_not_dropped():
+    table = clinic().assign(il6=[f"{k / 7:.2f}" if k < 25 else "ND" for k in SHUFFLED])
+    with pytest.raises(InputError, match="'ND' is not a number"):
+        cohort_of(table)
+
+
+def test_words_declared_missing_are_no_class_but_numbers_are():
+    table = clinic().assign(status=[0, 1, "unknown"] * 20)
+    assert cohort_of(table, missing=["Unknown", 0]).outcome.classes == ("0", "1")
+
+
 def test_categories():
     table = clinic().assign(
-        genotype=["AA", "Aa", "aa"] * 20,
+        genotype=["AA", "Aa", "aa", "failed"] * 15,
         band=["<50", ">=50"] * 30,
         sign=["+", "-", "-"] * 20,
         drug=["none", "None", "aspirin"] * 20,
@@ -153,7 +202,7 @@ def test_categories():
     )
     cohort = cohort_of(table, categorical="code")
     assert [set(levels) for levels in cohort.markers.levels.values()][1:] == [
-        {"AA", "Aa", "aa"},
+        {"AA", "Aa", "aa", "failed"},
         {"<50", ">=50"},
         {"+", "-"},
         {"aspirin", "None"},

@@ -56,6 +56,31 @@ def test_gaps_and_unknown_categories_are_marked_on_their_rows(model):
     assert "most of the panel is missing ('CRP', 'albumin' and 'platelets')" in predicted["note"][2]
 
 
+def test_a_genotype_means_the_same_whatever_the_other_rows_hold():
+    table = pd.DataFrame({"status": [0, 0, 1, 0, 1, 1] * 10, "snp": ["AA", "Aa", "aa"] * 20})
+    model = discover(table, "status", repeats=1).model
+    alone, among = (
+        model.predict(pd.DataFrame({"snp": v})) for v in (["aa"], ["aa", "AA", "-", "x"])
+    )
+    assert alone["p_1"][0] == among["p_1"][0] > 0.8
+
+
+def test_other_units_are_refused_or_marked():
+    table = clinic()[["status", "CRP"]].assign(CRP=lambda t: t["CRP"].map("{} mg/L".format))
+    model = discover(table, "status", repeats=1).model
+    with pytest.raises(InputError, match="is in 'mg/dl', but the study's was in 'mg/l'"):
+        model.predict(pd.DataFrame({"CRP": ["1 mg/dL"]}))
+    notes = model.predict(pd.DataFrame({"CRP": [5, 5000]}))["note"]
+    assert [("far from" in note) for note in notes] == [False, True]
+
+
+def test_without_ids_an_empty_row_does_not_renumber_the_others(model, tmp_path):
+    (tmp_path / "new.csv").write_text(
+        "CRP,albumin,platelets,grade\n5,40,999,low\n,,,\n9,38,999,mid\n"
+    )
+    assert model.predict(tmp_path / "new.csv")["id"].tolist() == ["1", "3"]
+
+
 @pytest.mark.parametrize(
     ("table", "message"),
     [

@@ -4,6 +4,7 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit
 from support import cohort_of, frame, oracle, shifted
 
@@ -73,6 +74,50 @@ def test_optimality_holds_for_every_column(seed, n, p, n_classes, l1_ratio, shar
         breach = np.where(b == 0, abs(gradient) - l1, abs(gradient - l1 * np.sign(b)))
         assert max(breach.max(), abs(residuals.mean(0)).max()) < 1.1e-5
     assert b.any()
+
+
+def standard_gradient(x, y, coef, intercept):
+    return (y - expit(x @ coef + intercept)) @ ((x - x.mean(0)) / x.std(0)) / len(y)
+
+
+@pytest.mark.parametrize(
+    ("penalty", "slope"),
+    [
+        ("scad", lambda b, lam: np.minimum(lam, np.maximum(3.7 * lam - b, 0) / 2.7)),
+        ("mcp", lambda b, lam: np.maximum(lam - b / 3, 0)),
+    ],
+)
+@pytest.mark.parametrize("p", [10, 200])
+def test_concave_paths_are_stationary(penalty, slope, p):
+    x, y = shifted(5, 120, p)
+    fitted = PenalizedLogisticCV(penalty, 3, 40).fit(x, y)
+    path = zip(fitted.lambdas_, fitted.coef_path_[:, 0], fitted.intercept_path_, strict=True)
+    for lam, coef, intercept in path:
+        gradient, b = standard_gradient(x, y, coef, intercept), coef * x.std(0)
+        pull = slope(abs(b), lam)
+        assert (
+            np.where(b == 0, abs(gradient) - pull, abs(gradient - pull * np.sign(b))).max() < 3e-5
+        )
+    assert np.any((b != 0) & (pull == 0))  # some coefficients are past all shrinkage
+
+
+@pytest.mark.parametrize("p", [8, 300])
+def test_ridge_agrees_with_scikit_learn(p):
+    x, y = shifted(6, 50, p, n_classes=3)
+    fitted = PenalizedLogisticCV("ridge", 3, lambdas=[1.0, 0.1], tol=1e-8).fit(x, y)
+    z = (x - x.mean(0)) / x.std(0)
+    expected = LogisticRegression(C=1 / (50 * 0.1), tol=1e-12, solver="newton-cg").fit(z, y)
+    assert fitted.coef_path_[1] * x.std(0) == pytest.approx(expected.coef_, abs=1e-5)
+
+
+def test_adaptive_lasso_is_the_lasso_weighted_by_ridge():
+    x, y = shifted(7, 80, p=20)
+    ridge = LogisticRegression(C=1 / 20, tol=1e-12, solver="newton-cg").fit(
+        (x - x.mean(0)) / x.std(0), y
+    )
+    expected = PenalizedLogisticCV(penalty_weights=1 / abs(ridge.coef_[0]), tol=1e-8).fit(x, y)
+    fitted = PenalizedLogisticCV("adaptive-lasso", tol=1e-8).fit(x, y)
+    assert fitted.coef_path_ == pytest.approx(expected.coef_path_, abs=1e-3)
 
 
 def test_a_constant_stays_out():

@@ -56,3 +56,5 @@ def test_labels_are_shuffled_between_or_within_groups():
     assert between.sum() == 20
     assert (between != constant).any()
     assert (within != paired).any()
+    constant[0] = 1  # one group with both labels does not hold the others still
+    assert (shuffled_labels(constant, groups, rng) != constant).sum() > 2

@@ -3,6 +3,7 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import minimize
 from scipy.special import expit, logit
 from sklearn.metrics import brier_score_loss, roc_auc_score, roc_curve
 from statsmodels.stats.proportion import proportion_confint
@@ -114,6 +115,21 @@ def test_firth_adds_a_half_to_each_cell_and_drops_copies():
     fit = FirthFit(np.column_stack([y, 3.0 * y, np.full(10, 0.1)]), y)
     assert fit.coef == pytest.approx([np.log(121), 0, 0])
     assert np.isfinite(fit.intervals()).tolist() == [[True, True], [False, False], [False, False]]
+
+
+def test_firth_finds_the_higher_peak_for_a_skewed_marker():
+    y = np.arange(60) % 2
+    x = np.exp(1.5 * (np.random.default_rng(3).normal(size=(60, 3))[:, :1] + 2 * y[:, None]))
+    design = sm.add_constant(x)
+
+    def minus_penalised(w):
+        s = expit(design @ w)
+        information = np.linalg.slogdet(design.T * (s * (1 - s)) @ design)[1]
+        return np.logaddexp(0, (1 - 2 * y) * (design @ w)).sum() - information / 2
+
+    best = min(minimize(minus_penalised, [-1, b], method="Nelder-Mead").fun for b in (0, 0.1, 1))
+    fit = FirthFit(x, y == 1)
+    assert minus_penalised([fit.intercept, *fit.coef]) == pytest.approx(best, abs=1e-4)
 
 
 def test_calibration_agrees_with_statsmodels():

@@ -12,6 +12,8 @@ from markersift import discover
 from markersift.methods.base import Training
 from markersift.methods.options import MethodOptions
 from markersift.methods.registry import METHODS
+from markersift.preprocessing.arrays.normalise import Quantiles
+from markersift.preprocessing.arrays.steps import ArraySteps
 from markersift.validation import procedure
 from markersift.validation.nested import Plan, cross_validate
 from markersift.validation.procedure import Procedure
@@ -33,17 +35,30 @@ def every_method(cohort):
     return {name: make(MethodOptions(budget=500), cohort) for name, make in METHODS.items()}
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_held_out_labels_and_other_held_out_rows_never_change_a_prediction(n_classes):
+@pytest.mark.parametrize(
+    ("n_classes", "resample", "arrays"),
+    [(2, None, False), (3, None, False), (2, "smote", True), (2, "both", False)],
+)
+def test_held_out_labels_and_other_held_out_rows_never_change_a_prediction(
+    n_classes, resample, arrays
+):
     cohort = messy_cohort(n_classes)
-    plan = Plan(Procedure(every_method(cohort)), n_folds=3, n_repeats=1, jobs=2)
+
+    def plan_for(cohort):
+        probes, genes = np.arange(60), tuple(f"g{k}" for k in range(30))
+        quantiles = Quantiles(cohort.markers.values[probes])
+        steps = ArraySteps(probes, False, True, quantiles, genes, probes // 2) if arrays else None
+        named = Procedure({}, arrays=steps).prepare(cohort, np.arange(72)).cohort
+        return Plan(Procedure(every_method(named), resample, steps, inner_folds=2), 2, 1, jobs=2)
+
+    plan = plan_for(cohort)
     folds = plan.folds(cohort, SEED)
     held_out = np.flatnonzero(folds[0] == 0)
     watched, others = held_out[::2], held_out[1::2]
 
     codes, values = cohort.outcome.codes.copy(), cohort.markers.values.copy()
     codes[held_out] = (codes[held_out] + 1) % n_classes
-    values[:-1, others] = 1e3 + 50 * np.nan_to_num(values[:-1, others])
+    values[:-1, others] = 1e3 - 50 * np.nan_to_num(values[:-1, others])
     values[::7, others] = np.nan
     values[-1, others] = 0
     changed = replace(
@@ -51,7 +66,7 @@ def test_held_out_labels_and_other_held_out_rows_never_change_a_prediction(n_cla
         outcome=replace(cohort.outcome, codes=codes),
         markers=replace(cohort.markers, values=values),
     )
-    before, after = (cross_validate(plan, one, folds, SEED) for one in (cohort, changed))
+    before, after = (cross_validate(plan_for(one), one, folds, SEED) for one in (cohort, changed))
     for a, b in zip(
         [before.whole, *before.methods.values()],
         [after.whole, *after.methods.values()],

@@ -67,7 +67,7 @@ def check_folder(folder: Path, *, force: bool) -> set[Path]:
             if not force and folder.is_dir() and any(_foreign(folder)):
                 raise InputError(
                     f"{folder}: is not empty. Choose another --out, or add --force to write "
-                    "the study beside what is there."
+                    "the study into it, replacing any files of the same names."
                 )
             return set()
         if not force:

@@ -1,5 +1,5 @@
 # Writes the reference results in this folder, from simulated data:
-#   Rscript tests/oracles/generate.R [glmnet] [pROC] [logistf]
+#   Rscript tests/oracles/generate.R [glmnet] [pROC] [logistf] [preprocessCore] [MASS]
 # Each file's first line names the package version that made it.
 
 folder <- dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE)))
@@ -68,6 +68,20 @@ oracles <- list(
       )
     })
     save(do.call(rbind, rows), "proc", "pROC")
+  },
+  preprocessCore = function() {
+    arrays <- t(z[1:6, ])
+    arrays[2, 1] <- arrays[1, 1]  # one tie; with three or more, preprocessCore takes the middle rank
+    normalise <- preprocessCore::normalize.quantiles
+    target <- preprocessCore::normalize.quantiles.determine.target(arrays[, 1:4])
+    new <- preprocessCore::normalize.quantiles.use.target(arrays[, 5:6], target)
+    table <- data.frame(raw = arrays, all = normalise(arrays), new = new)
+    save(table, "preprocesscore", "preprocessCore")
+  },
+  MASS = function() {  # the Huber fit behind NUSE, for 11 probes on 6 arrays
+    values <- z[1:11, 1:6] + 2 * z[1:11, 7] * (col(z[1:11, 1:6]) == 2)
+    fit <- MASS::rlm(c(values) ~ factor(row(values)) + factor(col(values)), maxit = 500, acc = 1e-10)
+    save(data.frame(value = values, weight = matrix(fit$w, 11)), "rlm", "MASS")
   },
   logistf = function() {
     cases <- list(

@@ -158,6 +158,8 @@ def _split(value: Any) -> Any:
 
 def _study(data: "Source", out: Path, force: bool, **options: Any) -> None:
     check_folder(out, force=force)
+    if isinstance(data, Path) and data.resolve() == (out / "heldout.csv").resolve():
+        raise InputError(f"{data}: the study would replace it. Choose another --out.")
     from markersift.cli.progress import progress_bar
 
     with progress_bar() as progress:

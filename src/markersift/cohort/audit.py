@@ -1,4 +1,4 @@
-"""What the user should know about how their table was read. docs/findings.md lists the codes."""
+"""What the user should know about how their table was read. docs/files.md lists the codes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -66,8 +66,14 @@ def of_columns(
             if not np.isnan(reading.values).all() or reading.name
         ]
 
-    # The ID column is worth a word only where its name did not say what it is.
-    counter = [r.name for r in readings if r.place == id_place and r.role is Role.ROW_NUMBER]
+    # The ID column is worth a word only if it holds numbers, which might have been a marker's.
+    counter = [
+        r.name
+        for r in readings
+        if r.place == id_place
+        and r.name.casefold() not in ("", "id")
+        and isinstance(r.content, Numbers)
+    ]
     identifiers = counter + named(Role.IDENTIFIER, Role.ROW_NUMBER, Role.REPEATED_ID)
     for code, names, what in (
         ("identifier", identifiers, "identifiers or row numbers"),

@@ -1,5 +1,6 @@
 """A table and the user's options to a cohort, or to the reason why it cannot be studied."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,8 @@ _MOST_SHUFFLED_COUNTS = 2  # more such columns are ranks, not row numbers
 
 
 def build_cohort(whole: Table, options: TableOptions) -> Cohort:
+    for name in whole.names:
+        whole.look_up(name)  # which refuses a name that stands twice
     outcome_place = whole.find(options.outcome, "--outcome")
     id_place = None if options.id is None else whole.find(options.id, "--id")
     group_place = None if options.group is None else whole.find(options.group, "--group")
@@ -29,7 +32,10 @@ def build_cohort(whole: Table, options: TableOptions) -> Cohort:
     missing = set(map(label_key, options.missing))
 
     name = whole.names[outcome_place]
-    every_label = read_labels(whole.columns[outcome_place])
+    # A number that stands for a missing measurement, such as 0, may well be a class.
+    every_label = read_labels(
+        whole.columns[outcome_place], {m for m in missing if re.search(r"[^-\d.]", m)}
+    )
     rows = rows_in_study(whole, name, every_label, options)
     table = whole.take(rows)
     labels = read_labels(table.columns[outcome_place])
@@ -125,5 +131,8 @@ def _markers(table: Table, candidates: list[Reading]) -> tuple[Markers, list[str
             "free text or an identifier. Add measurements, or keep a column with --allow."
         )
     levels = {j: r.content.levels for j, r in enumerate(kept) if isinstance(r.content, Labels)}
+    units = {
+        r.name: r.content.unit for r in kept if isinstance(r.content, Numbers) and r.content.unit
+    }
     names = tuple(reading.name for reading in kept)
-    return Markers(names, np.array([reading.values for reading in kept]), levels), constant
+    return Markers(names, np.array([reading.values for reading in kept]), levels, units), constant

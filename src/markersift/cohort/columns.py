@@ -27,17 +27,17 @@ class Reading:
 
 
 def understand(
-    table: Table, place: int, missing: Collection[str], y: Ints | None, *, categorical: bool = False
+    table: Table, place: int, missing: Collection[str], y: Ints, *, categorical: bool = False
 ) -> Reading:
-    name = table.names[place]
+    name, doubt = table.names[place], min(1e-3, 0.01 / len(table.names))
     if not categorical:
         numbers = read_numbers(table, place, missing)
         if numbers.mostly_numbers:
-            role = role_of_numbers(name, numbers.values, y)
+            role = role_of_numbers(name, numbers.values, y, doubt)
             if role is Role.MARKER or not numbers.words.any():
                 return Reading(place, name, numbers, role)
     labels = read_labels(table.columns[place], missing)
-    return Reading(place, name, labels, role_of_labels(name, labels, y))
+    return Reading(place, name, labels, role_of_labels(name, labels, y, doubt))
 
 
 def likeliest_id(readings: list[Reading]) -> int | None:
@@ -59,7 +59,7 @@ def find_id_column(table: Table, usual_name: str | None, markers: Collection[int
 
 
 def row_ids(table: Table, place: int | None) -> tuple[str, ...]:
-    """The IDs in a column, or else the rows' numbers from 1."""
+    """The IDs in a column, or else each row's number below the header, empty rows counted."""
     if place is None:
-        return tuple(map(str, range(1, len(table.positions) + 1)))
+        return tuple(map(str, table.positions - table.top))
     return tuple(as_text(table.columns[place]))

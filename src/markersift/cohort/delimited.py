@@ -1,6 +1,7 @@
 """CSV and TSV files, as people and spreadsheets save them."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -41,7 +42,10 @@ def read_delimited(
 
     positions, kept, notes = [], [], 0
     for line, cells in chain(body, rows):
-        if cells == header or (len(cells) == 1 < named):
+        # One cell of words is a note. One word may be a row that was cut short.
+        if cells == header or (
+            len(cells) == 1 < named and re.search(r"^[#!*]|\w\W* +\W*\w", cells[0])
+        ):
             notes += 1
         elif len(cells) < named or "".join(cells[len(header) :]).strip():
             raise InputError(
@@ -70,6 +74,7 @@ def read_delimited(
         "line",
         sha256,
         decimal or decimal_mark(columns, None if separator == ";" else "."),
+        top=header_line,
         findings=tuple(findings),
     )
 

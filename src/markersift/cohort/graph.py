@@ -83,6 +83,8 @@ def read_structure(path: Path, markers: Sequence[str]) -> Structure:
     if ".gmt" in suffixes:
         return sets_of(str(path), _sets(path, lines), markers)
     find = _finder(markers)
+    while len(lines) > 1 and len(lines[0][1]) == 1 and " " in lines[0][1][0]:  # a title
+        del lines[0]
     hits = [sum(find(cells[k]) is not None for _, cells in lines if len(cells) > 2) for k in (1, 2)]
     read = _sif if ".sif" in suffixes or hits[1] > hits[0] else _edge_list
     return graph_of(str(path), list(read(path, lines)), markers)
@@ -94,7 +96,7 @@ def _fields(path: Path) -> Iterator[Line]:
     lines = [(k, line) for k, line in numbered if line.strip() and not line.startswith("#")]
     sample = [line for _, line in lines[:50]]
     separator = next(
-        (s for s in "\t;,|" if 2 * sum(s in line for line in sample) > len(sample)), None
+        (s for s in "\t;,|" if 2 * sum(s in line for line in sample) >= len(sample)), None
     )
     for number, line in lines:
         if separator and '"' in line:

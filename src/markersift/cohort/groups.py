@@ -8,6 +8,8 @@ from markersift.arrays import Bools, Floats, Ints
 from markersift.cohort.labels import read_labels
 from markersift.cohort.table import Table
 
+_TOO_ALIKE = 0.01
+
 
 def read_groups(table: Table, place: int) -> Ints:
     codes = read_labels(table.columns[place]).codes
@@ -47,17 +49,23 @@ def join_groups(first: Ints, second: Ints) -> Ints:
 def with_identical_rows(values: Floats, groups: Ints | None) -> tuple[Ints | None, Bools]:
     """Join rows that are equal in every marker, unless chance can explain it. Marks those rows.
 
-    A record entered twice, or oversampled beforehand, is one patient.
+    A record entered twice, or oversampled beforehand, is one patient. Gaps, zeros and detection
+    limits come together in many real patients, so a marker's extremes are no evidence.
     """
     first: dict[bytes, int] = {}
     twin_of = np.array([first.setdefault(row.tobytes(), i) for i, row in enumerate(values.T)])
-    n_rows = len(twin_of)
-    group = np.arange(n_rows) if groups is None else groups
-    twins = np.isin(twin_of, twin_of[group != group[twin_of]])
-    if twins.any():
-        expected = n_rows**2 / 2  # pairs that are equal by chance, were the markers independent
-        for marker in values:
-            expected *= ((np.unique(marker, return_counts=True)[1] / n_rows) ** 2).sum()
-            if expected < 0.05:
-                return join_groups(group, twin_of), twins
-    return groups, np.zeros(n_rows, bool)
+    rows, distinct = np.arange(len(twin_of)), np.unique(twin_of)
+    group = rows if groups is None else groups
+    repeated = np.unique(twin_of[group != group[twin_of]])
+    expected = np.full(len(repeated), float(len(distinct)))  # other rows equal to each by chance
+    for marker in values:
+        if (expected < _TOO_ALIKE).all():
+            break
+        levels, counts = np.unique(
+            marker[distinct][~np.isnan(marker[distinct])], return_counts=True
+        )
+        shares = np.append(counts / len(distinct), 1.0)  # the last is for a gap
+        shares[[0, -2 if len(levels) > 2 else 0]] = 1.0
+        expected *= shares[np.searchsorted(levels, marker[repeated])]
+    twins = np.isin(twin_of, repeated[expected < _TOO_ALIKE])
+    return join_groups(group, np.where(twins, twin_of, rows)) if twins.any() else groups, twins

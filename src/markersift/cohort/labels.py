@@ -42,8 +42,9 @@ def read_labels(column: Column, missing: Collection[str] = ()) -> Labels:
     counts = Counter(cells)
     keys = {cell: label_key(cell) for cell in counts}
     keys = {cell: key for cell, key in keys.items() if key not in MISSING and key not in missing}
-    if all(map(_GENOTYPE.fullmatch, keys)):  # AA, Aa and aa differ by case alone
-        keys = {cell: cell for cell in keys}
+    genotypes = [cell for cell in keys if _GENOTYPE.fullmatch(cell)]  # AA, Aa and aa are three
+    if 2 * len(genotypes) > len(keys) or any(cell.istitle() for cell in genotypes):
+        keys |= {cell: cell for cell in genotypes}
     spellings: dict[str, list[str]] = {key: [] for key in sorted(keys.values(), key=_natural)}
     for cell in sorted(keys, key=lambda cell: (-counts[cell], len(cell), cell)):
         spellings[keys[cell]].append(cell)

@@ -31,12 +31,16 @@ class Numbers:
     values: Floats  # NaN where a cell is missing or is no number
     words: Bools  # the cells that are no number
     limited: Bools  # the cells at a detection limit
+    unit: str | None = None  # written after the numbers, in lower case
+    many_figures: bool = False  # so many different cells hold a number that they are no categories
 
     @property
     def mostly_numbers(self) -> bool:
         """Ranges such as "<50" and ">=50" alone are categories, so they do not count."""
         plain = ~np.isnan(self.values) & ~self.limited
-        return bool(plain.sum() >= self.words.sum() and (plain.any() or not self.limited.any()))
+        return self.many_figures or bool(
+            plain.sum() >= self.words.sum() and (plain.any() or not self.limited.any())
+        )
 
 
 def _shows(cells: Iterable[str], mark: str) -> bool:
@@ -108,8 +112,13 @@ def _parse(table: Table, place: int, missing: Collection[str]) -> Numbers:
         for row in np.flatnonzero(present).tolist()
         if (match := _CELL.fullmatch(keys[row]))
     }
-    # A unit is dropped only if every number has the same: "3a" beside "3" is not 3.
-    if len({match["unit"] for match in matches.values()}) > 1:
+    figures = {match["digits"] for match in matches.values() if not match["limit"]}
+    many_figures = sum(figure.count(".") + figure.count(",") < 2 for figure in figures) >= 15
+    # A unit is dropped only if there is no other, and "3a" beside "3" is not 3.
+    units = {match["unit"] or "" for match in matches.values()}
+    unit = max(units, default="")
+    if len(units - {""}) > 1 or (len(units) > 1 and len(unit) == 1 and unit.isalpha()):
+        unit = ""
         matches = {row: match for row, match in matches.items() if not match["unit"]}
     digits = {row: re.sub(_GROUP, "", match["digits"]) for row, match in matches.items()}
     shown = [mark for mark in ".," if _shows(digits.values(), mark)]
@@ -133,4 +142,4 @@ def _parse(table: Table, place: int, missing: Collection[str]) -> Numbers:
             limited[row] = bool(match["limit"])
             below = limited[row] and match["limit"][0] in "<≤"
             values[row] = value / 2 if below and value > 0 else value
-    return Numbers(values, present & np.isnan(values), limited)
+    return Numbers(values, present & np.isnan(values), limited, unit or None, many_figures)

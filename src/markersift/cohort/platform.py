@@ -39,7 +39,7 @@ def read_annotation(path: Path, probes: Sequence[str]) -> tuple[tuple[str, ...],
     )
     if gene_place is None and len(table.names) != 2:
         raise table.error(
-            f"the header above {table.place(0)} names no column of genes. Keep two columns, probe "
+            f"the header on line {table.top} names no column of genes. Keep two columns, probe "
             "and gene, or call the genes' column 'Gene symbol'."
         )
     places = (probe_place, 1 - probe_place if gene_place is None else gene_place)

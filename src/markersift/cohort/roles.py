@@ -24,21 +24,27 @@ class Role(Enum):
 _PERSON = "patient|subject|subj|usubj|participant|person|individual|donor|mouse|animal"
 _RECORD = f"{_PERSON}|pat|pt|sample|specimen|case|record|study|hospital|lab"
 _NUMBER = "id|ids|identifier|no|nr|num|number|code|name"
+
+
+_SURE_ID_NAME = re.compile(rf"id|identifier|(.* )?({_RECORD}) ?({_NUMBER})|{_PERSON}")
 _ID_NAME = re.compile(
-    rf"(.* )?(id|identifier|mrn|barcode|accession)|id .*|pid|eid|ptid"
-    rf"|(.* )?({_RECORD}) ?({_NUMBER})|({_PERSON}|sample|specimen)s?"
+    rf"{_SURE_ID_NAME.pattern}|(.* )?(id|identifier)|(.* )?(mrn|barcode|accession)( .*)?|id \D.*"
+    rf"|pid|eid|rid|ptid|uhid|seqn|({_PERSON}|sample|specimen)s?"
 )
 _COUNTER_NAME = re.compile(
-    r"|no|nr|num|number|n|index|row|row (no|number)|obs|serial|s no|case|unnamed \d+"
+    r"|(?!.*(copy|cell))(.* )?(no|nr|num|number)|n|index|row|obs|serial|case|record|unnamed \d+"
 )
 _DATE_NAME = re.compile(r"(.* )?(date|dob|timestamp)( .*)?")
 
 _SPAN = "time|times|day|days|week|weeks|month|months|mo|mos|year|years|yr|yrs|duration"
-_ENDPOINT = "fu|os|pfs|dfs|rfs|dss|efs|dmfs|mfs|pfi|dfi|ttp|tte|surv|event|death|relapse|recurrence"
+_UNIT = rf"( (in )?({_SPAN}|d|w|m|y))?"
+_SURVIVAL = "os|pfs|dfs|rfs|dss|efs|dmfs|mfs|pfi|dfi|ttp|tte"
+_ENDPOINT = f"{_SURVIVAL}|fu|f u|surv|event|death|relapse|recurrence"
 _FOLLOW_UP = re.compile(
-    r".*(follow ?up|survival).*|os|pfs|dfs|rfs|dmfs|efs|ttp|tte|lenfol|stime"
-    rf"|(time|days|weeks|months|years)( (in )?({_SPAN}|d|m|y))?"
-    rf"|(.* )?(({_ENDPOINT}) ?({_SPAN})|({_SPAN}|t) (to )?({_ENDPOINT}|progression|last .*))( .*)?"
+    rf".*(follow ?up|followed|survival).*|lenfol|stime"
+    rf"|({_SURVIVAL}|time|days|weeks|months|years){_UNIT}"
+    rf"|(.* )?(({_ENDPOINT}) ?({_SPAN})|({_SPAN}|t) (of )?({_ENDPOINT}|last .*))( .*)?"
+    rf"|(.* )?({_SPAN}|t)( (to|until|till) |2)[a-z]+( .*)?"
     rf"|(observation|censoring|censor|obs) ?({_SPAN})( .*)?"
 )
 
@@ -74,15 +80,13 @@ def is_gene_as_date(name: str) -> bool:
     return bool(_GENE_AS_DATE.fullmatch(name))
 
 
-def _fixes_outcome(codes: Ints, y: Ints | None) -> bool:
-    """Whether rows that share a value always share their class, beyond what chance allows."""
-    if y is None:
-        return False
+def _fixes_outcome(codes: Ints, y: Ints, doubt: float) -> bool:
+    """Whether rows that share a value always share their class, with a chance below ``doubt``."""
     n_values = len(np.unique(codes))
     if len(np.unique(codes * (y.max() + 1) + y)) > n_values:
         return False
     agreement = ((np.bincount(y) / len(y)) ** 2).sum()
-    return agreement ** (len(codes) - n_values) < 1e-3
+    return agreement ** (len(codes) - n_values) < doubt
 
 
 def _named_id(words: str, n_distinct: int, n_values: int) -> Role | None:
@@ -94,31 +98,40 @@ def _named_id(words: str, n_distinct: int, n_values: int) -> Role | None:
     return None
 
 
-def role_of_numbers(name: str, values: Floats, y: Ints | None = None) -> Role:
+def role_of_numbers(name: str, values: Floats, y: Ints, doubt: float) -> Role:
+    """``doubt`` is the chance below which a pattern in one column is taken to mean something."""
     present = ~np.isnan(values)
-    values, words = values[present], _words(name)
+    values, y, words = values[present], y[present], _words(name)
     if len(values) == 0:
         return Role.MARKER
     if _DATE_NAME.fullmatch(words) and len(np.unique(values)) > 2:
         return Role.DATE
     if (values != np.rint(values)).any():
-        named = _ID_NAME.fullmatch(words) and len(np.unique(values)) == len(values)
-        return Role.IDENTIFIER if named else Role.MARKER
-    distinct, codes = np.unique(values, return_inverse=True)
+        if not _SURE_ID_NAME.fullmatch(words):
+            return Role.MARKER
+        return _named_id(words, len(np.unique(values)), len(values)) or Role.MARKER
+    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     if role := _named_id(words, len(distinct), len(values)):
         return role
     if len(distinct) < _FEWEST_IDS:
         return Role.MARKER
     steps = np.diff(values)
+    counting = np.mean(steps == 1) >= 0.8
     if len(distinct) == len(values):
-        if (steps > 0).all() or (steps < 0).all() or _COUNTER_NAME.fullmatch(words):
-            return Role.ROW_NUMBER
-    elif np.count_nonzero(steps) + 1 == len(distinct):  # each value is one block of rows
-        counts_up = len(distinct) >= len(values) / 4 and set(steps) <= {0, 1}
-        if counts_up or _fixes_outcome(codes, None if y is None else y[present]):
+        in_order = counting or (steps > 0).all() or (steps < 0).all()
+        return Role.ROW_NUMBER if in_order or _COUNTER_NAME.fullmatch(words) else Role.MARKER
+    if counting:  # and starts again: with each class, or else with each visit
+        once_a_class = len(np.unique(codes * (y.max() + 1) + y)) == len(y)
+        return Role.ROW_NUMBER if once_a_class else Role.REPEATED_ID
+    in_blocks = np.count_nonzero(steps) + 1 == len(distinct)
+    if in_blocks and (counts.min() == counts.max() or (values[0] == 1 and set(steps) == {0, 1})):
+        return Role.REPEATED_ID
+    if counts.max() <= len(values) / 5 and _fixes_outcome(codes, y, doubt):
+        # So does a measurement that separates the classes, but its extremes do not repeat.
+        separates = np.count_nonzero(np.diff(y[np.argsort(values)])) <= y.max()
+        if in_blocks or counts.min() > 1 or not separates:
             return Role.REPEATED_ID
-    # Counting may restart with each class.
-    return Role.ROW_NUMBER if np.mean(steps == 1) >= 0.8 else Role.MARKER
+    return Role.MARKER
 
 
 def is_shuffled_count(values: Floats) -> bool:
@@ -129,7 +142,7 @@ def is_shuffled_count(values: Floats) -> bool:
     return bool(steps.min() == 1 and np.mean(steps == 1) >= 0.9)
 
 
-def role_of_labels(name: str, labels: Labels, y: Ints | None = None) -> Role:
+def role_of_labels(name: str, labels: Labels, y: Ints, doubt: float) -> Role:
     present = labels.codes >= 0
     levels, n_values, words = labels.levels, int(present.sum()), _words(name)
     if 2 * sum(bool(_DATE.fullmatch(level)) for level in levels) > len(levels):
@@ -138,13 +151,12 @@ def role_of_labels(name: str, labels: Labels, y: Ints | None = None) -> Role:
         return role
     if len(levels) < _FEWEST_IDS:
         return Role.MARKER
-    many = len(levels) >= n_values / 4
-    codes = all(" " not in level and re.search(r"\d", level) for level in levels)
     if len(levels) == n_values:
-        return Role.IDENTIFIER if codes or not any(" " in v for v in levels) else Role.FREE_TEXT
+        return Role.FREE_TEXT if any(" " in level for level in levels) else Role.IDENTIFIER
+    counts = np.bincount(labels.codes[present])
     numbered = len({re.sub(r"\d+$", "", level) for level in levels}) == 1
-    if numbered or (codes and many):
-        return Role.REPEATED_ID
-    if _fixes_outcome(labels.codes[present], None if y is None else y[present]):
+    codes = all(re.fullmatch(r"[\w.-]*\d[\w.-]*", level) for level in levels)
+    regular = len(levels) > 0.9 * n_values or counts.min() == counts.max()
+    if numbered or (codes and regular) or _fixes_outcome(labels.codes[present], y[present], doubt):
         return Role.REPEATED_ID
     return Role.FREE_TEXT if len(levels) > min(MOST_LEVELS, n_values / 2) else Role.MARKER

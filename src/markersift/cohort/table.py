@@ -37,16 +37,8 @@ class Table:
     sha256: str
     decimal: str | None = "."  # the decimal mark, or None where the table does not show it
     categorical: frozenset[str] = frozenset()  # columns that the source itself calls so
+    top: int = 0  # the position of the header
     findings: tuple[Finding, ...] = field(default=())
-
-    def __post_init__(self) -> None:
-        first: dict[str, int] = {}
-        for place, name in enumerate(self.names, start=1):
-            if name and first.setdefault(name, place) != place:
-                raise self.error(
-                    f"columns {first[name]} and {place} are both named '{name}'. "
-                    "Rename or delete one of them."
-                )
 
     def error(self, message: str) -> InputError:
         return InputError(f"{self.source}: {message}")
@@ -71,6 +63,11 @@ class Table:
         """The column of exactly that name, or else the only one that differs in case or spacing."""
         alike = self._by_key.get(name_key(name), [])
         exact = [place for place in alike if self.names[place] == name]
+        if name and len(exact) > 1:
+            raise self.error(
+                f"columns {exact[0] + 1} and {exact[1] + 1} are both named '{name}'. "
+                "Rename or delete one of them."
+            )
         return (exact or alike)[0] if exact or len(alike) == 1 else None
 
     def find(self, name: str, option: str) -> int:

@@ -17,6 +17,7 @@ class Markers:
     names: tuple[str, ...]
     values: Floats  # (markers, rows), NaN where missing
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)  # by name, where the cells gave one
 
     @cached_property
     def incomplete(self) -> Bools:

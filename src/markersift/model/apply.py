@@ -5,12 +5,14 @@ import pandas as pd
 
 from markersift.arrays import Floats
 from markersift.cohort.columns import find_id_column, row_ids
-from markersift.cohort.labels import label_key, match_label, read_labels
+from markersift.cohort.labels import MISSING, label_key, match_label
 from markersift.cohort.numbers import read_numbers, require_numbers
-from markersift.cohort.table import Table
+from markersift.cohort.table import Table, as_text
 from markersift.errors import quoted, suggestion
 from markersift.model.saved import Arrays, Model, NumericMarker
 from markersift.preprocessing.arrays.normalise import Quantiles, log_transform
+
+_FAR = 8  # standard deviations
 
 
 def apply_model(model: Model, table: Table, id_column: str | None) -> pd.DataFrame:
@@ -75,8 +77,13 @@ def _find_columns(model: Model, table: Table) -> dict[str, int]:
     return {name: place for name, place in found.items() if place is not None}
 
 
-def _numbers(table: Table, place: int, missing: set[str]) -> Floats:
+def _numbers(table: Table, place: int, missing: set[str], unit: str | None = None) -> Floats:
     numbers = read_numbers(table, place, missing)
+    if unit and numbers.unit and numbers.unit != unit:
+        raise table.error(
+            f"column '{table.names[place]}' is in '{numbers.unit}', but the study's was in "
+            f"'{unit}'. Convert it."
+        )
     require_numbers(table, place, numbers, "Correct it, or empty the cell.")
     return numbers.values
 
@@ -103,18 +110,25 @@ def _panel_values(
     for j, (marker, column) in enumerate(zip(model.markers, model.marker_columns, strict=True)):
         place = places[column]
         if isinstance(marker, NumericMarker):
-            values[j] = probes[column] if column in probes else _numbers(table, place, missing)
+            values[j] = (
+                probes[column] if column in probes else _numbers(table, place, missing, marker.unit)
+            )
+            for row in np.flatnonzero(abs(values[j] - marker.mean) > _FAR * marker.sd):
+                notes[row].append(f"'{marker.name}' is far from the study's values: check its unit")
             continue
-        labels = read_labels(table.columns[place], missing)
-        known = [match_label(level, marker.levels) for level in labels.levels]
-        if len(known) > 1 and all(code is None for code in known):
+        cells = as_text(table.columns[place])
+        code = {
+            cell: match_label(cell, marker.levels)
+            for cell in sorted(set(cells))
+            if label_key(cell) not in MISSING | missing
+        }
+        if len(code) > 1 and set(code.values()) == {None}:
             raise table.error(
-                f"column '{table.names[place]}' holds {quoted(labels.levels)}, but the model knows "
+                f"column '{table.names[place]}' holds {quoted(code)}, but the model knows "
                 f"{quoted(marker.levels)}. Write it as it was written in the study."
             )
-        values[j] = np.array([*known, None], np.float64)[labels.codes]
-        for row in np.flatnonzero(np.isnan(values[j]) & (labels.codes >= 0)):
-            notes[row].append(
-                f"unknown category '{labels.levels[labels.codes[row]]}' in '{marker.name}'"
-            )
+        values[j] = np.array([code.get(cell) for cell in cells], np.float64)
+        for cell, remarks in zip(cells, notes, strict=True):
+            if code.get(cell, 0) is None:
+                remarks.append(f"unknown category '{cell}' in '{marker.name}'")
     return values

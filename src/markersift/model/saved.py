@@ -25,6 +25,7 @@ class NumericMarker(Record):
     kind: Literal["numeric"] = "numeric"
     name: str
     probe: str | None = None  # the column to read, where a probe stands for the gene in `name`
+    unit: str | None = None
     fill: float
     mean: float
     sd: NonNegativeFloat

@@ -13,6 +13,7 @@ from markersift.validation.performance import Estimate
 
 _MOST_BARS = 20
 _MOST_FORESTS = 6
+_ODDS = (1e-5, 1e5)  # as far as a plot goes
 _SHARE = (-0.02, 1.02)
 _DIAGONAL = np.array([0.0, 1.0])
 
@@ -104,17 +105,23 @@ def _forest(ratios: list[OddsRatio]) -> Iterator[Chart]:
         series = [Series(label="", style="reference", x=ends, y=np.ones(2))]
         refits = [(k, *_limits(term.refit)) for k, term in enumerate(terms) if term.refit]
         if refits:
-            at, y, low, high = np.array(refits, float).T
+            at, (y, low, high) = (
+                np.array(refits, float)[:, 0],
+                np.clip(np.array(refits, float).T[1:], *_ODDS),
+            )
             series.append(
                 Series(label="Refit, 95% interval", style="points", x=at, y=y, low=low, high=high)
             )
-        in_model = np.array([term.odds_ratio for term in terms])
+        in_model = np.clip([term.odds_ratio for term in terms], *_ODDS)
         if len(refits) < len(terms) or not np.allclose(in_model, series[-1].y):
             series.append(Series(label="In the model", style="points", x=place, y=in_model))
         axis = Axis(label="Odds ratio for 1 SD, or against the reference", scale="log")
         plots.append(Plot(title=title, y=axis, categories=list(map(_term, terms)), series=series))
     if len(plots) <= _MOST_FORESTS:
-        caption = "Right of the line, a higher value speaks for the first class named."
+        caption = (
+            "Right of the line, a higher value speaks for the first class named. "
+            "The plot ends at 100,000 either way."
+        )
         yield Chart(name="odds-ratios", title="Effect of each marker", caption=caption, plots=plots)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from markersift.arrays import Bools, Floats
-from markersift.kernels.logistic import firth_fit, independent_columns, matching_shift
+from markersift.kernels.logistic import firth_fit, independent_columns, matching_shift, ridge_fit
 from markersift.stats.roc import Z_95
 
 
@@ -23,8 +23,14 @@ class FirthFit:
         design[1:] = ((x - self._mean) / self._spread).T
         keep = independent_columns(design)
         self.used: Bools = keep[1:]
-        self._design, self._fit = design[keep], np.zeros(keep.sum())
-        self._maximum = firth_fit(self._design, self._y, self._weights, self._fit, len(self._fit))
+        self._design = design[keep]
+        # A far outlier gives the penalised likelihood a second peak near zero, so climb from both
+        # ends.
+        starts = np.zeros(keep.sum()), ridge_fit(self._design, self._y, 1e-4)[0]
+        peaks = [
+            firth_fit(self._design, self._y, self._weights, coef, len(coef)) for coef in starts
+        ]
+        self._maximum, self._fit = max(peaks), starts[int(peaks[1] > peaks[0] + 1e-9)]
         self.coef: Floats = np.zeros(x.shape[1])
         self.coef[self.used] = self._fit[1:] / self._spread[self.used]
         self.intercept = float(self._fit[0] - self.coef @ self._mean)

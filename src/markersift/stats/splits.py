@@ -91,10 +91,10 @@ def out_of_bag(y: Ints, groups: Ints | None, draws: int, rng: np.random.Generato
 
 
 def shuffled_labels(y: Ints, groups: Ints | None, rng: np.random.Generator) -> Ints:
-    """Shuffle between groups if each has one label, and otherwise within them."""
+    """Shuffle between the groups that have one label, and within those that have several."""
     group, counts = _class_counts(y, groups)
-    if ((counts > 0).sum(axis=1) == 1).all():
-        return rng.permutation(counts.argmax(axis=1))[group]
-    shuffled = np.empty_like(y)
-    shuffled[np.argsort(group, kind="stable")] = y[np.lexsort((rng.random(len(y)), group))]
-    return shuffled
+    pure, labels = (counts > 0).sum(axis=1) == 1, counts.argmax(axis=1)
+    labels[pure] = rng.permutation(labels[pure])
+    within = np.empty_like(y)
+    within[np.argsort(group, kind="stable")] = y[np.lexsort((rng.random(len(y)), group))]
+    return np.where(pure[group], labels[group], within)

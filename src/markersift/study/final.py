@@ -51,7 +51,12 @@ def portable_model(
             probe = None if columns[source[j]] == name else columns[source[j]]
             markers.append(
                 NumericMarker(
-                    name=name, probe=probe, fill=fill, mean=np.nanmean(values), sd=np.nanstd(values)
+                    name=name,
+                    probe=probe,
+                    unit=cohort.markers.units.get(name),
+                    fill=fill,
+                    mean=np.nanmean(values),
+                    sd=np.nanstd(values),
                 )
             )
     arrays, reference = None, fitted.prepared.reference

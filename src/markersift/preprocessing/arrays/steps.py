@@ -52,7 +52,7 @@ class ArraySteps:
             levels = {
                 k: markers.levels[j] for k, j in enumerate(others.tolist()) if j in markers.levels
             }
-            markers = Markers(names, values[source], levels)
+            markers = Markers(names, values[source], levels, markers.units)
         return Prepared(replace(cohort, markers=markers), rows, source, reference)
 
 
