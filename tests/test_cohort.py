@@ -152,6 +152,13 @@ def test_a_repeated_patient_stops_the_run_until_grouped_or_dropped(name, values)
     assert cohort_of(table, drop=name).groups is None
 
 
+def test_efs_among_genes_is_a_gene_and_beside_the_outcome_a_follow_up_time():
+    table = frame(np.random.default_rng(0).gamma(2, size=(60, 600)), ROWS % 2)
+    assert "EFS" in cohort_of(table.rename(columns={"m300": "EFS"})).markers.names
+    with pytest.raises(InputError, match="follow-up"):
+        cohort_of(table.rename(columns={"m599": "EFS"}))
+
+
 def test_a_repeated_id_may_lie_within_the_groups():
     table = clinic().assign(patient=ROWS // 2, family=ROWS // 4 % 13, ward=ROWS % 15)
     assert cohort_of(table, group="family", drop="ward").markers.names == MARKERS

@@ -91,7 +91,7 @@ def _read_columns(
             reading = replace(reading, role=Role.MARKER)
         elif not name and (place > 0 or reading.role is Role.MARKER):
             reading = replace(reading, role=Role.FREE_TEXT)
-        elif is_follow_up(name, reading.values) and reading.role is not Role.DATE:
+        elif is_follow_up(table.names, place, reading.values) and reading.role is not Role.DATE:
             raise table.error(
                 f"column '{name}' looks like a follow-up time, which is known only after the "
                 f"outcome and would give it away. Leave it out with --drop '{name}' or, if it is "

@@ -48,6 +48,8 @@ _FOLLOW_UP = re.compile(
     rf"|(observation|censoring|censor|obs) ?({_SPAN})( .*)?"
 )
 
+_CLINICAL = re.compile(r"(?i)(?<![a-z])(status|event|outcome|id|age|sex|os|efs)(?![a-z\d])")
+
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     rf"(\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|\d{{1,2}}[-/. ]*{_MONTH}[-/., ]*\d{{2,4}}"
@@ -67,8 +69,15 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
 
 
-def is_follow_up(name: str, values: Floats) -> bool:
+def is_follow_up(names: list[str], place: int, values: Floats) -> bool:
     """By its name. With two values or fewer it is a visit or a status, not a length of time."""
+    name, beside = names[place], [*names[max(place - 1, 0) : place], *names[place + 1 : place + 2]]
+    if (
+        name.upper() in ("EFS", "TTP")
+        and len(names) > 500
+        and not any(map(_CLINICAL.search, beside))
+    ):
+        return False  # these are genes too
     return bool(_FOLLOW_UP.fullmatch(_words(name))) and len(set(values[~np.isnan(values)])) > 2
 
 

@@ -173,7 +173,7 @@ def _sweep(state: State, groups: Groups, latent: Latent, penalty: float, margin:
     """A proximal gradient step for each group in turn. Returns the worst breach it met."""
     z, curvature, change, entries = state.z, state.curvature, state.change, state.entries
     parts, block, moved, entry_of = latent.parts, latent.block, latent.moved, latent.entry
-    starts, columns, n_equations, n_vectors = groups.starts, groups.columns, len(parts), len(moved)
+    (starts, columns, tau), n_equations, n_vectors = groups, len(parts), len(moved)
     worst = 0.0
     for k in range(n_equations):
         e = state.bounds[k]
@@ -185,7 +185,7 @@ def _sweep(state: State, groups: Groups, latent: Latent, penalty: float, margin:
             store(change, (k, v), load(change, (k, v)) - load(curvature, (k, v)) * shift)
         for turn in range(latent.bounds[k], latent.bounds[k + 1]):
             g = latent.working[latent.order[turn]]
-            first, size, limit = starts[g], starts[g + 1] - starts[g], penalty * groups.tau[g]
+            first, size, limit = starts[g], starts[g + 1] - starts[g], penalty * tau[g]
             pull = length = 0.0
             for m in range(size):
                 e = entry_of[k, columns[first + m]]
@@ -196,8 +196,9 @@ def _sweep(state: State, groups: Groups, latent: Latent, penalty: float, margin:
                 continue
             while True:
                 stiffness, target = latent.stiffness[k, g], 0.0
+                stride = 1.0 / stiffness
                 for m in range(size):
-                    block[1, m] = parts[k, first + m] + block[0, m] / stiffness
+                    block[1, m] = parts[k, first + m] + block[0, m] * stride
                     target += block[1, m] ** 2
                 kept, step = max(0.0, 1.0 - limit / (stiffness * math.sqrt(target))), 0.0
                 for v in range(n_vectors):
@@ -272,7 +273,7 @@ def solve(
                 break
             linearise(problem, state)
             _begin_step(state, groups, latent)
-            goal = max(0.5 * tolerance, 0.01 * worst)
+            goal = max(0.5 * tolerance, 0.03 * worst)
             for _ in range(MOST_SWEEPS):
                 seed = shuffle(latent.order, latent.bounds, seed)
                 if _sweep(state, groups, latent, penalty, 0.1 * tolerance) <= goal:

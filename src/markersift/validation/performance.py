@@ -91,9 +91,13 @@ class Bootstrap:
         if len(sizes) > 2:  # two classes of this size give the variance of the mean over pairs
             sizes = np.full(2, len(sizes) ** 2 / (2 * (1 / sizes).sum()))
         least = auc_score_interval(estimate, *sizes)
-        return self._interval(
-            estimate, lambda r, draws: class_auc(self._y, held_out.probabilities[r], draws), least
+        pooled = self._interval(
+            estimate, lambda r, draws: class_auc(self._y, held_out.probabilities[r], draws)
         )
+        # The draws pool the folds, which biases them down. That is safe for the lower limit alone.
+        bias = estimate - np.mean([class_auc(self._y, risks) for risks in held_out.probabilities])
+        high = min(1.0, pooled.high + max(0.0, bias))
+        return Estimate(estimate=estimate, low=min(pooled.low, least[0]), high=max(high, least[1]))
 
     def mean(self, values: Floats) -> Estimate:
         """Of (repeats, rows)."""

@@ -25,7 +25,7 @@ class GraphLogistic:
     max_size: int | None = None
     n_lambdas: int = 50
     lambda_min_ratio: float = 0.01
-    tol: float = 1e-6
+    tol: float = 1e-5
     traits = Traits()
 
     def propose(self, training: Training, lambdas: Floats | None = None) -> "GraphProposal":
