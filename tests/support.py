@@ -30,6 +30,13 @@ def shifted(seed, n=60, p=8, n_classes=2, shift=1.0):
     return x, y
 
 
+def interaction(seed, n=400, p=6):
+    """Only the product of the first two markers tells; the best possible AUC is about 0.86."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(n, p))
+    return x, (rng.logistic(size=n) < 3 * x[:, 0] * x[:, 1]).astype(int)
+
+
 def frame(x, y, **more):
     table = pd.DataFrame(x, columns=[f"m{j}" for j in range(x.shape[1])])
     return table.assign(status=y, **more)

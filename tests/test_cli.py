@@ -7,7 +7,7 @@ import pytest
 from support import clinic
 
 from markersift import api
-from markersift.cli.commands import discover as discover_command
+from markersift.cli.discover import discover as discover_command
 from markersift.study.settings import Settings
 
 

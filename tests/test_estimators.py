@@ -6,9 +6,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import shifted
 
 from markersift import (
+    BackpropNetClassifier,
+    BayesianNetClassifier,
     ExhaustivePanelClassifier,
     GraphLogisticCV,
     LassoRFEClassifier,
+    ParetoKNNClassifier,
     PenalizedLogisticCV,
 )
 
@@ -21,6 +24,9 @@ ESTIMATORS = [
     *(PenalizedLogisticCV(name, 3, 20) for name in ("adaptive-lasso", "ridge", "scad", "mcp")),
     GraphLogisticCV(),
     LassoRFEClassifier(),
+    ParetoKNNClassifier(),
+    BackpropNetClassifier(),
+    BayesianNetClassifier(),
 ]
 
 

@@ -32,7 +32,10 @@ def messy_cohort(n_classes):
 
 
 def every_method(cohort):
-    return {name: make(MethodOptions(budget=500), cohort) for name, make in METHODS.items()}
+    return {
+        name: make(MethodOptions(budget=500, generations=5), cohort)
+        for name, make in METHODS.items()
+    }
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,16 @@ from markersift._version import __version__
 from markersift.errors import InputError
 
 if TYPE_CHECKING:
-    from markersift.api import Study, discover
+    from markersift.api import Study, discover, pick
     from markersift.estimators.exhaustive import ExhaustivePanelClassifier
     from markersift.estimators.graph import GraphLogisticCV
     from markersift.estimators.lasso_rfe import LassoRFEClassifier
+    from markersift.estimators.networks import BackpropNetClassifier, BayesianNetClassifier
+    from markersift.estimators.pareto_knn import ParetoKNNClassifier
     from markersift.estimators.penalized import PenalizedLogisticCV
     from markersift.model.saved import Model, load_model
     from markersift.stats.delong import delong_interval, delong_test
+    from markersift.stats.sample_size import sample_size
 
 # Imported on first use, so that the command line starts at once.
 _MODULES = {
@@ -23,6 +26,11 @@ _MODULES = {
     "GraphLogisticCV": "estimators.graph",
     "LassoRFEClassifier": "estimators.lasso_rfe",
     "PenalizedLogisticCV": "estimators.penalized",
+    "ParetoKNNClassifier": "estimators.pareto_knn",
+    "BackpropNetClassifier": "estimators.networks",
+    "BayesianNetClassifier": "estimators.networks",
+    "pick": "api",
+    "sample_size": "stats.sample_size",
     "Model": "model.saved",
     "load_model": "model.saved",
     "delong_interval": "stats.delong",
@@ -30,11 +38,14 @@ _MODULES = {
 }
 
 __all__ = [
+    "BackpropNetClassifier",
+    "BayesianNetClassifier",
     "ExhaustivePanelClassifier",
     "GraphLogisticCV",
     "InputError",
     "LassoRFEClassifier",
     "Model",
+    "ParetoKNNClassifier",
     "PenalizedLogisticCV",
     "Study",
     "__version__",
@@ -42,6 +53,8 @@ __all__ = [
     "delong_test",
     "discover",
     "load_model",
+    "pick",
+    "sample_size",
 ]
 
 

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from markersift import schema
 from markersift.cohort.read import Source
 from markersift.errors import InputError
+from markersift.model.saved import Model
 from markersift.output import csv_bytes, write_folder
 from markersift.report import words
-from markersift.study.results import Finished
+from markersift.study.pick import pick_point
+from markersift.study.results import Finished, Results
 from markersift.study.run import Progress, run_study
 from markersift.study.settings import make_settings
 
@@ -98,6 +101,35 @@ def discover(
     InputError : a ``ValueError`` whose message names the place, the cause and the remedy.
     """
     settings = make_settings({"outcome": outcome, **options})
+    return Study(
+        run_study(table, settings, _checked(jobs), progress or (lambda stage, share: None))
+    )
+
+
+def pick(
+    study: Study | str | PathLike[str],
+    table: Source,
+    size: int,
+    *,
+    method: str | None = None,
+    jobs: int = -1,
+) -> Model:
+    """Refit the point of a study's front that has ``size`` markers, as a model.
+
+    ``study`` is a study or its folder, and ``table`` is the data that it was run on. By default
+    the front is that of the method which the study chose.
+    """
+    if isinstance(study, Study):
+        results = study.results
+    else:
+        path = Path(study)
+        results = schema.load(
+            Results, path / "results.json" if path.is_dir() else path, "results.json"
+        )
+    return pick_point(results, table, size, method, _checked(jobs))
+
+
+def _checked(jobs: int) -> int:
     if not isinstance(jobs, int) or not (jobs == -1 or 1 <= jobs <= 1024):
         raise InputError(f"--jobs cannot be {jobs!r}. Give 1 to 1024 threads, or -1 for all cores.")
-    return Study(run_study(table, settings, jobs, progress or (lambda stage, share: None)))
+    return jobs

@@ -7,7 +7,7 @@ import numpy as np
 
 from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Cohort
-from markersift.exhibits import Exhibit, Finding
+from markersift.exhibits import Cell, Exhibit, Finding
 from markersift.model.panel import Panel
 from markersift.model.predictors import Logistic
 from markersift.parallel import child_seed
@@ -53,7 +53,7 @@ class Training:
 class Traits:
     """How the procedure must treat a method."""
 
-    choose_by: Literal["log-loss", "auc"] = "log-loss"
+    choose_by: Literal["log-loss", "auc", "itself"] = "log-loss"  # "itself": PanelList.choice
     raw_scores: bool = False  # its probabilities only rank, until the inner folds calibrate them
     stores_rows: bool = False  # its model holds patients' values
     reference: bool = False  # it is there to be compared with, and seeks no small panel
@@ -74,6 +74,7 @@ class Description:
     exhibits: list[Exhibit] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     facts: dict[str, float | int] = field(default_factory=dict)
+    points: dict[int, dict[str, Cell]] = field(default_factory=dict)  # by setting, for the front
 
 
 class Proposal(Protocol):
@@ -101,9 +102,15 @@ class PanelList:
         self._training, self._panels = training, panels
         self.sizes: Ints = np.array([len(panel.markers) for panel in panels])
 
+    @property
+    def choice(self) -> int:
+        """The setting of a method that has a rule of its own."""
+        return len(self._panels) - 1
+
     def probabilities(self, rows: Ints) -> Floats:
-        values = self._training.design.markers.values
-        return np.array([panel.predict(values, rows).probabilities for panel in self._panels])
+        values, distinct = self._training.design.markers.values, {id(p): p for p in self._panels}
+        risks = {key: panel.predict(values, rows).probabilities for key, panel in distinct.items()}
+        return np.array([risks[id(panel)] for panel in self._panels])
 
     def panel(self, setting: int) -> Panel:
         return self._panels[setting]

@@ -10,7 +10,7 @@ import numpy as np
 
 from markersift.arrays import Floats, Ints
 from markersift.methods.base import Training, empty_panel
-from markersift.model.learners import Neighbours, SupportVectors, Trees
+from markersift.model.learners import Neighbours, SupportVectors, Trees, View
 from markersift.model.panel import Panel, Predictor
 
 Fit = Callable[[Floats, Ints, int], Predictor]  # of x (rows, columns), y and a seed
@@ -59,7 +59,10 @@ def svm(x: Floats, y: Ints, seed: int) -> SupportVectors:
 
 def knn(x: Floats, y: Ints, seed: int) -> Neighbours:
     scaling, z = _standardised(x)
-    return Neighbours(**_uncalibrated(y), **scaling, rows=z, k=min(5, len(y)), labels=y)
+    view = View(weights=np.ones(x.shape[1]), rows=np.arange(len(y)))
+    return Neighbours(
+        **_uncalibrated(y), **scaling, rows=z, k=min(5, len(y)), labels=y, views=[view]
+    )
 
 
 def random_forest(x: Floats, y: Ints, seed: int) -> Trees:

@@ -10,6 +10,10 @@ from markersift.schema import Record
 
 Criterion = Literal["auc", "q"]
 GraphWeights = Literal["adaptive", "size"]
+Genome = Literal["mask", "weights", "weights-with-mask", "all"]
+Distance = Literal["euclidean", "mahalanobis"]
+NetForm = Literal["evidence", "least-squares"]
+ScreenTest = Literal["likelihood-ratio", "wald"]
 RfeProtocol = Literal["half-samples", "paper"]
 
 
@@ -27,6 +31,18 @@ class MethodOptions(Record):
     graph_screen: Annotated[int, Field(ge=2, le=5000)] = 100
     rfe_protocol: RfeProtocol = "half-samples"
     rfe_runs: Annotated[int, Field(ge=2, le=10_000)] | None = None
+    genome: Genome = "mask"
+    neighbours: PositiveInt = 5
+    distance: Distance = "euclidean"
+    balanced_error: bool = False
+    prototypes: bool = False
+    ensemble: bool = False
+    population: Annotated[int, Field(ge=2, le=10_000)] = 100
+    generations: Annotated[int, Field(ge=1, le=10_000)] = 100
+    screen_test: ScreenTest = "likelihood-ratio"
+    univariate_screen: bool = False
+    hidden_units: Annotated[int, Field(ge=1, le=50)] | None = None
+    net_form: NetForm = "evidence"
     resample: Resampler | None = None
 
     def cap(self, n_classes: int) -> int:

@@ -5,7 +5,16 @@ from functools import partial
 
 from markersift.cohort.types import Cohort
 from markersift.errors import InputError, suggestion
-from markersift.methods import exhaustive, graph, lasso_rfe, penalized, references
+from markersift.methods import (
+    exhaustive,
+    graph,
+    lasso_rfe,
+    logistic,
+    networks,
+    pareto_knn,
+    penalized,
+    references,
+)
 from markersift.methods.base import Method
 from markersift.methods.options import MethodOptions
 
@@ -14,6 +23,10 @@ METHODS: dict[str, Callable[[MethodOptions, Cohort], Method]] = {
     **{name: partial(penalized.from_options, name) for name in penalized.PENALTIES},
     "graph": graph.from_options,
     "lasso-rfe": lasso_rfe.from_options,
+    "pareto-knn": pareto_knn.from_options,
+    "logistic": logistic.from_options,
+    "bp-net": networks.bp_net,
+    "bayes-net": networks.bayes_net,
     **{name: partial(references.from_options, name) for name in references.LEARNERS},
 }
 AUTO = ("exhaustive", "lasso")

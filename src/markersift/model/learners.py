@@ -4,7 +4,7 @@ from abc import abstractmethod
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 from scipy.spatial.distance import cdist
 
 from markersift.arrays import Floats
@@ -35,19 +35,24 @@ class Learner(Record):
         return []
 
 
-class _StoredRows(Learner):
-    """Holds patients' values, less ``mean`` and times ``scale``."""
+class Scaled(Learner):
+    """Takes its columns less ``mean`` and times ``scale``."""
 
     mean: Vector
     scale: Vector
-    rows: Matrix
 
     def fits(self, n_columns: int, n_classes: int) -> bool:
-        widths = {len(self.mean), len(self.scale), self.rows.shape[1]}
-        return super().fits(n_columns, n_classes) and widths == {n_columns}
+        return super().fits(n_columns, n_classes) and len(self.mean) == len(self.scale) == n_columns
 
-    def _squared_distances(self, x: Floats) -> Floats:
-        return cdist((x - self.mean) * self.scale, self.rows, "sqeuclidean")
+    def scaled(self, x: Floats) -> Floats:
+        return (x - self.mean) * self.scale
+
+
+class _StoredRows(Scaled):
+    rows: Matrix  # patients' values, scaled
+
+    def fits(self, n_columns: int, n_classes: int) -> bool:
+        return super().fits(n_columns, n_classes) and self.rows.shape[1] == n_columns
 
 
 class SupportVectors(_StoredRows):
@@ -61,25 +66,57 @@ class SupportVectors(_StoredRows):
         return super().fits(n_columns, n_classes) and shapes
 
     def raw_scores(self, x: Floats) -> Floats:
-        kernel = np.exp(-self.gamma * self._squared_distances(x))
+        kernel = np.exp(-self.gamma * cdist(self.scaled(x), self.rows, "sqeuclidean"))
         return linear_scores(kernel, self.coef, self.intercept)
+
+
+class View(Record):
+    """One way to measure distance, and the stored rows that may be neighbours under it."""
+
+    weights: Vector
+    mixing: Matrix | None = None  # then applied to the columns whose weight is not 0
+    rows: Indices
+
+    def fits(self, n_columns: int, n_rows: int, k: int) -> bool:
+        square = self.mixing is None or self.mixing.shape == (np.count_nonzero(self.weights),) * 2
+        known = len(self.rows) >= k and np.isin(self.rows, range(n_rows)).all()
+        return bool(len(self.weights) == n_columns and square and known)
+
+    def points(self, z: Floats) -> Floats:
+        weighted = (z * self.weights)[:, self.weights != 0]
+        return weighted if self.mixing is None else np.einsum("rc,ec->re", weighted, self.mixing)
 
 
 class Neighbours(_StoredRows):
     kind: Literal["knn"] = "knn"
     k: PositiveInt
     labels: Indices
+    views: list[View] = Field(min_length=1)
 
     def fits(self, n_columns: int, n_classes: int) -> bool:
-        known = np.isin(self.labels, range(n_classes)).all()
-        sizes = self.k <= len(self.labels) == len(self.rows)
-        return super().fits(n_columns, n_classes) and bool(known) and sizes
+        known = len(self.labels) == len(self.rows) and np.isin(self.labels, range(n_classes)).all()
+        views = all(view.fits(n_columns, len(self.rows), self.k) for view in self.views)
+        return super().fits(n_columns, n_classes) and bool(known) and views
 
     def raw_scores(self, x: Floats) -> Floats:
-        """Each class's share of the neighbours. Every row that ties with the k-th is one."""
-        distances = self._squared_distances(x)
-        near = distances <= np.partition(distances, self.k - 1)[:, self.k - 1, None] + 1e-12
-        return near @ np.eye(len(self.shift))[self.labels] / near.sum(axis=1, keepdims=True)
+        """Each class's share of the neighbours. Every row that ties with the k-th is one.
+
+        A trace breaks ties: for the smaller summed distance, and then for the larger class.
+        """
+        members, z = np.eye(len(self.shift))[self.labels], self.scaled(x)
+        scores = np.zeros((len(x), len(self.shift))) + 1e-13 * members.mean(axis=0)
+        for view in self.views:
+            squares = cdist(view.points(z), view.points(self.rows[view.rows]), "sqeuclidean")
+            near = squares <= np.partition(squares, self.k - 1)[:, self.k - 1, None] + 1e-9
+            votes, sums = (
+                np.einsum("rs,sk->rk", part, members[view.rows])
+                for part in (near, near * squares**0.5)
+            )
+            farness = (sums / (sums.sum(axis=1, keepdims=True) + 1e-300)).round(6)
+            scores += (
+                votes / votes.sum(axis=1, keepdims=True) * (1 - 1e-6 * farness) / len(self.views)
+            )
+        return scores
 
 
 class Trees(Learner):

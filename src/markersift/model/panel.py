@@ -7,11 +7,13 @@ from pydantic import Field
 
 from markersift.arrays import Floats, Ints
 from markersift.model.learners import Neighbours, SupportVectors, Trees
+from markersift.model.networks import Networks
 from markersift.model.predictors import Logistic, PairwiseVote, Prediction
 from markersift.preprocessing.encoding import Encoding
 
 Predictor = Annotated[
-    Logistic | PairwiseVote | SupportVectors | Neighbours | Trees, Field(discriminator="kind")
+    Logistic | PairwiseVote | SupportVectors | Neighbours | Trees | Networks,
+    Field(discriminator="kind"),
 ]
 
 

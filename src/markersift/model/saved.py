@@ -61,6 +61,7 @@ class Model(Record):
     markersift: str
     method: str
     verdict: Verdict
+    chosen_after_validation: bool = False
     outcome: str
     classes: list[str] = Field(min_length=2)  # of two, the second is the positive one
     id_column: str | None

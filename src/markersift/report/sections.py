@@ -1,29 +1,18 @@
 """Which tables and charts a study has, and in what order."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 
 from markersift.exhibits import Axis, Cell, Chart, Exhibit, Plot, Series, Table, marker_bars
-from markersift.report import words
+from markersift.report import methods, words
+from markersift.report.parts import Section, limits, roc_plot, unit_square
 from markersift.study.results import MOST_ODDS_RATIOS, OddsRatio, Results
-from markersift.validation.performance import Estimate
 
 _MOST_BARS = 20
 _MOST_FORESTS = 6
 _ODDS = (1e-5, 1e5)  # as far as a plot goes
-_SHARE = (-0.02, 1.02)
-_DIAGONAL = np.array([0.0, 1.0])
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    lead: str
-    exhibits: list[Exhibit]
-    folded: bool = False  # opens on a click
 
 
 def sections(results: Results) -> list[Section]:
@@ -31,7 +20,13 @@ def sections(results: Results) -> list[Section]:
         "Performance on new patients",
         f"Every figure here comes from {results.selection.n_folds} outer folds. In each, the whole "
         "search was run again without the patients that it was then tested on.",
-        [_measures(results), _curves(results), *_classes(results), _confusion(results)],
+        [
+            _measures(results),
+            _curves(results),
+            *_classes(results),
+            _confusion(results),
+            *(methods.cut_off_table(results) if len(results.methods) == 1 else ()),
+        ],
     )
     return [
         *(
@@ -40,13 +35,11 @@ def sections(results: Results) -> list[Section]:
             else [performance, _panel(results)]
         ),
         _selection(results),
-        *_methods(results),
+        *methods.comparison(results),
+        *methods.front(results),
+        *methods.insides(results),
         *([Section("The arrays", "", results.preprocessing)] if results.preprocessing else []),
     ]
-
-
-def _limits(value: Estimate | None) -> list[Cell]:
-    return [None] * 3 if value is None else [value.estimate, value.low, value.high]
 
 
 def _term(ratio: OddsRatio) -> str:
@@ -85,7 +78,7 @@ def _panel(results: Results) -> Section:
                 if ratio.level is None
                 else f"{ratio.level} vs {ratio.reference}",
                 ratio.odds_ratio,
-                *_limits(ratio.refit),
+                *limits(ratio.refit),
             ]
             for ratio in ratios
         ],
@@ -103,7 +96,7 @@ def _forest(ratios: list[OddsRatio]) -> Iterator[Chart]:
         terms = list(group)
         place, ends = np.arange(len(terms), dtype=float), np.array([-0.5, len(terms) - 0.5])
         series = [Series(label="", style="reference", x=ends, y=np.ones(2))]
-        refits = [(k, *_limits(term.refit)) for k, term in enumerate(terms) if term.refit]
+        refits = [(k, *limits(term.refit)) for k, term in enumerate(terms) if term.refit]
         if refits:
             at, (y, low, high) = (
                 np.array(refits, float)[:, 0],
@@ -128,13 +121,13 @@ def _forest(ratios: list[OddsRatio]) -> Iterator[Chart]:
 def _measures(results: Results) -> Table:
     performance, whose = results.performance, words.rates_are(results)
     rows: list[list[Cell]] = [
-        ["AUC", *_limits(performance.auc), "0.5 is chance, and 1 is perfect"],
+        ["AUC", *limits(performance.auc), "0.5 is chance, and 1 is perfect"],
         ["Apparent AUC", performance.auc.apparent, None, None, "On the training rows: too good"],
-        ["Sensitivity", *_limits(performance.sensitivity), f"Share found, {whose}"],
-        ["Specificity", *_limits(performance.specificity), "Share of the others cleared"],
+        ["Sensitivity", *limits(performance.sensitivity), f"Share found, {whose}"],
+        ["Specificity", *limits(performance.specificity), "Share of the others cleared"],
         [
             "Brier score",
-            *_limits(performance.brier),
+            *limits(performance.brier),
             f"0 is perfect; without markers, {performance.brier_without_markers:.3f}",
         ],
     ]
@@ -168,23 +161,10 @@ def _measures(results: Results) -> Table:
 
 def _curves(results: Results) -> Chart:
     classes = results.performance.classes
-    roc = [
-        Series(
-            label=label,
-            x=np.append(0, own.roc.false_positive_rate),
-            y=np.append(0, own.roc.sensitivity),
-        )
-        for label, own in classes.items()
-    ]
     calibration = [
         Series(label=label, style="linked", x=own.calibration.predicted, y=own.calibration.observed)
         for label, own in classes.items()
     ]
-
-    def plot(title: str, x: str, y: str, diagonal: str, series: list[Series]) -> Plot:
-        reference = Series(label=diagonal, style="reference", x=_DIAGONAL, y=_DIAGONAL)
-        axes = Axis(label=x, limits=_SHARE), Axis(label=y, limits=_SHARE)
-        return Plot(title=title, x=axes[0], y=axes[1], series=[*series, reference])
 
     return Chart(
         name="roc-and-calibration",
@@ -193,8 +173,8 @@ def _curves(results: Results) -> Chart:
         "held-out predictions into bins of equal size; on the diagonal, risks can be taken at face "
         "value." + ("" if results.data.positive else " Each class is set against all others."),
         plots=[
-            plot("ROC curve", "1 \N{MINUS SIGN} specificity", "Sensitivity", "Chance", roc),
-            plot("Calibration", "Predicted risk", "Observed share", "Ideal", calibration),
+            roc_plot("ROC curve", {label: own.roc for label, own in classes.items()}),
+            unit_square("Calibration", "Predicted risk", "Observed share", "Ideal", calibration),
         ],
     )
 
@@ -216,7 +196,7 @@ def _classes(results: Results) -> Iterator[Table]:
                 "Calibration slope",
             ],
             rows=[
-                [label, *_limits(own.sensitivity), *_limits(own.specificity), own.calibration.slope]
+                [label, *limits(own.sensitivity), *limits(own.specificity), own.calibration.slope]
                 for label, own in results.performance.classes.items()
             ],
         )
@@ -269,38 +249,3 @@ def _selection(results: Results) -> Section:
         folded=True,
     )
     return Section("How stable the choice is", lead, [chart, table] if top else [])
-
-
-def _methods(results: Results) -> Iterator[Section]:
-    if len(results.methods) > 1:
-        table = Table(
-            name="methods",
-            title="Each method alone",
-            caption="On the same folds. The best of these figures is itself a little too good, "
-            "which is why the headline is that of the whole procedure.",
-            columns=[
-                "Method",
-                "AUC",
-                "95% from",
-                "to",
-                "Apparent",
-                "Markers",
-                "Share of folds won",
-            ],
-            rows=[
-                [name, *_limits(own.auc), own.auc.apparent, len(own.markers), own.chosen]
-                for name, own in results.methods.items()
-            ],
-        )
-        lead = (
-            "Within each training set, the method with the least log-loss in inner folds was "
-            f"chosen. On all rows that was {results.panel.method}. Reference methods are only "
-            "compared with those that seek a panel. A method that stores patients' rows competes "
-            "through a logistic refit of its markers."
-        )
-        yield Section("Choice of method", lead, [table])
-    for name, own in results.methods.items():
-        exhibits = [one.model_copy(update={"name": f"{name}-{one.name}"}) for one in own.exhibits]
-        lead = "Fitted to all rows, to show how the method works here. Nothing below is held out."
-        if exhibits:
-            yield Section(f"Inside the method: {name}", lead, exhibits)

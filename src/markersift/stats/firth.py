@@ -8,6 +8,19 @@ from markersift.kernels.logistic import firth_fit, independent_columns, matching
 from markersift.stats.roc import Z_95
 
 
+def full_rank_design(x: Floats) -> tuple[Floats, Bools, Floats, Floats]:
+    """Ones and the standardised columns that earlier ones do not determine, as (columns, rows).
+
+    Also which columns those are, and all the means and standard deviations.
+    """
+    mean, spread = x.mean(axis=0), x.std(axis=0)
+    spread = np.where(spread > 1e-12 * abs(mean), spread, np.inf)
+    design = np.ones((1 + x.shape[1], len(x)))
+    design[1:] = ((x - mean) / spread).T
+    keep = independent_columns(design)
+    return design[keep], keep[1:], mean, spread
+
+
 class FirthFit:
     """A fit of ``positive`` on the columns of ``x`` (rows, columns), in the units of ``x``.
 
@@ -17,16 +30,10 @@ class FirthFit:
     def __init__(self, x: Floats, positive: Bools, weights: Floats | None = None) -> None:
         self._y = positive.astype(np.float64)
         self._weights = np.ones(len(x)) if weights is None else weights
-        self._mean, spread = x.mean(axis=0), x.std(axis=0)
-        self._spread = np.where(spread > 1e-12 * abs(self._mean), spread, np.inf)
-        design = np.ones((1 + x.shape[1], len(x)))
-        design[1:] = ((x - self._mean) / self._spread).T
-        keep = independent_columns(design)
-        self.used: Bools = keep[1:]
-        self._design = design[keep]
+        self._design, self.used, self._mean, self._spread = full_rank_design(x)
         # A far outlier gives the penalised likelihood a second peak near zero, so climb from both
         # ends.
-        starts = np.zeros(keep.sum()), ridge_fit(self._design, self._y, 1e-4)[0]
+        starts = np.zeros(len(self._design)), ridge_fit(self._design, self._y, 1e-4)[0]
         peaks = [
             firth_fit(self._design, self._y, self._weights, coef, len(coef)) for coef in starts
         ]

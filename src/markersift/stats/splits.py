@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from markersift.arrays import Bools, Ints
+from markersift.arrays import Bools, Floats, Ints
 from markersift.errors import InputError
 
 _TRIES = 20
@@ -21,6 +21,11 @@ def _class_counts(y: Ints, groups: Ints | None) -> tuple[Ints, Ints]:
 
 def patients_per_class(y: Ints, groups: Ints | None) -> Ints:
     return (_class_counts(y, groups)[1] > 0).sum(axis=0)
+
+
+def patient_weights(groups: Ints | None, rows: Bools) -> Floats:
+    """Weights for these rows under which each group counts once."""
+    return np.ones(rows.sum()) if groups is None else 1 / np.bincount(groups[rows])[groups[rows]]
 
 
 def stratified_folds(y: Ints, groups: Ints | None, n_folds: int, rng: np.random.Generator) -> Ints:

@@ -12,9 +12,11 @@ from markersift.exhibits import Finding
 from markersift.model.panel import Panel
 from markersift.model.predictors import Equation
 from markersift.model.saved import Arrays, CategoricalMarker, Marker, Model, NumericMarker, Verdict
-from markersift.preprocessing.arrays.steps import ArraySteps
 from markersift.stats.firth import FirthFit
+from markersift.stats.splits import patient_weights
+from markersift.study import expression
 from markersift.study.results import MOST_ODDS_RATIOS, OddsRatio
+from markersift.study.settings import Settings
 from markersift.validation.performance import Estimate
 from markersift.validation.procedure import Fitted, Procedure
 
@@ -27,13 +29,14 @@ def _columns(cohort: Cohort, panel: Panel) -> Floats:
 
 def portable_model(
     fitted: Fitted,
-    columns: tuple[str, ...],
-    steps: ArraySteps | None,
+    method: str,
+    panel: Panel,
+    given: expression.Arrays,
     verdict: Verdict,
-    missing: list[str],
+    settings: Settings,
 ) -> Model:
-    """``columns`` names the markers as the table has them, before any array steps."""
-    cohort, panel, source = fitted.prepared.cohort, fitted.panel, fitted.prepared.source
+    cohort, source = fitted.prepared.cohort, fitted.prepared.source
+    columns, steps = given.cohort.markers.names, given.steps  # as the table has them
     encoding = panel.encoding
     markers: list[Marker] = []
     for j, first, width in zip(
@@ -70,12 +73,12 @@ def portable_model(
     return Model(
         format=1,
         markersift=__version__,
-        method=fitted.winner,
+        method=method,
         verdict=verdict,
         outcome=cohort.outcome.name,
         classes=list(cohort.outcome.classes),
         id_column=cohort.id_column,
-        missing=missing,
+        missing=list(settings.missing),
         arrays=arrays,
         markers=markers,
         predictor=panel.predictor,
@@ -86,8 +89,7 @@ def _refit(cohort: Cohort, x: Floats, equation: Equation) -> Floats:
     """(columns, 3): Firth's coefficient and its limits; NaN where the rows are too few for them."""
     y = cohort.outcome.codes
     rows = (y == equation.negative) | (y == equation.positive)
-    group = np.flatnonzero(rows) if cohort.groups is None else cohort.groups[rows]
-    weights = 1 / np.bincount(group)[group]  # each patient counts once
+    weights = patient_weights(cohort.groups, rows)
     if len(equation.columns) > min(_MOST_REFITTED, weights.sum() / 2):
         return np.full((len(equation.columns), 3), np.nan)
     fit = FirthFit(x[rows][:, equation.columns], y[rows] == equation.positive, weights)

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from markersift.cohort.types import Cohort
-from markersift.exhibits import Exhibit, Finding
+from markersift.exhibits import Cell, Exhibit, Finding
 from markersift.model.saved import Model, Verdict
 from markersift.schema import Record
+from markersift.validation.comparison import CutOff, Difference
 from markersift.validation.nested import HeldOut
-from markersift.validation.performance import AucEstimate, Estimate, Performance
+from markersift.validation.performance import AucEstimate, Estimate, Performance, Roc
 
 MOST_ODDS_RATIOS = 40  # of one equation: the largest
 
@@ -45,10 +46,20 @@ class PanelSummary(Record):
     odds_ratios: list[OddsRatio]
 
 
+class FrontPoint(Record):
+    limit: int  # the outer folds' panels had at most so many markers
+    markers: list[str]  # found on all rows
+    auc: Estimate
+    details: dict[str, Cell]
+
+
 class MethodResult(Record):
     auc: AucEstimate
     markers: list[str]
     chosen: float  # the share of outer folds in which this method won
+    roc: Roc
+    cut_offs: list[CutOff]
+    front: list[FrontPoint]
     facts: dict[str, int | float]
     exhibits: list[Exhibit]
 
@@ -69,6 +80,7 @@ class Results(Record):
     panel: PanelSummary
     performance: Performance
     methods: dict[str, MethodResult]
+    differences: list[Difference]
     selection: Selection
     preprocessing: list[Exhibit]
     findings: list[Finding]

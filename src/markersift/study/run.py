@@ -17,18 +17,19 @@ from markersift.cohort.repeats import without_repeats
 from markersift.cohort.types import Cohort
 from markersift.exhibits import Finding
 from markersift.methods.registry import METHODS
-from markersift.model.panel import Panel
 from markersift.model.saved import Verdict
 from markersift.parallel import child_seed
-from markersift.stats.roc import class_auc
 from markersift.stats.stability import stability_index
 from markersift.study import final
+from markersift.study.adequacy import too_small
 from markersift.study.expression import Arrays, findings_of_fit, set_up_arrays
-from markersift.study.results import Data, Finished, MethodResult, PanelSummary, Results, Selection
+from markersift.study.methods import auc_of, method_result
+from markersift.study.results import Data, Finished, PanelSummary, Results, Selection
 from markersift.study.settings import Settings
+from markersift.validation.comparison import differences
 from markersift.validation.nested import HeldOut, Plan, cross_validate, shuffled_auc
-from markersift.validation.performance import AucEstimate, Bootstrap, measure
-from markersift.validation.procedure import Procedure
+from markersift.validation.performance import Bootstrap, measure
+from markersift.validation.procedure import Fitted, Procedure
 
 # Called with the name of the stage and, where that is known, the share of it that is done.
 Progress = Callable[[str, float | None], None]
@@ -38,9 +39,6 @@ _PACKAGES = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
 
 
 def run_study(source: Source, settings: Settings, jobs: int, progress: Progress) -> Finished:
-    names = settings.methods
-    progress("Reading", None)
-    data, arrays = _read(source, settings)
     repeats_done, n_repeats = 0.0, settings.repeats * (1 + settings.permutations)
 
     def advance(share: float) -> None:
@@ -48,16 +46,26 @@ def run_study(source: Source, settings: Settings, jobs: int, progress: Progress)
         repeats_done += share
         progress("Validating", min(1.0, repeats_done / n_repeats))
 
+    progress("Reading", None)
+    with threadpool_limits(1):  # the pool has the cores, and BLAS must not compete for them
+        data, arrays, procedure = set_up(source, settings)
+        plan = Plan(procedure, settings.folds, settings.repeats, jobs, advance)
+        return _run(plan, data, arrays, settings, progress)
+
+
+def set_up(source: Source, settings: Settings) -> tuple[Data, Arrays, Procedure]:
+    names = settings.methods
+    data, arrays = _read(source, settings)
     # Methods refer to markers by the names that they have after the array steps.
     procedure = Procedure({}, settings.resample, arrays.steps)
     named = procedure.prepare(arrays.cohort, np.arange(data.n_samples)).cohort
-    methods = {name: METHODS[name](settings, named) for name in names}
-    data = data.model_copy(update={"n_markers": len(named.markers.names)})
-    plan = Plan(
-        replace(procedure, methods=methods), settings.folds, settings.repeats, jobs, advance
-    )
-    with threadpool_limits(1):  # the pool has the cores, and BLAS must not compete for them
-        return _run(plan, data, arrays, settings, progress)
+    procedure = replace(procedure, methods={name: METHODS[name](settings, named) for name in names})
+    return data.model_copy(update={"n_markers": len(named.markers.names)}), arrays, procedure
+
+
+def fit_to_all(procedure: Procedure, cohort: Cohort, settings: Settings, jobs: int) -> Fitted:
+    seed = child_seed(np.random.SeedSequence(settings.seed), _FINAL)
+    return procedure.fit(cohort, np.arange(len(cohort.ids)), seed, jobs)
 
 
 def _read(source: Source, settings: Settings) -> tuple[Data, Arrays]:
@@ -84,11 +92,14 @@ def _read(source: Source, settings: Settings) -> tuple[Data, Arrays]:
 def _run(
     plan: Plan, data: Data, arrays: Arrays, settings: Settings, progress: Progress
 ) -> Finished:
-    seed, rows = np.random.SeedSequence(settings.seed), np.arange(data.n_samples)
+    seed = np.random.SeedSequence(settings.seed)
     cohort = arrays.cohort
     folds = plan.folds(cohort, child_seed(seed, _SPLITS))
     progress("Fitting (the first run also compiles, once)", None)
-    fitted = plan.procedure.fit(cohort, rows, child_seed(seed, _FINAL), plan.jobs)
+    fitted = fit_to_all(plan.procedure, cohort, settings, plan.jobs)
+    plan = replace(
+        plan, limits={name: tuned.limits(data.n_markers) for name, tuned in fitted.methods.items()}
+    )
     described = {
         name: tuned.proposal.describe(tuned.setting, tuned.tuning)
         for name, tuned in fitted.methods.items()
@@ -101,19 +112,13 @@ def _run(
     ]
 
     progress("Measuring", None)
-    columns, cohort = cohort.markers.names, fitted.prepared.cohort
+    cohort = fitted.prepared.cohort
     bootstrap = Bootstrap(cohort, len(folds), np.random.default_rng(child_seed(seed, _DRAWS)))
 
-    def auc(held_out: HeldOut, panel: Panel) -> AucEstimate:
-        risks = panel.predict(cohort.markers.values, rows).probabilities
-        apparent = float(class_auc(cohort.outcome.codes, risks))
-        return AucEstimate(**dict(bootstrap.auc(held_out)), apparent=apparent)
-
-    performance = measure(
-        cohort, nested.whole, bootstrap, auc(nested.whole, fitted.panel), shuffled
-    )
+    auc = auc_of(cohort, nested.whole, fitted.panel, bootstrap)
+    performance = measure(cohort, nested.whole, bootstrap, auc, shuffled)
     verdict: Verdict = "signal" if performance.auc.low > 0.5 else "not_shown"
-    model = final.portable_model(fitted, columns, arrays.steps, verdict, list(settings.missing))
+    model = final.portable_model(fitted, fitted.winner, fitted.panel, arrays, verdict, settings)
     results = Results(
         format=1,
         verdict=verdict,
@@ -126,15 +131,10 @@ def _run(
         ),
         performance=performance,
         methods={
-            name: MethodResult(
-                auc=auc(nested.methods[name], tuned.panel),
-                markers=[cohort.markers.names[j] for j in tuned.panel.markers],
-                chosen=nested.winners.count(name) / len(nested.winners),
-                facts=described[name].facts,
-                exhibits=described[name].exhibits,
-            )
+            name: method_result(name, tuned, described[name], cohort, nested, bootstrap)
             for name, tuned in fitted.methods.items()
         },
+        differences=list(differences(nested.methods, bootstrap)),
         selection=_selection(cohort, nested.whole),
         preprocessing=list(arrays.exhibits),
         findings=[
@@ -142,10 +142,11 @@ def _run(
             *findings_of_fit(fitted.prepared),
             *final.about_the_method(plan.procedure, fitted.winner),
             *_fewer_folds(int(folds.max(axis=1).min()) + 1, settings.folds),
+            *too_small(cohort, auc.estimate, len(model.markers)),
             *final.separation(cohort, fitted.panel),
             *(finding for description in described.values() for finding in description.findings),
         ],
-        settings=settings.model_dump(mode="json") | {"max_size": settings.cap(len(data.classes))},
+        settings=settings.model_dump(mode="json") | {"method": settings.methods},
         versions={
             "markersift": __version__,
             "python": platform.python_version(),

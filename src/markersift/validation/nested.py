@@ -1,6 +1,7 @@
 """Repeated, stratified, grouped cross-validation of the whole procedure."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -8,17 +9,20 @@ import numpy as np
 
 from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Cohort
+from markersift.model.panel import Panel
 from markersift.model.predictors import Prediction
 from markersift.parallel import child_seed, spread
 from markersift.stats.roc import mean_fold_auc
 from markersift.stats.splits import shuffled_labels, stratified_folds
 from markersift.validation.procedure import Procedure
 
+# The whole procedure, one method, or one method under a size limit.
+Entry = None | str | tuple[str, int]
+
 
 class FoldResult(NamedTuple):
     winner: str
-    predictions: dict[str, Prediction]
-    markers: dict[str, Ints]
+    predictions: dict[Entry, tuple[Prediction, Ints]]  # each with its panel's markers
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class HeldOut:
 class Nested:
     whole: HeldOut  # the choice among the methods included
     methods: dict[str, HeldOut]
+    fronts: dict[str, dict[int, HeldOut]]  # by method and size limit
     winners: list[str]  # of each fold
 
 
@@ -48,6 +53,7 @@ class Plan:
     n_repeats: int
     jobs: int = 1
     advance: Callable[[float], None] = lambda share: None  # by this share of one repeat
+    limits: Mapping[str, list[int]] = field(default_factory=dict)  # of the fronts to report
 
     def folds(self, cohort: Cohort, seed: np.random.SeedSequence) -> Ints:
         y, rng = cohort.outcome.codes, np.random.default_rng(seed)
@@ -57,21 +63,17 @@ class Plan:
 
 
 def run_fold(
-    procedure: Procedure,
-    cohort: Cohort,
-    train: Ints,
-    test: Ints,
-    seed: np.random.SeedSequence,
+    plan: Plan, cohort: Cohort, train: Ints, test: Ints, seed: np.random.SeedSequence
 ) -> FoldResult:
-    fitted = procedure.fit(cohort, train, seed)
-    panels = {name: tuned.panel for name, tuned in fitted.methods.items()}
+    fitted = plan.procedure.fit(cohort, train, seed)
+    panels: dict[Entry, Panel] = {None: fitted.panel}
+    for name, tuned in fitted.methods.items():
+        panels[name] = tuned.panel
+        panels |= {(name, limit): tuned.within(limit) for limit in plan.limits.get(name, ())}
+    values = fitted.prepared.cohort.markers.values
     return FoldResult(
         fitted.winner,
-        {
-            name: panel.predict(fitted.prepared.cohort.markers.values, test)
-            for name, panel in panels.items()
-        },
-        {name: panel.markers for name, panel in panels.items()},
+        {entry: (panel.predict(values, test), panel.markers) for entry, panel in panels.items()},
     )
 
 
@@ -82,23 +84,24 @@ def cross_validate(plan: Plan, cohort: Cohort, folds: Ints, seed: np.random.Seed
     def run(task: tuple[int, int]) -> FoldResult:
         held_out = folds[task[0]] == task[1]
         train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
-        return run_fold(plan.procedure, cohort, train, test, child_seed(seed, *task))
+        return run_fold(plan, cohort, train, test, child_seed(seed, *task))
 
-    def empty() -> HeldOut:
-        shape = (*folds.shape, len(cohort.outcome.classes))
-        return HeldOut(folds, np.zeros(shape), np.zeros_like(folds))
-
-    nested = Nested(empty(), {name: empty() for name in plan.procedure.entries}, [])
+    shape, winners = (*folds.shape, len(cohort.outcome.classes)), []
+    found: dict[Entry, HeldOut] = defaultdict(
+        lambda: HeldOut(folds, np.zeros(shape), np.zeros_like(folds))
+    )
     for (repeat, k), result in zip(tasks, spread(run, tasks, plan.jobs), strict=True):
-        nested.winners.append(result.winner)
-        for name, held_out in [(result.winner, nested.whole), *nested.methods.items()]:
-            held_out.probabilities[repeat, folds[repeat] == k] = result.predictions[
-                name
-            ].probabilities
-            held_out.labels[repeat, folds[repeat] == k] = result.predictions[name].labels
-            held_out.panels.append(result.markers[name])
+        winners.append(result.winner)
+        for entry, (prediction, markers) in result.predictions.items():
+            found[entry].probabilities[repeat, folds[repeat] == k] = prediction.probabilities
+            found[entry].labels[repeat, folds[repeat] == k] = prediction.labels
+            found[entry].panels.append(markers)
         plan.advance(1 / (folds[repeat].max() + 1))
-    return nested
+    names = plan.procedure.entries
+    fronts = {
+        name: {limit: found[name, limit] for limit in plan.limits.get(name, ())} for name in names
+    }
+    return Nested(found[None], {name: found[name] for name in names}, fronts, winners)
 
 
 def shuffled_auc(plan: Plan, cohort: Cohort, seed: np.random.SeedSequence) -> float:
@@ -106,4 +109,6 @@ def shuffled_auc(plan: Plan, cohort: Cohort, seed: np.random.SeedSequence) -> fl
     y = shuffled_labels(cohort.outcome.codes, cohort.groups, np.random.default_rng(seed))
     shuffled = replace(cohort, outcome=replace(cohort.outcome, codes=y))
     folds = plan.folds(shuffled, child_seed(seed, 0))
-    return cross_validate(plan, shuffled, folds, child_seed(seed, 1)).whole.mean_fold_auc(y)
+    return cross_validate(
+        replace(plan, limits={}), shuffled, folds, child_seed(seed, 1)
+    ).whole.mean_fold_auc(y)

@@ -99,6 +99,13 @@ class Bootstrap:
         high = min(1.0, pooled.high + max(0.0, bias))
         return Estimate(estimate=estimate, low=min(pooled.low, least[0]), high=max(high, least[1]))
 
+    def auc_difference(self, first: HeldOut, second: HeldOut) -> Estimate:
+        def score(r: int, draws: Bools) -> Floats:
+            one, other = (class_auc(self._y, h.probabilities[r], draws) for h in (first, second))
+            return one - other
+
+        return self._interval(first.mean_fold_auc(self._y) - second.mean_fold_auc(self._y), score)
+
     def mean(self, values: Floats) -> Estimate:
         """Of (repeats, rows)."""
         return self._interval(values.mean(), lambda r, draws: draws @ values[r] / draws.sum(axis=1))
@@ -124,20 +131,23 @@ def _rates(bootstrap: Bootstrap, y: Ints, labels: Ints, classes: list[int]) -> d
     }
 
 
-def _curves(positive: Bools, risks: Floats, folds: Ints) -> tuple[Calibration, Roc]:
+def _calibration(positive: Bools, risks: Floats) -> Calibration:
     every_label = np.tile(positive, len(risks))
     slope, intercept = slope_and_intercept(every_label, risks.ravel())
     n_bins = min(10, max(3, len(positive) // 20))
     predicted, observed = calibration_curve(every_label, risks.ravel(), n_bins)
+    return Calibration(slope=slope, intercept=intercept, predicted=predicted, observed=observed)
+
+
+def mean_roc(y: Ints, held_out: HeldOut, classes: list[int]) -> Roc:
+    """Over the folds, and over these classes, each against all others."""
     heights = [
-        sensitivity_at(positive[fold == k], risk[fold == k], _ROC_GRID)
-        for fold, risk in zip(folds, risks, strict=True)
+        sensitivity_at(y[fold == k] == own, risks[fold == k, own], _ROC_GRID)
+        for fold, risks in zip(held_out.folds, held_out.probabilities, strict=True)
         for k in range(fold.max() + 1)
+        for own in classes
     ]
-    return (
-        Calibration(slope=slope, intercept=intercept, predicted=predicted, observed=observed),
-        Roc(false_positive_rate=_ROC_GRID, sensitivity=np.mean(heights, axis=0)),
-    )
+    return Roc(false_positive_rate=_ROC_GRID, sensitivity=np.mean(heights, axis=0))
 
 
 def measure(
@@ -147,7 +157,10 @@ def measure(
     shown = [1] if len(names) == 2 else list(range(len(names)))
     classes = {}
     for k in shown:
-        calibration, roc = _curves(y == k, held_out.probabilities[..., k], held_out.folds)
+        calibration, roc = (
+            _calibration(y == k, held_out.probabilities[..., k]),
+            mean_roc(y, held_out, [k]),
+        )
         rates = _rates(bootstrap, y, held_out.labels, [k])
         classes[names[k]] = ClassPerformance(calibration=calibration, roc=roc, **rates)
     confusion = np.zeros((len(names), len(names)))

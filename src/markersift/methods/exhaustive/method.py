@@ -18,9 +18,9 @@ from markersift.methods.exhaustive.search import (
     markers_within,
 )
 from markersift.methods.options import Criterion, MethodOptions
+from markersift.methods.pairs import panel_of
 from markersift.methods.screen import Screen, strongest
 from markersift.model.panel import Panel
-from markersift.model.predictors import Logistic, PairwiseVote, Voter
 
 STUDY_BUDGET = 50_000
 
@@ -124,24 +124,7 @@ class ExhaustiveProposal:
             for search, leaders in self.kept(setting)
             for leader in leaders
         ]
-        columns = design.columns_of(design.marker[np.concatenate([fit.columns for _, fit in fits])])
-        voters = [
-            Voter(
-                negative=negative,
-                positive=positive,
-                columns=np.searchsorted(columns, fit.columns).tolist(),
-                intercept=fit.intercept,
-                coef=fit.coef,
-                threshold=fit.threshold,
-            )
-            for (negative, positive), fit in fits
-        ]
-        if len(voters) > 1:
-            return Panel(design.encoding(columns), PairwiseVote(voters=voters))
-        (only,), coef = voters, np.zeros((1, len(columns)))
-        coef[0, only.columns] = only.coef
-        single = Logistic(intercept=np.array([only.intercept]), coef=coef, threshold=only.threshold)
-        return Panel(design.encoding(columns), single)
+        return panel_of(design, fits)
 
     def describe(self, setting: int, tuning: Tuning) -> Description:
         return describe(self._training, self._ranking, self.searches, self.kept(setting), setting)

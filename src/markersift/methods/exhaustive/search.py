@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from markersift.arrays import Floats, Ints
+from markersift.arrays import Ints
 from markersift.kernels.subsets import TIE, Leaders, Pair, new_leaders, new_pair, offer, scan
 from markersift.methods.base import Training
 from markersift.methods.options import Criterion
+from markersift.methods.pairs import PanelFit
 from markersift.parallel import spread
 from markersift.stats.firth import FirthFit
 from markersift.stats.roc import best_threshold
@@ -27,15 +28,6 @@ class Leader(NamedTuple):
     auc: float
     q: float
     deviance: float  # ridge-penalised
-
-
-class PanelFit(NamedTuple):
-    """A leader's Firth refit, in the markers' own units."""
-
-    columns: Ints
-    coef: Floats
-    intercept: float
-    threshold: float
 
 
 def count_subsets(n_markers: int, sizes: range) -> int:

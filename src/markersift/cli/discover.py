@@ -1,0 +1,176 @@
+"""``markersift discover`` and ``markersift demo``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from markersift.cli.options import (
+    TABLE,
+    Classes,
+    Count,
+    Decimal,
+    Encoding,
+    Folder,
+    Force,
+    Group,
+    Id,
+    Jobs,
+    Names,
+    Positive,
+    Seed,
+    Text,
+    flag,
+    option,
+    split,
+)
+from markersift.errors import InputError
+from markersift.output import check_folder
+
+if TYPE_CHECKING:
+    from markersift.cohort.read import Source
+
+_SEARCH, _CHECK, _KNN, _NETS = "The search", "The validation", "Pareto kNN", "Logistic and networks"
+_ARRAYS = "Expression arrays"
+_METHODS = (
+    "auto (default), exhaustive, lasso, elastic-net, adaptive-lasso, scad, mcp, graph, lasso-rfe, "
+    "pareto-knn, logistic, bp-net, bayes-net; for reference ridge, random-forest, adaboost, knn, "
+    "svm. Repeatable."
+)
+
+
+def discover(
+    data: Annotated[Path, typer.Argument(help="A CSV or TSV file with a row for each patient.")],
+    outcome: Annotated[str, option(None, "COLUMN", "The column to predict.")],
+    out: Folder,
+    positive: Positive = None,
+    classes: Classes = None,
+    id: Id = None,
+    group: Group = None,
+    drop: Annotated[Names, option(TABLE, "A,B", "Columns that are not markers.")] = None,
+    allow: Annotated[Names, option(TABLE, "A,B", "Markers that look like IDs or times.")] = None,
+    categorical: Annotated[Names, option(TABLE, "A,B", "Columns whose numbers are codes.")] = None,
+    missing: Annotated[Names, option(TABLE, "A,B", "Further codes for a missing value.")] = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    method: Annotated[
+        Names,
+        option(_SEARCH, "NAME", _METHODS),
+    ] = None,
+    max_size: Annotated[
+        Count, option(_SEARCH, "K", "Most markers. Default: 10 for each class after the first.")
+    ] = None,
+    subset_size: Annotated[
+        Count, option(_SEARCH, "K", "Exhaustive: largest subset. Default: 4.")
+    ] = None,
+    min_subset_size: Annotated[
+        Count, option(_SEARCH, "K", "Exhaustive: smallest. Default: 1.")
+    ] = None,
+    n_best: Annotated[
+        Count,
+        option(_SEARCH, "K", "Exhaustive: panels that vote. Default: 1, or 5 past two classes."),
+    ] = None,
+    criterion: Annotated[Text, option(_SEARCH, "NAME", "Exhaustive: auc (default) or q.")] = None,
+    budget: Annotated[
+        Count, option(_SEARCH, "N", "Exhaustive: most subsets for a class pair.")
+    ] = None,
+    l1_ratio: Annotated[float | None, option(_SEARCH, "MIX", "Elastic net. Default: 0.5.")] = None,
+    penalty_weights: Annotated[
+        Names,
+        option(_SEARCH, "A=0,B=2", "Each marker's share of a penalty."),
+    ] = None,
+    graph: Annotated[
+        Text, option(_SEARCH, "FILE", "Graph: edges, SIF or GMT. Default: estimated.")
+    ] = None,
+    graph_weights: Annotated[
+        Text, option(_SEARCH, "NAME", "Graph: adaptive (default) or size.")
+    ] = None,
+    graph_screen: Annotated[
+        Count, option(_SEARCH, "N", "Graph: markers to estimate it on. Default: 100.")
+    ] = None,
+    rfe_protocol: Annotated[
+        Text, option(_SEARCH, "NAME", "Lasso-RFE: half-samples (default) or paper.")
+    ] = None,
+    rfe_runs: Annotated[
+        Count, option(_SEARCH, "N", "Lasso-RFE: runs a round. Default: 50, or 500.")
+    ] = None,
+    resample: Annotated[
+        Text, option(_SEARCH, "NAME", "none, over, under, both or smote, in-fold.")
+    ] = None,
+    genome: Annotated[
+        Text, option(_KNN, "NAME", "mask (default), weights, weights-with-mask, all.")
+    ] = None,
+    neighbours: Annotated[Count, option(_KNN, "K", "Default: 5.")] = None,
+    distance: Annotated[Text, option(_KNN, "NAME", "euclidean (default) or mahalanobis.")] = None,
+    balanced_error: Annotated[
+        bool, flag(_KNN, "--balanced-error", "Classes count the same.")
+    ] = False,
+    prototypes: Annotated[bool, flag(_KNN, "--prototypes", "Select patients too.")] = False,
+    ensemble: Annotated[bool, flag(_KNN, "--ensemble", "Up to 5 front members vote.")] = False,
+    population: Annotated[Count, option(_KNN, "N", "Default: 100.")] = None,
+    generations: Annotated[Count, option(_KNN, "N", "Default: 100.")] = None,
+    screen_test: Annotated[
+        Text, option(_NETS, "NAME", "Logistic: likelihood-ratio (default) or wald.")
+    ] = None,
+    univariate_screen: Annotated[
+        bool, flag(_NETS, "--univariate-screen", "Before a network too.")
+    ] = False,
+    hidden_units: Annotated[
+        Count, option(_NETS, "N", "Default: log2 of the inputs, at least 2.")
+    ] = None,
+    net_form: Annotated[
+        Text, option(_NETS, "NAME", "bayes-net: evidence (default) or least-squares.")
+    ] = None,
+    expression: Annotated[bool, flag(_ARRAYS, "--expression", "All the steps below.")] = False,
+    preprocess: Annotated[
+        Names, option(_ARRAYS, "A,B", "Of repeats, quality, log, quantile, duplicates.")
+    ] = None,
+    covariates: Annotated[
+        Names, option(_ARRAYS, "A,B", "Numeric columns that are not probes.")
+    ] = None,
+    annotation: Annotated[Text, option(_ARRAYS, "FILE", "Probes and their genes.")] = None,
+    probe_level: Annotated[
+        Text, option(_ARRAYS, "FILE", "Probe-level intensities, for NUSE.")
+    ] = None,
+    folds: Annotated[Count, option(_CHECK, "N", "Outer folds. Default: 5.")] = None,
+    repeats: Annotated[
+        Count, option(_CHECK, "N", "Times the folds are redrawn. Default: 10.")
+    ] = None,
+    permutations: Annotated[
+        Count, option(_CHECK, "N", "Reruns on shuffled labels, for a p-value.")
+    ] = None,
+    seed: Seed = None,
+    jobs: Jobs = -1,
+    force: Force = False,
+) -> None:
+    """Find a panel, validate the whole search, and write a report and a model."""
+    options = {name: split(value) for name, value in locals().items()}
+    weights = (item.rpartition("=") for item in options["penalty_weights"] or ())
+    options["penalty_weights"] = {name.strip(): weight for name, _, weight in weights}
+    _study(**options)
+
+
+def _study(data: "Source", out: Path, force: bool, **options: Any) -> None:
+    check_folder(out, force=force)
+    if isinstance(data, Path) and data.resolve() == (out / "heldout.csv").resolve():
+        raise InputError(f"{data}: the study would replace it. Choose another --out.")
+    from markersift.cli.progress import progress_bar
+
+    with progress_bar() as progress:
+        progress("Starting", None)
+        from markersift import api
+
+        study = api.discover(data, progress=progress, **options)
+        progress("Drawing the report", None)
+        study.save(out, force=force)
+    print(f"{study}\n\nReport: {out / 'report.html'}\nModel:  {out / 'model.json'}")
+
+
+def demo(out: Folder = Path("markersift-demo"), jobs: Jobs = -1, force: Force = False) -> None:
+    """Study the Wisconsin breast cancer cohort (569 biopsies), into markersift-demo."""
+    from sklearn.datasets import load_breast_cancer
+
+    cohort = load_breast_cancer(as_frame=True)
+    table = cohort.data.assign(diagnosis=cohort.target_names[cohort.target])
+    print("Wisconsin Diagnostic Breast Cancer cohort (Wolberg, Street and Mangasarian, 1995).\n")
+    _study(table, out, force, outcome="diagnosis", positive="malignant", jobs=jobs)

@@ -1,0 +1,61 @@
+"""``markersift predict`` and ``markersift pick``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from markersift.cli.options import Decimal, Encoding, Force, Id, Jobs, Text, option
+from markersift.errors import InputError, counted
+from markersift.output import csv_bytes, write_file
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(help="A study's model.json.")],
+    new: Annotated[Path, typer.Argument(help="A CSV or TSV file with the panel's columns.")],
+    out: Annotated[Path, option(None, "FILE", "The CSV file to write the predictions to.")],
+    id: Id = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    force: Force = False,
+) -> None:
+    """Apply a saved model to new patients."""
+    from markersift.model.saved import load_model
+
+    loaded = load_model(model)
+    table = loaded.predict(new, id=id, encoding=encoding, decimal=decimal)
+    if out.is_file() and (out.samefile(new) or out.samefile(model)):
+        raise InputError(f"{out}: is an input of this command. Choose another --out.")
+    write_file(
+        out, csv_bytes(table.columns, table.to_numpy(object).tolist()), None if force else b"id,p_"
+    )
+    refused = int(table["predicted"].isna().sum())
+    print(f"Wrote predictions for {counted(len(table) - refused, 'row')} to {out}.")
+    if refused:
+        print(f"No prediction for {counted(refused, 'row')} lacking most of the panel.")
+    if remarks := int((table["note"] != "").sum()):
+        print(f"See the 'note' column of {counted(remarks, 'row')}.")
+    if loaded.verdict != "signal":
+        print("This model's study showed no signal. Its predictions may be no better than chance.")
+
+
+def pick(
+    study: Annotated[Path, typer.Argument(help="A study's folder.")],
+    data: Annotated[Path, typer.Argument(help="The file that it was run on.")],
+    size: Annotated[int, option(None, "K", "The number of markers at the point.")],
+    out: Annotated[Path, option(None, "FILE", "The model file to write.")],
+    method: Annotated[
+        Text, option(None, "NAME", "Whose front. Default: the study's choice.")
+    ] = None,
+    jobs: Jobs = -1,
+    force: Force = False,
+) -> None:
+    """Save another point of a study's front as a model."""
+    if out.is_file() and not (force and out.suffix == ".json" and out.name != "results.json"):
+        raise InputError(f"{out}: exists. Choose another --out, or add --force to replace a model.")
+    from markersift import api
+
+    model = api.pick(study, data, size, method=method, jobs=jobs)
+    model.save(out)
+    print(f"Wrote {out}: {model.method} on {', '.join(model.marker_names)}.")
+    print("It is marked as chosen after validation: the study's estimate is not this model's.")

@@ -1,0 +1,100 @@
+"""The Pareto kNN search as an estimator."""
+
+from typing import Any, Self, cast, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from markersift.arrays import Floats
+from markersift.estimators.base import PanelClassifier
+from markersift.methods.options import Distance, Genome
+from markersift.methods.pareto_knn import ParetoKnn
+from markersift.model.learners import Neighbours
+
+
+class ParetoKNNClassifier(PanelClassifier):
+    """k nearest neighbours on the features that NSGA-II finds best for error and size.
+
+    It keeps the smallest member of the front within one standard error of the least
+    leave-one-out error. That leaves out whole ``groups``, if ``fit`` is given them. The fitted
+    estimator holds patients' values, and its probabilities are the neighbours' shares.
+
+    Parameters
+    ----------
+    max_size : the most features. Past 100 features, the 100 strongest on their own are searched.
+    k : the number of neighbours. Every row that ties with the k-th votes too.
+    n_jobs : threads; -1 for one per core.
+    genome : ``"mask"``, ``"weights"``, ``"weights-with-mask"``, or ``"all"`` for no search.
+    distance : ``"euclidean"`` or ``"mahalanobis"``, on standardised features.
+    balanced : whether each class, and not each row, counts the same in the error.
+    prototypes : whether the search also chooses which rows may be neighbours.
+    ensemble : whether up to 5 members of the front vote together.
+    population, generations, random_state : of the search.
+
+    Attributes
+    ----------
+    front_ : by rising size, each with ``markers`` (column indices), ``weights``, ``n_rows`` and
+        ``error``. The search minimised those errors, so they are no estimates.
+    n_evaluated_ : how many different genomes were scored.
+    """
+
+    def __init__(
+        self,
+        max_size: int | None = None,
+        k: int = 5,
+        n_jobs: int | None = -1,
+        *,
+        genome: Genome = "mask",
+        distance: Distance = "euclidean",
+        balanced: bool = False,
+        prototypes: bool = False,
+        ensemble: bool = False,
+        population: int = 100,
+        generations: int = 100,
+        random_state: Any = 0,
+    ) -> None:
+        self.max_size = max_size
+        self.k = k
+        self.n_jobs = n_jobs
+        self.genome = genome
+        self.distance = distance
+        self.balanced = balanced
+        self.prototypes = prototypes
+        self.ensemble = ensemble
+        self.population = population
+        self.generations = generations
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        self._check_counts("k", "population", "generations", optional=("max_size",))
+        self._check_choice("genome", *get_args(Genome))
+        self._check_choice("distance", *get_args(Distance))
+        training = self._training(X, y, groups, self.random_state)
+        if self.k >= len(training.y):
+            raise ValueError(
+                f"k={self.k} needs more than the {len(training.y)} samples given. Lower k."
+            )
+        options = {
+            name: value
+            for name, value in self.get_params().items()
+            if name not in ("n_jobs", "random_state")
+        }
+        proposal = ParetoKnn(**options).propose(training)
+        self._panel = proposal.panel(proposal.choice)
+        self.front_ = [
+            member._replace(markers=tuple(proposal.searched[list(member.markers)].tolist()))
+            for member in proposal.front
+        ]
+        self.n_evaluated_ = proposal.search.n_evaluated if self.front_ else 0
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Each class's share of the neighbours, less a trace of their distance to break ties."""
+        check_is_fitted(self)
+        if not self.front_:
+            return super().predict_proba(X)
+        x = validate_data(self, X, dtype=np.float64, reset=False)
+        columns = self._panel.encoding.apply(x.T, np.arange(len(x)))
+        shares = cast(Neighbours, self._panel.predictor).raw_scores(columns)
+        return shares / shares.sum(axis=1, keepdims=True)

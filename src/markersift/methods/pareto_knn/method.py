@@ -1,0 +1,222 @@
+"""From the search's front to kNN panels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from markersift.arrays import Floats
+from markersift.cohort.types import Cohort
+from markersift.errors import InputError
+from markersift.exhibits import Axis, Cell, Chart, Plot, Series
+from markersift.kernels.neighbours import Sample, errors
+from markersift.methods.base import Description, PanelList, Training, Traits, Tuning, empty_panel
+from markersift.methods.options import Distance, Genome, MethodOptions
+from markersift.methods.pareto_knn.nsga import HEAVIEST, Breeder
+from markersift.methods.pareto_knn.search import Member, Search
+from markersift.methods.screen import Screen, screened_finding, strongest
+from markersift.model.learners import Neighbours, View
+from markersift.model.panel import Panel
+
+MOST_SEARCHED = 100
+_ENSEMBLE = 5
+
+
+@dataclass(frozen=True)
+class ParetoKnn:
+    max_size: int | None = None
+    genome: Genome = "mask"
+    k: int = 5
+    distance: Distance = "euclidean"
+    balanced: bool = False
+    prototypes: bool = False
+    ensemble: bool = False
+    population: int = 100
+    generations: int = 100
+
+    @property
+    def selects(self) -> bool:
+        return self.genome in ("mask", "weights-with-mask")
+
+    @property
+    def traits(self) -> Traits:
+        return Traits("itself", raw_scores=True, stores_rows=True, reference=not self.selects)
+
+    def propose(self, training: Training) -> "ParetoProposal":
+        return ParetoProposal(self, training)
+
+
+class ParetoProposal(PanelList):
+    """Setting s is the best member with at most s + 1 markers, or an ensemble within that size."""
+
+    def __init__(self, method: ParetoKnn, training: Training) -> None:
+        self._method, self._training, design = method, training, training.design
+        n_all = len(design.markers.names)
+        cap = min(
+            method.max_size or n_all, n_all, n_all if method.genome == "all" else MOST_SEARCHED
+        )
+        most = MOST_SEARCHED if method.selects else cap
+        self.searched = strongest(Screen(design, training.y).overall(), most)
+        limits = range(1, cap + 1) if method.selects else [cap]
+        self.front: list[Member] = []
+        self._members: list[list[Member]] = [[] for _ in limits]
+        if len(self.searched):
+            self._search(min(cap, len(self.searched)))
+            self._members = [self._within(limit) for limit in limits]
+        made = {tuple(members): self._panel_of(members) for members in self._members}
+        super().__init__(training, [made[tuple(members)] for members in self._members])
+
+    @property
+    def choice(self) -> int:
+        """The smallest within one binomial standard error of the least error."""
+        if not self.front or not self._method.selects or self._method.ensemble:
+            return len(self.sizes) - 1
+        least, n = self.front[-1].error, len(np.unique(self._sample.groups))
+        bar = least + np.sqrt(least * (1 - least) / n) + 1e-12
+        return next(len(member.markers) for member in self.front if member.error <= bar) - 1
+
+    def _search(self, cap: int) -> None:
+        method, training, design = self._method, self._training, self._training.design
+        self._columns = design.columns_of(self.searched)
+        self._marker = np.searchsorted(self.searched, design.marker[self._columns])
+        x = design.encoding(self._columns).apply(design.markers.values, design.rows)
+        order = np.lexsort(x.T)  # so that the search is the same for any order of the rows
+        self._scale = 1 / np.where(design.spread > 0, design.spread, np.inf)[self._columns]
+        z, y = ((x[order] - design.mean[self._columns]) * self._scale).T.copy(), training.y[order]
+        counts, n = np.bincount(y), len(y)
+        covariance = np.zeros((0, 0))
+        if method.distance == "mahalanobis":
+            covariance = z @ z.T / n + 1e-6 * np.eye(len(z))
+        self._sample = Sample(
+            z,
+            y,
+            order if training.groups is None else training.groups[order],
+            1 / (len(counts) * counts[y]) if method.balanced else np.full(n, 1 / n),
+            covariance,
+            min(method.k, n - 1),
+            len(counts),
+        )
+        breeder = Breeder(
+            len(self.searched),
+            cap,
+            y,
+            self._sample.k + 1,
+            vary_masks=method.selects,
+            vary_weights="weights" in method.genome,
+            vary_rows=method.prototypes,
+            rng=np.random.default_rng(training.seed),
+        )
+        self.search = Search(self._sample, self._marker, breeder, training.jobs)
+        self.search.run(method.population, method.generations)
+        self.front = self.search.front()
+
+    def _within(self, limit: int) -> list[Member]:
+        """The members with the least error, as many as are wanted and fit together."""
+        members: list[Member] = []
+        for member in reversed(self.front):
+            if len({j for one in (*members, member) for j in one.markers}) <= limit:
+                members.append(member)
+        return members[: _ENSEMBLE if self._method.ensemble else 1]
+
+    def _panel_of(self, members: list[Member]) -> Panel:
+        if not members:
+            return empty_panel(self._training)
+        design, sample = self._training.design, self._sample
+        used = np.flatnonzero(
+            np.isin(self._marker, [j for member in members for j in member.markers])
+        )
+        rows, views = np.unique(np.concatenate([member.rows for member in members])), []
+        for member in members:
+            weights = np.zeros(len(self.searched))
+            weights[list(member.markers)] = member.weights
+            weights, mixing = weights[self._marker[used]] / HEAVIEST, None
+            if len(sample.covariance):
+                own = used[weights > 0]
+                mixing = np.linalg.inv(np.linalg.cholesky(sample.covariance[np.ix_(own, own)]))
+            views.append(
+                View(weights=weights, mixing=mixing, rows=np.searchsorted(rows, member.rows))
+            )
+        predictor = Neighbours(
+            shift=np.zeros(sample.n_classes),
+            threshold=0.5 if sample.n_classes == 2 else None,
+            mean=design.mean[self._columns[used]],
+            scale=self._scale[used],
+            rows=sample.z[used][:, rows].T,
+            labels=sample.y[rows],
+            k=sample.k,
+            views=views,
+        )
+        return Panel(design.encoding(self._columns[used]), predictor)
+
+    def describe(self, setting: int, tuning: Tuning) -> Description:
+        if not self.front:
+            return Description()
+        sample, names = self._sample, self._training.design.markers.names
+        (everything,) = errors(
+            sample, np.ones((1, len(sample.z))), np.ones((1, len(sample.y)), bool)
+        )
+        facts = {"evaluated": self.search.n_evaluated, "error_with_all_markers": everything}
+        findings = screened_finding(
+            "The genetic search", len(self.searched), len(names), MOST_SEARCHED
+        )
+        points = {k: self._point(members[0]) for k, members in enumerate(self._members) if members}
+        return Description([self._evolution(everything)], findings, facts, points)
+
+    def _point(self, member: Member) -> dict[str, Cell]:
+        point: dict[str, Cell] = {"Search error": member.error}
+        if "weights" in self._method.genome:
+            names = (
+                self._training.design.markers.names[j] for j in self.searched[list(member.markers)]
+            )
+            point["Weights"] = ", ".join(
+                f"{n} {w:.1f}" for n, w in zip(names, member.weights, strict=True)
+            )
+        return point | ({"Prototypes": member.n_rows} if self._method.prototypes else {})
+
+    def _evolution(self, everything: float) -> Chart:
+        history = self.search.history
+        series: list[Series] = []
+        for generation in sorted({0, len(history) // 10, len(history) - 1}):
+            error, size = np.unique(history[generation][:, :2].round(3), axis=0).T
+            label = f"Generation {generation + 1}" if len(history) > 1 else "Every mask"
+            series.append(Series(label=label, style="points", x=size + 0.12 * len(series), y=error))
+        sizes: Floats = np.array([len(member.markers) for member in self.front], float)
+        ends = np.array([1.0, max(one.x.max() for one in series)])
+        series += [
+            Series(
+                label="Front", style="linked", x=sizes, y=np.array([m.error for m in self.front])
+            ),
+            Series(
+                label=f"All {len(self.searched)} markers",
+                style="reference",
+                x=ends,
+                y=np.full(2, everything),
+            ),
+        ]
+        axes = Axis(label="Markers", scale="count"), Axis(label="Leave-one-out error")
+        return Chart(
+            name="evolution",
+            title="The population and its front",
+            caption="These errors are what the search minimised, so they are too good. The front's "
+            "table has the held-out figures.",
+            plots=[Plot(x=axes[0], y=axes[1], series=series)],
+        )
+
+
+def from_options(options: MethodOptions, cohort: Cohort) -> ParetoKnn:
+    n_rows, n_classes = len(cohort.outcome.codes), len(cohort.outcome.classes)
+    if options.neighbours >= n_rows:
+        raise InputError(
+            f"--neighbours is {options.neighbours}, but each of the {n_rows} rows has only "
+            f"{n_rows - 1} others. Lower it."
+        )
+    return ParetoKnn(
+        options.cap(n_classes) if "mask" in options.genome else options.max_size,
+        options.genome,
+        options.neighbours,
+        options.distance,
+        options.balanced_error,
+        options.prototypes,
+        options.ensemble,
+        options.population,
+        options.generations,
+    )

@@ -1,0 +1,119 @@
+"""The search: fitness with a cache, generations, and an archive of the best of each size."""
+
+from itertools import combinations
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+
+from markersift.arrays import Floats, Ints
+from markersift.kernels.neighbours import Sample, errors
+from markersift.methods.pareto_knn.nsga import HEAVIEST, Breeder, Genomes, rank_and_crowding
+from markersift.parallel import spread
+
+
+class Member(NamedTuple):
+    error: float
+    n_rows: int
+    markers: tuple[int, ...]
+    weights: tuple[float, ...]  # of those markers; the largest is 10
+    rows: tuple[int, ...]
+
+
+class Search:
+    def __init__(
+        self, sample: Sample, marker: Ints, breeder: Breeder, jobs: int | None = 1
+    ) -> None:
+        """``marker`` says which of the breeder's markers each column of the sample belongs to."""
+        self._sample, self._marker, self._breeder, self._jobs = sample, marker, breeder, jobs
+        self._errors: dict[bytes, float] = {}
+        self.archive: dict[int, Member] = {}  # the best of each size
+        self.history: list[Floats] = []  # each generation's objectives
+
+    @property
+    def n_evaluated(self) -> int:
+        return len(self._errors)
+
+    def front(self) -> list[Member]:
+        """By rising size, each with less error than the last."""
+        members: list[Member] = []
+        for _, member in sorted(self.archive.items()):
+            if not members or member.error < members[-1].error:
+                members.append(member)
+        return members
+
+    def run(self, size: int, generations: int) -> None:
+        """Where the masks are no more than the generations would try, all are tried instead."""
+        breeder = self._breeder
+        sizes = range(1, breeder.max_size + 1) if breeder.vary_masks else [breeder.n_markers]
+        few = sum(comb(breeder.n_markers, k) for k in sizes) <= size * generations
+        if breeder.vary_weights or breeder.vary_rows or not few:
+            self.evolve(size, generations)
+            return
+        subsets = [one for k in sizes for one in combinations(range(breeder.n_markers), k)]
+        masks = np.zeros((len(subsets), breeder.n_markers), bool)
+        for mask, subset in zip(masks, subsets, strict=True):
+            mask[list(subset)] = True
+        self.history.append(self.evaluate(breeder.plain(masks))[1])
+
+    def evolve(self, size: int, generations: int) -> None:
+        population = self._breeder.first(size)
+        keys, objectives = self.evaluate(population)
+        for generation in range(generations):
+            if generation:
+                children = self._breeder.children(population, size)
+                more_keys, more = self.evaluate(children)
+                population, keys = population.join(children), keys + more_keys
+                objectives = np.vstack([objectives, more])
+            distinct = np.fromiter(
+                dict(zip(keys, range(len(keys)), strict=True)).values(), np.int64
+            )
+            ranks, room = rank_and_crowding(objectives[distinct])
+            best = distinct[np.lexsort((-room, ranks))[:size]]
+            population, keys, objectives = (
+                population.take(best),
+                [keys[k] for k in best],
+                objectives[best],
+            )
+            self.history.append(objectives)
+
+    def evaluate(self, genomes: Genomes) -> tuple[list[bytes], Floats]:
+        """A key for each genome, and its objectives: error, markers and rows."""
+        masks, weights, kept = genomes
+        weights = masks * weights
+        weights /= weights.max(axis=1, keepdims=True)  # only their ratios matter
+        parts = [
+            weights.view(np.uint8) if self._breeder.vary_weights else np.packbits(masks, axis=1)
+        ]
+        packed = np.hstack(parts + [np.packbits(kept, axis=1)] * self._breeder.vary_rows)
+        keys = packed.view(f"V{packed.shape[1]}").ravel().tolist()
+        fresh = {key: k for k, key in enumerate(keys) if key not in self._errors}
+        new = np.fromiter(fresh.values(), np.int64)
+
+        def measure(some: Ints) -> Floats:
+            return errors(
+                self._sample, np.ascontiguousarray(weights[some][:, self._marker]), kept[some]
+            )
+
+        n_tasks = 1 + len(new) * kept.shape[1] ** 2 // 5_000_000
+        measured = spread(measure, np.array_split(new, n_tasks), self._jobs if n_tasks > 1 else 1)
+        # Rounding makes equal errors equal, in whatever order their rows were summed.
+        self._errors.update(
+            zip(fresh, np.concatenate(list(measured)).round(12).tolist(), strict=True)
+        )
+        found, sizes, rows = (
+            [self._errors[key] for key in keys],
+            masks.sum(axis=1),
+            kept.sum(axis=1),
+        )
+
+        for k, size in zip(new.tolist(), sizes[new].tolist(), strict=True):
+            holder = self.archive.get(size)
+            if holder is None or found[k] <= holder.error:
+                markers, kept_rows = np.flatnonzero(masks[k]), np.flatnonzero(kept[k])
+                described = (markers, HEAVIEST * weights[k, markers], kept_rows)
+                member = Member(
+                    found[k], len(kept_rows), *(tuple(part.tolist()) for part in described)
+                )
+                self.archive[size] = min(member, holder or member)
+        return keys, np.column_stack([found, sizes, rows])

@@ -1,0 +1,81 @@
+"""Whether a cohort is large enough: for a study, and for one fixed panel."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from markersift.cohort.build import build_cohort
+from markersift.cohort.options import TableOptions
+from markersift.cohort.read import Source, read_table
+from markersift.cohort.roles import is_id_name
+from markersift.cohort.types import Cohort
+from markersift.errors import counted, quoted
+from markersift.exhibits import Finding
+from markersift.preprocessing.design import Design
+from markersift.stats.sample_curves import SampleCurves, sample_curves
+from markersift.stats.sample_size import sample_size
+from markersift.stats.splits import patients_per_class
+
+
+def too_small(cohort: Cohort, auc: float, panel_size: int) -> Iterator[Finding]:
+    """By Riley's two criteria against overfitting, for the two smallest classes."""
+    markers, patients = (
+        cohort.markers,
+        np.sort(patients_per_class(cohort.outcome.codes, cohort.groups))[:2],
+    )
+    parameters = len(markers.names) + sum(len(levels) - 2 for levels in markers.levels.values())
+    expected = float(np.clip(round(auc, 2), 0.7, 0.95))
+
+    def needed(count: int) -> int:
+        size = sample_size(count, patients[0] / patients.sum(), auc=expected)
+        return max(size.for_shrinkage, size.for_optimism)
+
+    if patients.sum() < needed(parameters):
+        whose = (
+            "The cohort has"
+            if len(cohort.outcome.classes) == 2
+            else "The two smallest classes have"
+        )
+        fixed = min(max(panel_size, 1), parameters)
+        even = f", and {needed(fixed):,} for {counted(fixed, 'marker')} fixed beforehand"
+        yield Finding(
+            code="small-cohort",
+            message=f"{whose} {patients.sum():,} patients. At an AUC of {expected:.2f}, Riley's "
+            f"criteria ask for {needed(parameters):,} to fit "
+            f"{counted(parameters, 'candidate parameter')}{even if fixed < parameters else ''}. "
+            "The estimate allows for this, but another cohort may well give another panel.",
+        )
+
+
+def panel_curves(
+    source: Source, panel: Sequence[str], options: TableOptions, seed: int
+) -> SampleCurves:
+    """The curves of a logistic model of these columns. Each group gives one row, at random."""
+    table = read_table(
+        source, [options.outcome], encoding=options.encoding, decimal=options.decimal
+    )
+    wanted = {table.find(name, "--panel") for name in panel}
+    others = (("--outcome", options.outcome), ("--group", options.group))
+    used = wanted | {table.find(name, option) for option, name in others if name is not None}
+    places = sorted(used | {k for k, name in enumerate(table.names) if is_id_name(name)})
+    table = replace(
+        table, names=[table.names[k] for k in places], columns=[table.columns[k] for k in places]
+    )
+    cohort = build_cohort(table, options.model_copy(update={"allow": tuple(panel)}))
+    if cohort.outcome.positive is None:
+        raise table.error(
+            f"these methods need two classes, not {quoted(cohort.outcome.classes)}. Choose with "
+            "--classes."
+        )
+    rng, rows = np.random.default_rng(seed), np.arange(len(cohort.ids))
+    if cohort.groups is not None:
+        rows = rng.permutation(rows)
+        rows = np.sort(rows[np.unique(cohort.groups[rows], return_index=True)[1]])
+    design, y = Design(cohort.markers, rows), cohort.outcome.codes[rows]
+    if np.bincount(y, minlength=2).min() < 2 or len(y) < 2 * (len(design.x) + 1):
+        raise table.error(
+            f"{counted(len(y), 'patient')} are too few for {len(design.x) + 1} coefficients: the "
+            "curves start at twice as many. Shorten --panel."
+        )
+    return sample_curves(design.x[:, : len(y)].T.astype(np.float64), y == 1, rng)
