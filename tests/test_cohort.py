@@ -91,7 +91,20 @@ def test_what_is_no_marker_is_left_out_and_named(name, values):
 
 
 @pytest.mark.parametrize(
-    "name", ["ID1", "BID", "NO", "PTS", "Id-1", "LAD ID", "TIMELESS", "protime", "age_years", "OS9"]
+    "name",
+    [
+        "ID1",
+        "BID",
+        "NO",
+        "PTS",
+        "HLA-DOB",
+        "Id-1",
+        "LAD ID",
+        "TIMELESS",
+        "protime",
+        "age_years",
+        "OS9",
+    ],
 )
 def test_markers_with_suspicious_names_stay(name):
     assert name in cohort_of(clinic().assign(**{name: np.sqrt(SHUFFLED)})).markers.names

@@ -112,6 +112,24 @@ def test_a_model_with_only_the_log_needs_only_its_panel():
     assert "logarithms already" in findings(again.results)["log-transform"]
 
 
+def test_only_a_samples_id_marks_a_row_as_a_repeat():
+    table = (
+        arrays().drop(columns="sample").sort_values("status").assign(batch_id=np.arange(48) // 4)
+    )
+    assert (
+        discover(table, "status", expression=True, drop="batch_id", **QUICK).results.data.n_samples
+        == 48
+    )
+    with pytest.raises(InputError, match="--group 'batch_id'"):
+        discover(table, "status", expression=True)
+
+
+def test_small_counts_are_not_taken_for_logarithms():
+    table = arrays().drop(columns="age")
+    table.iloc[:, :300] = np.random.default_rng(0).poisson(5, (48, 300))
+    assert discover(table, "status", expression=True, **QUICK).model.arrays.log
+
+
 def test_refusals():
     table = arrays()
     with pytest.raises(InputError, match="'S3' has one outcome on row 4 and another on row 49"):
@@ -142,6 +160,8 @@ def test_a_noisy_array_fails_nuse_and_is_left_out(tmp_path):
         "a,X\nb,Y\nc,---\nd,X\nd,Y\n",
         "^Annotation\n!begin\nID\tTitle\tGene symbol\nA\tx's gene\tX\nb\ty\tY /// Y\nc\t\t\n!end\n",
         "gene;probe\nX;a\nY;b\nNA;c\n",
+        "Gene name\tAFFY HG U133A probe\nX\ta\nY\tb\nX;Y\tc\nX,Y\td\n",
+        "ID,gene_assignment\na,NM_1 // X // its title /// NM_2 // X // too\nb,NM_3 // Y // z\n",
     ],
 )
 def test_annotation_files(tmp_path, content):

@@ -135,7 +135,8 @@ def test_a_graph_may_be_given_in_any_form(tmp_path):
     labelled = pd.DataFrame(graph, table.columns, table.columns).iloc[::-1, ::-1]
     expected = GraphLogisticCV(graph, 2).fit(table, y)
     assert np.array_equal(expected.edges_, edges)
-    for form in (csr_array(graph), edges, named, tmp_path / "edges.csv", labelled):
+    pivoted = labelled.where(labelled).rename(columns=str.upper).reset_index(drop=True)
+    for form in (csr_array(graph), edges, named, tmp_path / "edges.csv", labelled, pivoted):
         assert np.array_equal(GraphLogisticCV(form, 2).fit(table, y).coef_, expected.coef_)
 
 
@@ -190,6 +191,9 @@ NAMES = ["TP53", "MDM2", "CDK4", "RB1"]
         ("g.csv", "My network\n\nTP53,MDM2\nMDM2,CDK4\n"),
         ("g.txt", "# a comment\nTP53  MDM2 0.9\nMDM2 TP53 0.9\nMDM2 CDK4 0.1\nRB1 RB1 1\n"),
         ("g.sif", "MDM2\tpp\tTP53\tCDK4\nRB1\n"),
+        ("g.txt", '"from" "to"\n"1" "TP53" "MDM2"\n"2" "MDM2" "CDK4"\n'),
+        ("g.csv", ",from,to\n0,TP53,MDM2\n1,MDM2,CDK4\n"),
+        ("g.csv", "TP53,MDM2,RB1\nMDM2,CDK4,RB1\nMDM2,other,RB1\n"),  # a score that is also an ID
         ("g.sif.txt", "TP53\tMDM2\nMDM2\tCDK4\n"),
         ("g.txt", "TP53 binds MDM2\nMDM2 binds CDK4\n"),
     ],
@@ -209,7 +213,9 @@ def test_graph_files(tmp_path, name, content):
         ("g.csv", "TP53\nMDM2,CDK4\nRB1,CDK4\n", "line 1 has no two names"),
         ("g.csv", "TP53,MDM2\n,CDK4\n", "line 2 has no two names"),
         ("g.sif", "TP53 pp MDM2\nRB1 pp CDK4\nRB1 pp\n", "line 3 lacks a node"),
-        ("g.gmt", "A\tabout\tTP53\nB\tTP53\n", "line 2 is no new gene set"),
+        ("g.gmt", "A\tabout\tTP53\nB\tTP53\n", "line 2 has a gene in place of its description"),
+        ("g.gmt", "A\tabout\tTP53\nB\n", "line 2 is no new gene set"),
+        ("g.csv", "P04637,Q00987,TP53,MDM2\nTP53,1,0,0\n", ".*no edge joins two markers"),
         ("g.csv", "7157,4193\n", "none of its names"),
         ("g.gmt", "A\tabout\t7157\n", "none of its names"),
         ("g.csv", "\n", "the file is empty"),
@@ -219,6 +225,12 @@ def test_malformed_graph_files(tmp_path, name, content, message):
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=f"{name}: {message}"):
         read_structure(tmp_path / name, NAMES)
+
+
+def test_a_covariate_is_a_gene_set_by_itself(tmp_path):
+    (tmp_path / "sets.gmt").write_text("A\tabout\tTP53\tMDM2\nEMPTY\tabout\n")
+    members = read_structure(tmp_path / "sets.gmt", NAMES, ["RB1"]).members
+    assert np.array_equal(members.toarray(), [[1, 1, 0, 0], [0, 0, 0, 0], [0, 0, 0, 1]])
 
 
 def test_a_study_with_gene_sets_says_what_matched_and_draws_them(tmp_path):

@@ -156,6 +156,11 @@ def test_saved_learners_score_as_scikit_learns_do():
     assert learners.svm(x, y, 1).raw_scores(new) == pytest.approx(np.transpose(margins))
 
 
+def test_boosting_a_marker_that_tells_nothing_gives_equal_scores():
+    x, y = np.array([[0.0], [0], [1], [1]]), np.array([0, 1, 0, 1])
+    assert learners.adaboost(x, y, 0).raw_scores(x) == pytest.approx(0.5)
+
+
 def test_two_opposite_points_give_the_known_svm():
     machine = learners.svm(np.array([[0.0], [2.0]]), np.array([0, 1]), 0)
     assert machine.coef[1] == pytest.approx([-1, 1])  # min(C, 1 / (1 - K12))

@@ -4,6 +4,7 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit, softmax
+from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit
 from support import cohort_of, frame, oracle, shifted
@@ -118,6 +119,14 @@ def test_adaptive_lasso_is_the_lasso_weighted_by_ridge():
     expected = PenalizedLogisticCV(penalty_weights=1 / abs(ridge.coef_[0]), tol=1e-8).fit(x, y)
     fitted = PenalizedLogisticCV("adaptive-lasso", tol=1e-8).fit(x, y)
     assert fitted.coef_path_ == pytest.approx(expected.coef_path_, abs=1e-3)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_path_converges_where_classes_are_almost_separated(n_classes):
+    x, y = shifted(2, 60, p=200, n_classes=n_classes, shift=0)
+    best = np.argsort(-f_classif(x, y)[0])[:10]
+    fitted = PenalizedLogisticCV().fit(x[:, best], y)  # a ConvergenceWarning would be an error
+    assert len(fitted.lambdas_) == 100
 
 
 def test_a_constant_stays_out():

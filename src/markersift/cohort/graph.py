@@ -1,6 +1,7 @@
 """What is known beforehand about which markers belong together: a graph, or gene sets."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ class Structure:
 
     @classmethod
     def of_edges(
-        cls, edges: Iterable[tuple[int, int]], n_markers: int, matched: str = ""
+        cls, edges: Iterable[Sequence[int]], n_markers: int, matched: str = ""
     ) -> "Structure":
         ends, own = np.array(list(edges), np.int64).reshape(-1, 2), np.arange(n_markers)
         pairs = np.vstack([ends, ends[:, ::-1], np.column_stack([own, own])])
@@ -61,33 +62,64 @@ def graph_of(source: str, edges: Sequence[Sequence[str]], markers: Sequence[str]
     found, matched = _match(source, (name for edge in edges for name in edge), markers)
     kept = {(found[a], found[b]) for a, b in edges if a in found and b in found}
     n_edges = len({frozenset(edge) for edge in kept if edge[0] != edge[1]})
+    if not n_edges:
+        raise InputError(
+            f"{source}: {matched}, but no edge joins two markers; its last reads "
+            f"{quoted(edges[-1])}. Put each edge's ends in the first two columns, and name a file "
+            "of gene sets *.gmt."
+        )
     matched += f", joined by {counted(n_edges, 'edge')}. Markers without an edge compete alone."
     return Structure.of_edges(kept, len(markers), matched)
 
 
-def sets_of(source: str, sets: Mapping[str, Sequence[str]], markers: Sequence[str]) -> Structure:
+def sets_of(
+    source: str,
+    sets: Mapping[str, Sequence[str]],
+    markers: Sequence[str],
+    covariates: Sequence[str] = (),
+) -> Structure:
+    """Each covariate is a set by itself."""
     found, matched = _match(source, (name for names in sets.values() for name in names), markers)
-    pairs = np.array(
-        [(g, found[n]) for g, own in enumerate(sets.values()) for n in own if n in found]
-    )
-    members = membership(pairs[:, 0], pairs[:, 1], (len(sets), len(markers)))
+    pairs = [
+        (g, found[name]) for g, own in enumerate(sets.values()) for name in own if name in found
+    ]
     matched += f", in {counted(len({g for g, _ in pairs}), 'set')}. Markers in no set are not used."
-    return Structure(members, tuple(sets), matched)
+    alone = [j for j in map(_finder(markers), covariates) if j is not None]
+    group, marker = np.array([*pairs, *enumerate(alone, len(sets))]).T
+    names = (*sets, *(markers[j] for j in alone))
+    return Structure(membership(group, marker, (len(names), len(markers))), names, matched)
 
 
-def read_structure(path: Path, markers: Sequence[str]) -> Structure:
+def read_structure(path: Path, markers: Sequence[str], covariates: Sequence[str] = ()) -> Structure:
     """Read GMT gene sets, a SIF file, or a list of edges."""
     lines, suffixes = list(_fields(path)), [suffix.lower() for suffix in path.suffixes]
     if not lines:
         raise InputError(f"{path}: the file is empty. It needs an edge or a gene set on each line.")
-    if ".gmt" in suffixes:
-        return sets_of(str(path), _sets(path, lines), markers)
     find = _finder(markers)
+    if ".gmt" in suffixes:
+        return sets_of(str(path), _sets(path, lines, find), markers, covariates)
     while len(lines) > 1 and len(lines[0][1]) == 1 and " " in lines[0][1][0]:  # a title
         del lines[0]
-    hits = [sum(find(cells[k]) is not None for _, cells in lines if len(cells) > 2) for k in (1, 2)]
-    read = _sif if ".sif" in suffixes or hits[1] > hits[0] else _edge_list
-    return graph_of(str(path), list(read(path, lines)), markers)
+    if ".sif" in suffixes or _has_relations(lines, find):
+        return graph_of(str(path), list(_sif(path, lines)), markers)
+    return graph_of(str(path), list(_edge_list(path, _without_row_numbers(lines))), markers)
+
+
+def _has_relations(lines: list[Line], find: Callable[[str], int | None]) -> bool:
+    """Whether the second column holds words such as "binds", between two markers."""
+    triples = [cells for _, cells in lines if len(cells) > 2]
+    worded = all(find(cells[1]) is None and re.search(r"[^\W\d]", cells[1]) for cells in triples)
+    few = len({cells[1] for cells in triples}) <= 30
+    return worded and few and any(find(cells[2]) is not None for cells in triples)
+
+
+def _without_row_numbers(lines: list[Line]) -> list[Line]:
+    """R and pandas number the rows under a header, in a first column."""
+    body = lines[1:]
+    numbers = [cells[0] for _, cells in body if len(cells) > 2]
+    if body and any(numbers == [str(k + start) for k in range(len(body))] for start in (0, 1)):
+        return [(number, cells[1:]) for number, cells in body]
+    return lines
 
 
 def _fields(path: Path) -> Iterator[Line]:
@@ -130,20 +162,24 @@ def _sif(path: Path, lines: list[Line]) -> Iterator[tuple[str, str]]:
         yield from _edge_list(path, lines)
         return
     for number, cells in lines:
-        if len(cells) == 2 or not all(cells):
+        if len(cells) == 2 or not all(cells[:3]):
             raise InputError(
                 f"{path}: line {number} lacks a node or its relation. Write it as 'TP53 pp MDM2'."
             )
         yield from ((cells[0], target) for target in cells[2:] or cells[:1])
 
 
-def _sets(path: Path, lines: list[Line]) -> dict[str, list[str]]:
+def _sets(path: Path, lines: list[Line], find: Callable[[str], int | None]) -> dict[str, list[str]]:
     sets: dict[str, list[str]] = {}
     for number, cells in lines:
-        if len(cells) < 3 or not cells[0] or cells[0] in sets:
+        if len(cells) < 2 or not cells[0] or cells[0] in sets:
             raise InputError(
                 f"{path}: line {number} is no new gene set. Give a name that is not used above, a "
                 "description, and then the genes, separated by tabs."
+            )
+        if len(cells) == 2 and find(cells[1]) is not None:
+            raise InputError(
+                f"{path}: line {number} has a gene in place of its description. Add one."
             )
         sets[cells[0]] = [gene for gene in cells[2:] if gene]
     return sets

@@ -1,5 +1,6 @@
 """Files that describe an array platform: probes' genes, and probe-level intensities."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,6 +23,7 @@ _GENE_COLUMNS = (
     "entrezid",
     "entrez_gene_id",
     "gene id",
+    "gene_assignment",
 )
 _SET_COLUMNS = ("probeset", "probe set", "probe_set", "probeset_id")
 
@@ -33,10 +35,12 @@ def _first_named(table: Table, names: Sequence[str]) -> int | None:
 def read_annotation(path: Path, probes: Sequence[str]) -> tuple[tuple[str, ...], Ints]:
     """The genes, and each probe's index among them: -1 if it has no gene, or several."""
     table = read_table(path, _PROBE_COLUMNS + _GENE_COLUMNS)
-    probe_place, gene_place = (
-        _first_named(table, _PROBE_COLUMNS) or 0,
-        _first_named(table, _GENE_COLUMNS),
+    keys = set(map(name_key, probes))
+    probe_place = max(
+        range(len(table.names)),
+        key=lambda k: len(keys.intersection(map(name_key, as_text(table.columns[k])))),
     )
+    gene_place = _first_named(table, _GENE_COLUMNS)
     if gene_place is None and len(table.names) != 2:
         raise table.error(
             f"the header on line {table.top} names no column of genes. Keep two columns, probe "
@@ -51,7 +55,10 @@ def read_annotation(path: Path, probes: Sequence[str]) -> tuple[tuple[str, ...],
             raise table.error(
                 f"{table.place(row)} has the gene '{genes}' but no probe. Fill it in."
             )
-        names = {gene.strip() for gene in genes.split("///")}
+        # Affymetrix writes each gene as "transcript // symbol // title".
+        entries = (entry.split(" // ") for entry in genes.split("///"))
+        parts = (part for entry in entries for part in re.split("[;,|]", entry[len(entry) > 1]))
+        names = {re.sub(r"^(\d+)\.0$", r"\1", part.strip()) for part in parts}
         genes_of[name_key(probe)] |= {
             gene for gene in names if name_key(gene) not in MISSING | {"---"}
         }

@@ -6,7 +6,7 @@ import numpy as np
 
 from markersift.cohort.labels import read_labels
 from markersift.cohort.options import TableOptions
-from markersift.cohort.roles import is_id_name
+from markersift.cohort.roles import is_sample_name
 from markersift.cohort.table import Table
 from markersift.errors import counted
 from markersift.exhibits import Finding
@@ -16,15 +16,10 @@ def without_repeats(table: Table, options: TableOptions) -> Table:
     """Keep the first row of each sample ID. Rows of one sample must agree on the outcome."""
     if options.id is not None:
         place: int | None = table.find(options.id, "--id")
-    else:
-        group = None if options.group is None else table.find(options.group, "--group")
-        named = (k for k, name in enumerate(table.names) if is_id_name(name) or not (k or name))
-        # Of several, the one that tells the most rows apart is the sample, and not its patient.
-        place = max(
-            (k for k in named if k != group),
-            key=lambda k: len(read_labels(table.columns[k]).levels),
-            default=None,
-        )
+    else:  # any other column that repeats may be a patient or a batch, whose rows all count
+        spoken_for = {table.look_up(name) for name in (*options.drop, options.group) if name}
+        named = (k for k, name in enumerate(table.names) if is_sample_name(name) or not (k or name))
+        place = next((k for k in named if k not in spoken_for), None)
     if place is None:
         return table
     ids = read_labels(table.columns[place])

@@ -34,7 +34,7 @@ _ID_NAME = re.compile(
 _COUNTER_NAME = re.compile(
     r"|(?!.*(copy|cell))(.* )?(no|nr|num|number)|n|index|row|obs|serial|case|record|unnamed \d+"
 )
-_DATE_NAME = re.compile(r"(.* )?(date|dob|timestamp)( .*)?")
+_DATE_NAME = re.compile(r"(?!hla dob$)(.* )?(date|dob|timestamp)( .*)?")
 
 _SPAN = "time|times|day|days|week|weeks|month|months|mo|mos|year|years|yr|yrs|duration"
 _UNIT = rf"( (in )?({_SPAN}|d|w|m|y))?"
@@ -83,6 +83,12 @@ def is_follow_up(names: list[str], place: int, values: Floats) -> bool:
 
 def is_id_name(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(_words(name)))
+
+
+def is_sample_name(name: str) -> bool:
+    return bool(
+        re.fullmatch(rf"id|gsm|(geo )?accession|(sample|array) ?({_NUMBER})?", _words(name))
+    )
 
 
 def is_gene_as_date(name: str) -> bool:

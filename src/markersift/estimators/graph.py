@@ -120,10 +120,19 @@ class GraphLogisticCV(PathClassifier):
         if isinstance(graph, Mapping):
             return sets_of("graph", {str(k): list(map(name, v)) for k, v in graph.items()}, names)
         if getattr(graph, "shape", None) == (p, p):
-            if hasattr(graph, "columns") and set(graph.columns) == set(graph.index) == set(names):
-                graph = graph.loc[names, names]
-            matrix = coo_array(graph if issparse(graph) else np.asarray(graph, float))
-            return Structure.of_edges(zip(*matrix.nonzero(), strict=True), p)
+            matrix = coo_array(
+                graph if issparse(graph) else np.nan_to_num(np.asarray(graph, float))
+            )
+            ends = np.column_stack(matrix.nonzero())
+            labels = list(getattr(graph, "columns", ()))
+            if not (
+                hasattr(self, "feature_names_in_")
+                and ends.size
+                and any(isinstance(a, str) for a in labels)
+            ):
+                return Structure.of_edges(ends, p)
+            rows = list(graph.index) if isinstance(graph.index[0], str) else labels
+            graph = [(rows[a], labels[b]) for a, b in ends]
         edges = np.asarray(graph, object)
         if not edges.size:
             return Structure.of_edges([], p)

@@ -48,7 +48,7 @@ def _derivatives(x: Floats, rows: Floats, gradient: Floats, hessian: Floats) -> 
 
 
 @helper
-def _cholesky(matrix: Floats) -> float:
+def cholesky(matrix: Floats) -> float:
     """Factor the lower triangle in place. Returns half the log-determinant, -inf if singular."""
     half_log = 0.0
     for a in range(len(matrix)):
@@ -75,7 +75,7 @@ def _forward(factor: Floats, vector: Floats, d: int) -> None:
 
 
 @helper
-def _solve(factor: Floats, vector: Floats, d: int) -> float:
+def solve(factor: Floats, vector: Floats, d: int) -> float:
     """Solve the leading ``d`` equations in place. Returns the solution's largest magnitude."""
     _forward(factor, vector, d)
     largest = 0.0
@@ -109,9 +109,9 @@ def ridge_fit(x: Floats, y: Floats, ridge: float) -> tuple[Floats, Floats, float
         for a in range(1, d):
             step[a] -= ridge * coef[a]
             hessian[a, a] += ridge
-        if _cholesky(hessian) == -math.inf:
+        if cholesky(hessian) == -math.inf:
             break
-        largest = _solve(hessian, step, d)
+        largest = solve(hessian, step, d)
         previous, length = loss, 1.0
         _move(coef, step, length, d)
         for _ in range(_MOST_HALVINGS):
@@ -140,7 +140,7 @@ def firth_fit(x: Floats, y: Floats, weights: Floats, coef: Floats, n_free: int) 
     for _ in range(1000):
         trial = -_evaluate(x, y, weights, coef, rows)
         _derivatives(x, rows, scratch, information)
-        trial += _cholesky(information)
+        trial += cholesky(information)
         if trial == -math.inf or trial < value - 1e-13 * abs(value):
             if halvings == _MOST_HALVINGS:
                 break
@@ -161,8 +161,8 @@ def firth_fit(x: Floats, y: Floats, weights: Floats, coef: Floats, n_free: int) 
             # out makes the steps overshoot by up to twofold, and never settle, in small samples.
             rows[2, i] *= 1.0 + leverage / weights[i]
         _derivatives(x, rows, step, information)
-        _cholesky(information)
-        largest = _solve(information, step, n_free)
+        cholesky(information)
+        largest = solve(information, step, n_free)
         if largest < _STEP_TOLERANCE:
             break
         length = min(1.0, _LONGEST_FIRTH_STEP / largest)

@@ -15,10 +15,12 @@ import numpy as np
 
 from markersift.arrays import Floats, Ints, Singles
 from markersift.kernels.jit import helper, inlined
-from markersift.kernels.simd import LANES, load, splat, store, total
+from markersift.kernels.logistic import cholesky, solve
+from markersift.kernels.simd import LANES, Vector, load, splat, store, total
 
 MOST_STEPS = 200
 MOST_SWEEPS = 500
+_LARGEST_JUMP = 256  # coefficients
 
 # The rows of State.entries.
 OLD, GRADIENT, CURVATURE, CENTRE, FACTOR, NEW = range(6)
@@ -155,17 +157,22 @@ def linearise(problem: Problem, state: State) -> None:
             entries[OLD, entry] = entries[NEW, entry] = state.coef[k, j]
 
 
+@inlined
+def _others(shares: Singles, k: int, v: int) -> Vector:
+    others = splat(1e-30)
+    for other in range(len(shares)):
+        if other != k:
+            others = others + load(shares, (other, v))
+    return others
+
+
 @helper
 def share_out(state: State, k: int) -> None:
     """Under a softmax, the risk that equation k just gained comes out of the others."""
     change, shares = state.change, state.shares
     n_equations = len(shares)
     for v in range(change.shape[1]):
-        others = splat(1e-30)
-        for other in range(n_equations):
-            if other != k:
-                others = others + load(shares, (other, v))
-        moved = (load(change, (k, v)) - load(change, (n_equations, v))) / others
+        moved = (load(change, (k, v)) - load(change, (n_equations, v))) / _others(shares, k, v)
         for other in range(n_equations):
             if other != k:
                 store(
@@ -227,6 +234,62 @@ def _sweep(state: State, l1: float, l2: float, entry_margin: float) -> float:
 
 
 @helper
+def _jump(state: State, l1: float, l2: float) -> None:
+    """Solve the quadratic model outright for the present signs, as far as the first that flips.
+
+    Where classes are almost separated, a few rows hold all the curvature and descent alone crawls.
+    """
+    z, curvature, change, entries, shares = (
+        state.z,
+        state.curvature,
+        state.change,
+        state.entries,
+        state.shares,
+    )
+    n_equations, n_vectors = len(curvature), z.shape[1]
+    free, owner, m = np.zeros(_LARGEST_JUMP, np.int64), np.zeros(_LARGEST_JUMP, np.int64), 0
+    for k in range(n_equations):
+        for e in range(state.bounds[k], state.bounds[k + 1]):
+            if entries[NEW, e] != 0.0 or l1 * entries[FACTOR, e] == 0.0:
+                if m == _LARGEST_JUMP:
+                    return
+                free[m], owner[m], m = e, k, m + 1
+    hessian, step, scratch = np.zeros((m, m)), np.zeros(m), n_equations
+    for a in range(m):
+        e, k, b = free[a], owner[a], entries[NEW, free[a]]
+        pull = entries[FACTOR, e] * (math.copysign(l1, b) + l2 * b)
+        step[a] = entries[GRADIENT, e] + dot(z, e, change, k) - pull
+        for other in range(a + 1):
+            if other == 0 or owner[other] != owner[other - 1]:
+                for v in range(n_vectors):
+                    weighted = load(z, (e, v)) * load(curvature, (k, v))
+                    if owner[other] != k:
+                        weighted = 0.0 - weighted * load(shares, (owner[other], v)) / _others(
+                            shares, k, v
+                        )
+                    store(change, (scratch, v), weighted)
+            hessian[a, other] = dot(z, free[other], change, scratch)
+        hessian[a, a] = hessian[a, a] * (1.0 + 3e-6) + l2 * entries[FACTOR, e]  # float32's rounding
+    if cholesky(hessian) == -math.inf:
+        return
+    solve(hessian, step, m)
+    length, first_to_flip = 1.0, -1
+    for a in range(m):
+        b = entries[NEW, free[a]]
+        if l1 * entries[FACTOR, free[a]] > 0.0 and b * (b + length * step[a]) < 0.0:
+            length, first_to_flip = -b / step[a], a
+    for a in range(m):
+        e, k = free[a], owner[a]
+        for v in range(n_vectors):
+            store(change, (scratch, v), load(change, (k, v)))
+            column = load(z, (e, v)) * load(curvature, (k, v))
+            store(change, (k, v), load(change, (k, v)) - column * (length * step[a]))
+        entries[NEW, e] = 0.0 if a == first_to_flip else entries[NEW, e] + length * step[a]
+        if n_equations > 1:
+            share_out(state, k)
+
+
+@helper
 def take_step(state: State, length: float) -> None:
     entries = state.entries
     for k in range(len(state.intercept)):
@@ -250,10 +313,13 @@ def minimise(problem: Problem, state: State, l1: float, l2: float, tolerance: fl
             break
         linearise(problem, state)
         goal = max(0.5 * tolerance, 0.01 * worst)
-        for _ in range(MOST_SWEEPS):
+        patience = 10 + state.bounds[-1] // 2  # sweeps that cost about what a jump does
+        for sweep in range(1, MOST_SWEEPS):
             seed = shuffle(state.order, state.bounds, seed)
             if _sweep(state, l1, l2, 0.1 * tolerance) <= goal:
                 break
+            if sweep % patience == 0:
+                _jump(state, l1, l2)
         previous, length = value, 1.0
         for _ in range(30):
             take_step(state, length)

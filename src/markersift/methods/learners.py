@@ -76,8 +76,12 @@ def random_forest(x: Floats, y: Ints, seed: int) -> Trees:
 def adaboost(x: Floats, y: Ints, seed: int) -> Trees:
     """Fifty stumps, each voting with its weight."""
     from sklearn.ensemble import AdaBoostClassifier
+    from sklearn.tree import DecisionTreeClassifier
 
     scaling, z = _standardised(x)
+    first = DecisionTreeClassifier(max_depth=1, random_state=seed).fit(z, y)
+    if first.score(z, y) <= 1 / (y.max() + 1) + 1e-9:  # boosting refuses to start from chance
+        return _trees([first.tree_], [first.tree_.value[:, 0]], y, **scaling)
     boosted = AdaBoostClassifier(n_estimators=50, random_state=seed).fit(z, y)
     trees, weights = [one.tree_ for one in boosted], boosted.estimator_weights_
     votes = [np.eye(y.max() + 1)[tree.value[:, 0].argmax(axis=1)] for tree in trees]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from markersift.cohort.options import FileName
+from markersift.cohort.options import FileName, LabelList
 from markersift.preprocessing.resample import Resampler
 from markersift.schema import Record
 
@@ -27,6 +27,7 @@ class MethodOptions(Record):
     l1_ratio: Annotated[float, Field(gt=0, le=1)] = 0.5
     penalty_weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     graph: FileName | None = None
+    covariates: LabelList = ()
     graph_weights: GraphWeights = "adaptive"
     graph_screen: Annotated[int, Field(ge=2, le=5000)] = 100
     rfe_protocol: RfeProtocol = "half-samples"

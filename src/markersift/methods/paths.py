@@ -71,17 +71,14 @@ class PathProposal:
             chosen = Series(label="Chosen", style="points", x=lambdas[[step]], y=y[[step]])
             return Plot(x=PENALTY_AXIS, y=axis, series=[Series(label="", x=lambdas, y=y), chosen])
 
-        chart = Chart(
-            name="path",
-            title="Choice of the penalty",
-            caption="A smaller penalty lets more markers in. The one chosen has the least deviance "
-            "(twice the log-loss) in the inner folds. The path ends where the panel would pass "
-            "its size limit.",
-            plots=[
-                plot(2 * lowest, Axis(label="Deviance in the inner folds")),
-                plot(
-                    self.sizes[: len(lambdas)].astype(float), Axis(label="Markers", scale="count")
-                ),
-            ],
+        plots = [plot(2 * lowest, Axis(label="Deviance in the inner folds"))]
+        caption = (
+            "The penalty chosen has the least deviance (twice the log-loss) in the inner folds."
         )
+        if np.ptp(self.sizes):
+            plots.append(
+                plot(self.sizes[: len(lambdas)].astype(float), Axis(label="Markers", scale="count"))
+            )
+            caption += " A smaller one lets more markers in, as far as the size limit allows."
+        chart = Chart(name="path", title="Choice of the penalty", caption=caption, plots=plots)
         return Description([chart], facts=facts)

@@ -111,7 +111,12 @@ def _draw_plot(axes: Axes, plot: Plot, *, legend: bool) -> None:
             "borderaxespad": 0,
         }
         handles, labels = map(list, zip(*named, strict=True))
-        axes.legend(handles, labels, fontsize=8, **(above if plot.categories else {}))
+        axes.legend(
+            handles,
+            labels,
+            fontsize=8,
+            **(above if plot.categories or plot.x.scale == "hidden" else {}),
+        )
 
 
 def _draw_series(axes: Axes, series: Series, colour: str, dash: str, *, sideways: bool) -> Any:
@@ -149,7 +154,7 @@ def _set_axis(axes: Axes, which: str, axis: Axis) -> None:
         axes.set(**{f"{which}lim": axis.limits})
     if axis.scale == "hidden":
         axes.set_axis_off()
-        axes.margins(0.08)
+        axes.margins(0.22, 0.08)  # room for the names
     elif axis.scale == "count":
         target.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
     elif axis.scale == "log":

@@ -24,7 +24,7 @@ from markersift.preprocessing.arrays.steps import ArraySteps, Prepared
 from markersift.study.settings import Settings
 
 _FEWEST_PROBES = 100
-_LARGEST_LOG = 100  # a 99th percentile above this is no logarithm
+_LARGEST_LOG = 50  # no logarithm of an intensity or a count is higher
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,10 @@ def _noting(cohort: Cohort, code: str, message: str, rows: Bools | Ints | None =
 
 def set_up_arrays(table: Table, cohort: Cohort, settings: Settings) -> Arrays:
     steps = settings.steps - {"repeats"}
-    if not (steps or settings.annotation or settings.probe_level):
-        return Arrays(cohort)
     markers = cohort.markers
     others = {table.names[table.find(name, "--covariates")] for name in settings.covariates}
+    if not (steps or settings.annotation or settings.probe_level):
+        return Arrays(cohort)
     probes = np.flatnonzero(
         [n not in others and j not in markers.levels for j, n in enumerate(markers.names)]
     )
@@ -63,7 +63,10 @@ def set_up_arrays(table: Table, cohort: Cohort, settings: Settings) -> Arrays:
         cohort = _noting(cohort, "nuse-unavailable", message)
 
     values = cohort.markers.values.copy()
-    linear = bool(len(probes) and np.nanquantile(values[probes], 0.99) > _LARGEST_LOG)
+    known = np.nan_to_num(values[probes])
+    linear = bool(
+        known.max(initial=0) > _LARGEST_LOG or (known.min(initial=0) >= 0 and not (known % 1).any())
+    )
     log = "log" in settings.preprocess or ("log" in steps and linear)
     if log:
         values[probes] = log_transform(values[probes])

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, ValidationError
 from markersift.cohort.options import FileName, LabelList, TableOptions, as_labels
 from markersift.errors import InputError, suggestion
 from markersift.methods.options import MethodOptions
+from markersift.methods.penalized import PENALTIES
 from markersift.methods.registry import expand
 
 Step = Literal["repeats", "quality", "log", "quantile", "duplicates"]
@@ -20,7 +21,6 @@ class Settings(MethodOptions, TableOptions):
     seed: NonNegativeInt = 0
     expression: bool = False
     preprocess: Annotated[tuple[Step, ...], BeforeValidator(as_labels)] = ()
-    covariates: LabelList = ()
     annotation: FileName | None = None
     probe_level: FileName | None = None
 
@@ -32,6 +32,10 @@ class Settings(MethodOptions, TableOptions):
     def methods(self) -> list[str]:
         """A graph is only given to be used, so it adds its method to the default ones."""
         names = expand(self.method)
+        if self.penalty_weights and set(names).isdisjoint(PENALTIES):
+            raise InputError(
+                f"--penalty-weights is for --method {', '.join(PENALTIES)}. Add one of those."
+            )
         if self.graph is not None and "graph" not in names:
             if "method" in self.model_fields_set:
                 raise InputError("--graph is for --method graph. Add that, or leave --graph out.")

@@ -33,14 +33,22 @@ def subnetwork(
     x, y = layout(adjacent).T
 
     signs = np.append(np.sign(effects[shown]), np.zeros(len(labels) - len(shown)))
-    kinds = {1: f"Raises the risk of {classes[1]}", -1: "Lowers it", 0: "Gene set"}
+    kinds = {
+        1: f"Raises the risk of {classes[1]}",
+        -1: f"Lowers the risk of {classes[1]}",
+        0: "Gene set",
+    }
     kinds = kinds if len(classes) == 2 else {1: "Marker", 0: "Gene set"}
     ends = np.column_stack([first, second]).ravel()
     series = [Series(label="", style="edges", x=x[ends], y=y[ends])]
     for sign, label in kinds.items():
-        if len(nodes := np.flatnonzero(signs == sign)):
-            named = [labels[k] for k in nodes]
-            series.append(Series(label=label, style="points", x=x[nodes], y=y[nodes], names=named))
+        nodes = np.flatnonzero(signs == sign)  # an empty series keeps each sign to one colour
+        named = [labels[k] for k in nodes]
+        series.append(
+            Series(
+                label=label if named else "", style="points", x=x[nodes], y=y[nodes], names=named
+            )
+        )
     which = "The selected markers."
     if len(shown) < len(selected):
         which = f"The {len(shown)} strongest of {len(selected):,} selected markers."

@@ -79,6 +79,8 @@ class GraphProposal(PathProposal):
 def from_options(options: MethodOptions, cohort: Cohort) -> GraphLogistic:
     structure = None
     if options.graph is not None:
-        structure = read_structure(pathlib.Path(options.graph), cohort.markers.names)
+        structure = read_structure(
+            pathlib.Path(options.graph), cohort.markers.names, options.covariates
+        )
     cap = options.cap(len(cohort.outcome.classes))
     return GraphLogistic(structure, options.graph_weights, options.graph_screen, cap)
