@@ -108,7 +108,7 @@ def test_a_wide_table_is_screened_for_a_net_and_says_so():
         frame(*shifted(4, p=300)), "status", method="bayes-net", repeats=1, folds=2
     ).results
     assert "covered 20 of 300 markers" in findings(results)["screened"]
-    assert 0 < results.methods["bayes-net"].facts["effective_parameters"] < 37
+    assert 0 < results.methods["bayes-net"].facts["effective_parameters"] < 49
 
 
 def test_the_screen_tests_a_categorys_levels_together():

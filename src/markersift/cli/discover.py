@@ -107,7 +107,7 @@ def discover(
     ] = False,
     prototypes: Annotated[bool, flag(_KNN, "--prototypes", "Select patients too.")] = False,
     ensemble: Annotated[bool, flag(_KNN, "--ensemble", "Up to 5 front members vote.")] = False,
-    population: Annotated[Count, option(_KNN, "N", "Default: 100.")] = None,
+    population: Annotated[Count, option(_KNN, "N", "Default: 200; past 150 rows, 100.")] = None,
     generations: Annotated[Count, option(_KNN, "N", "Default: 100.")] = None,
     screen_test: Annotated[
         Text, option(_NETS, "NAME", "Logistic: likelihood-ratio (default) or wald.")
@@ -115,9 +115,7 @@ def discover(
     univariate_screen: Annotated[
         bool, flag(_NETS, "--univariate-screen", "Before a network too.")
     ] = False,
-    hidden_units: Annotated[
-        Count, option(_NETS, "N", "Default: log2 of the inputs, at least 2.")
-    ] = None,
+    hidden_units: Annotated[Count, option(_NETS, "N", "Default: about log2 of the inputs.")] = None,
     net_form: Annotated[
         Text, option(_NETS, "NAME", "bayes-net: evidence (default) or least-squares.")
     ] = None,

@@ -91,7 +91,7 @@ class BayesianNetClassifier(_NetClassifier):
 
     Parameters
     ----------
-    hidden_units : by default log2 of the number of features, and at least 2. 0 is a linear model.
+    hidden_units : by default log2 of the number of features, and at least 4. 0 is a linear model.
     form : ``"evidence"`` fits cross-entropy and gives probabilities. ``"least-squares"`` is Foresee
         and Hagan's, whose output is a score that ``predict_proba`` only squashes.
     n_starts : nets to average. By default 5 for the evidence form, and else 1.

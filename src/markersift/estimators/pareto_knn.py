@@ -30,7 +30,8 @@ class ParetoKNNClassifier(PanelClassifier):
     balanced : whether each class, and not each row, counts the same in the error.
     prototypes : whether the search also chooses which rows may be neighbours.
     ensemble : whether up to 5 members of the front vote together.
-    population, generations, random_state : of the search.
+    population, generations, random_state : of the search. The population is by default 200 for up
+        to 150 samples, and else 100.
 
     Attributes
     ----------
@@ -50,7 +51,7 @@ class ParetoKNNClassifier(PanelClassifier):
         balanced: bool = False,
         prototypes: bool = False,
         ensemble: bool = False,
-        population: int = 100,
+        population: int | None = None,
         generations: int = 100,
         random_state: Any = 0,
     ) -> None:
@@ -67,7 +68,7 @@ class ParetoKNNClassifier(PanelClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        self._check_counts("k", "population", "generations", optional=("max_size",))
+        self._check_counts("k", "generations", optional=("max_size", "population"))
         self._check_choice("genome", *get_args(Genome))
         self._check_choice("distance", *get_args(Distance))
         training = self._training(X, y, groups, self.random_state)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from markersift.arrays import Bools, Floats, Ints
-from markersift.kernels.jit import helper, kernel
+from markersift.kernels.jit import helper, inlined, kernel
+from markersift.kernels.simd import LANES, load, maximum, minimum, splat_double, store, vectors
 
 TIE = 1e-9  # squared distances of standardised columns within this are equal
-_BLOCK = 128  # rows whose neighbours are found together, so that nothing is rows by rows
 _FAR = 1e300
 
 
@@ -26,7 +26,7 @@ class Sample(NamedTuple):
 @helper
 def _coordinates(sample: Sample, weights: Floats, out: Floats) -> int:
     """The weighted columns in use, whitened if there is a covariance. Returns their number."""
-    used, n = np.flatnonzero(weights), out.shape[1]
+    used, n = np.flatnonzero(weights), len(sample.y)
     factor = np.zeros((len(used), len(used) if len(sample.covariance) else 0))
     for a in range(len(used)):
         for i in range(n):
@@ -43,71 +43,82 @@ def _coordinates(sample: Sample, weights: Floats, out: Floats) -> int:
     return len(used)
 
 
-@helper
-def _credit(
-    sample: Sample, distances: Floats, votes: Floats, reach: Floats, row: int, i: int
-) -> float:
+@inlined
+def _credit(y: Ints, distances: Floats, votes: Floats, reach: float, row: int, lane: int) -> float:
     """1 if the row's own class wins. Tied classes compare summed distances, and then share it."""
-    own, most, n_tied = sample.y[row], 0.0, 0
-    for c in range(sample.n_classes):
-        most = max(most, votes[c, i])
-    if votes[own, i] < most:
-        return 0.0
-    for c in range(sample.n_classes):
-        n_tied += votes[c, i] == most
-    if n_tied == 1 or most == 0.0:
-        return 1.0 / n_tied
-    sums = np.zeros(sample.n_classes)
+    own, n_tied = y[row], 0
+    for c in range(len(votes)):
+        if votes[c, lane] > votes[own, lane]:
+            return 0.0
+        n_tied += votes[c, lane] == votes[own, lane]
+    if n_tied == 1:
+        return 1.0
+    sums = np.zeros(len(votes))
     for j in range(len(distances)):
-        if distances[j, i] <= reach[i]:
-            sums[sample.y[j]] += math.sqrt(distances[j, i])
+        if distances[j, lane] < reach:
+            sums[y[j]] += math.sqrt(distances[j, lane])
     n_tied = 0
-    for c in range(sample.n_classes):
-        if votes[c, i] == most:
+    for c in range(len(votes)):
+        if votes[c, lane] == votes[own, lane]:
             if sums[c] < sums[own] - TIE:
                 return 0.0
             n_tied += sums[c] <= sums[own] + TIE
     return 1.0 / n_tied
 
 
-@kernel
 def errors(sample: Sample, weights: Floats, kept: Bools) -> Floats:
     """For each row of ``weights`` (columns) and of ``kept`` (the rows that may be neighbours).
 
     Every row that ties with the k-th neighbour votes, so the order of the rows never matters.
     """
-    n, k, groups = len(sample.y), sample.k, sample.groups
-    result, points = np.zeros(len(weights)), np.zeros(sample.z.shape)
-    distances, nearest = np.zeros((n, _BLOCK)), np.zeros((k, _BLOCK))
-    votes, carried = np.zeros((sample.n_classes, _BLOCK)), np.zeros(_BLOCK)
+    n, n_vectors = len(sample.y), -(-len(sample.y) // LANES)
+    points, groups = vectors(len(sample.z), n_vectors, dtype=float), vectors(n_vectors, dtype=float)
+    groups.reshape(-1)[:n] = sample.groups
+    work = (vectors(size, dtype=float) for size in (n, sample.k, sample.n_classes))
+    return _errors(sample, weights, kept, points, points.reshape(len(points), -1), groups, *work)
+
+
+@kernel
+def _errors(
+    sample: Sample,
+    weights: Floats,
+    kept: Bools,
+    points: Floats,
+    flat: Floats,
+    groups: Floats,
+    distances: Floats,
+    nearest: Floats,
+    votes: Floats,
+) -> Floats:
+    """Each lane is a row whose neighbours are sought, so nothing is rows by rows."""
+    y, group_of, n, k = sample.y, sample.groups, len(sample.y), sample.k
+    result = np.zeros(len(weights))
     for one in range(len(weights)):
-        d = _coordinates(sample, weights[one], points)
-        for first in range(0, n, _BLOCK):
-            count, start = np.uint64(min(_BLOCK, n - first)), np.uint64(first)
-            nearest[:] = _FAR
-            votes[:] = 0.0
+        d = _coordinates(sample, weights[one], flat)
+        for v in range(len(groups)):
+            for place in range(k):
+                store(nearest, place, splat_double(_FAR))
+            for label in range(len(votes)):
+                store(votes, label, splat_double(0.0))
             for j in range(n):
-                group = groups[j]
-                for i in range(count):
-                    carried[i] = 0.0 if kept[one, j] and groups[start + i] != group else _FAR
-                for a in range(d if kept[one, j] else 0):
-                    other = points[a, j]
-                    for i in range(count):
-                        carried[i] += (points[a, start + i] - other) ** 2
-                for i in range(count):
-                    distances[j, i] = carried[i]
-                for place in range(k if kept[one, j] else 0):  # insertion into each sorted list
-                    for i in range(count):
-                        held, new = nearest[place, i], carried[i]
-                        nearest[place, i] = new if new < held else held
-                        carried[i] = held if new < held else new
-            for i in range(count):
-                carried[i] = min(nearest[k - 1, i] + TIE, 0.5 * _FAR)
+                if not kept[one, j]:
+                    store(distances, j, splat_double(_FAR))
+                    continue
+                squares = (load(groups, v) == group_of[j]) * _FAR
+                for a in range(d):
+                    gap = load(points, (a, v)) - flat[a, j]
+                    squares = squares + gap * gap
+                store(distances, j, squares)
+                for place in range(k):  # insertion into each lane's sorted list
+                    held = load(nearest, place)
+                    store(nearest, place, minimum(held, squares))
+                    squares = maximum(held, squares)
+            reach = minimum(load(nearest, k - 1) + TIE, 0.5 * _FAR)
+            store(nearest, k - 1, reach)
             for j in range(n):
-                label = sample.y[j]
-                for i in range(count):
-                    votes[label, i] += distances[j, i] <= carried[i]
-            for place in range(min(_BLOCK, n - first)):
-                credit = _credit(sample, distances, votes, carried, first + place, place)
-                result[one] += sample.costs[first + place] * (1.0 - credit)
+                store(votes, y[j], load(votes, y[j]) + (load(distances, j) < reach))
+            for lane in range(min(LANES, n - v * LANES)):
+                row = v * LANES + lane
+                credit = _credit(y, distances, votes, nearest[k - 1, lane], row, lane)
+                result[one] += sample.costs[row] * (1.0 - credit)
     return result

@@ -5,6 +5,7 @@ vector instructions instead, which become one AVX-512 register, two AVX2 or four
 
 Vectors live in C-ordered float32 arrays whose last axis has length ``LANES``. Arithmetic operators
 work lane by lane and accept a scalar on either side. A comparison gives 1.0 or 0.0 in each lane.
+Float64 arrays give float64 vectors, which have the operators, ``minimum``, ``maximum`` and ``where``.
 """
 
 import operator
@@ -16,8 +17,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import NDArray
 
-from markersift.arrays import Singles
 from markersift.kernels.jit import helper
 
 LANES = 16
@@ -29,21 +30,24 @@ _INTS = ir.VectorType(_INT, LANES)
 
 
 class _VectorType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name=f"float32x{LANES}")
+    def __init__(self, dtype: Any, llvm_type: Any) -> None:
+        super().__init__(name=f"{dtype}x{LANES}")
+        self.dtype, self.llvm_type = dtype, llvm_type
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+        super().__init__(manager, numba_type, numba_type.llvm_type)
 
 
-_VECTOR = _VectorType()
+_SINGLE = _VectorType(types.float32, _FLOATS)
+_DOUBLE = _VectorType(types.float64, ir.VectorType(ir.DoubleType(), LANES))
+_OF_ARRAY = {types.float32: _SINGLE, types.float64: _DOUBLE}
 
 
-def _floats(value: float) -> Any:
-    return ir.Constant(_FLOATS, [value] * LANES)
+def _like(vector: Any, value: float) -> Any:
+    return ir.Constant(vector.type, [value] * LANES)
 
 
 def _ints(value: int) -> Any:
@@ -56,23 +60,26 @@ def _call(builder: Any, name: str, *args: Any) -> Any:
     return builder.call(function, args)
 
 
-def _lanewise(arity: int, emit: Callable[..., Any]) -> Any:
+def _lanewise(arity: int, emit: Callable[..., Any], usual: Any = _SINGLE) -> Any:
     """An intrinsic that broadcasts its scalar arguments and hands the vectors to ``emit``."""
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vectors = []
+        result, vectors = signature.return_type, []
         for value, kind in zip(args, signature.args, strict=True):
-            if kind != _VECTOR:
-                scalar = context.cast(builder, value, kind, types.float32)
-                first = builder.insert_element(_floats(0.0), scalar, _INT(0))
+            if kind != result:
+                scalar = context.cast(builder, value, kind, result.dtype)
+                first = builder.insert_element(ir.Constant(result.llvm_type, None), scalar, _INT(0))
                 value = builder.shuffle_vector(first, first, _ints(0))
             vectors.append(value)
         return emit(builder, *vectors)
 
+    def typed(*args: Any) -> Any:
+        return (_DOUBLE if _DOUBLE in args else usual)(*args), codegen
+
     typers = (
-        lambda context, a: (_VECTOR(a), codegen),
-        lambda context, a, b: (_VECTOR(a, b), codegen),
-        lambda context, a, b, c: (_VECTOR(a, b, c), codegen),
+        lambda context, a: typed(a),
+        lambda context, a, b: typed(a, b),
+        lambda context, a, b, c: typed(a, b, c),
     )
     return intrinsic(typers[arity - 1])
 
@@ -82,11 +89,13 @@ def _operator(symbol: Any, emit: Callable[..., Any]) -> None:
 
     @overload(symbol)
     def _(a, b):  # type: ignore[no-untyped-def]  # Numba wants the lambda's exact signature
-        return (lambda a, b: operation(a, b)) if _VECTOR in (a, b) else None
+        return (lambda a, b: operation(a, b)) if {a, b} & {_SINGLE, _DOUBLE} else None
 
 
 def _comparison(sign: str) -> Callable[..., Any]:
-    return lambda llvm, a, b: llvm.select(llvm.fcmp_ordered(sign, a, b), _floats(1.0), _floats(0.0))
+    return lambda llvm, a, b: llvm.select(
+        llvm.fcmp_ordered(sign, a, b), _like(a, 1.0), _like(a, 0.0)
+    )
 
 
 _operator(operator.add, lambda llvm, a, b: llvm.fadd(a, b, flags=("contract",)))
@@ -97,11 +106,12 @@ _operator(operator.lt, _comparison("<"))
 _operator(operator.eq, _comparison("=="))
 
 splat = _lanewise(1, lambda llvm, a: a)
+splat_double = _lanewise(1, lambda llvm, a: a, _DOUBLE)
 absolute = _lanewise(1, lambda llvm, a: _call(llvm, "fabs", a))
 minimum = _lanewise(2, lambda llvm, a, b: llvm.select(llvm.fcmp_ordered("<", a, b), a, b))
 maximum = _lanewise(2, lambda llvm, a, b: llvm.select(llvm.fcmp_ordered(">", a, b), a, b))
 where = _lanewise(
-    3, lambda llvm, c, a, b: llvm.select(llvm.fcmp_ordered("!=", c, _floats(0.0)), a, b)
+    3, lambda llvm, c, a, b: llvm.select(llvm.fcmp_ordered("!=", c, _like(c, 0.0)), a, b)
 )
 
 
@@ -134,7 +144,9 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         index = builder.add(builder.mul(outer, builder.extract_value(array.shape, 1)), inner)
     else:
         index = args[1]
-    return builder.gep(builder.bitcast(array.data, _FLOATS.as_pointer()), [index])
+    return builder.gep(
+        builder.bitcast(array.data, _OF_ARRAY[array_type.dtype].llvm_type.as_pointer()), [index]
+    )
 
 
 def _index_type(index: Any) -> Any:
@@ -146,9 +158,13 @@ def load(context: Any, array: Any, index: Any) -> Any:
     """The vector ``array[index]``, for an index ``i`` or ``(i, j)``."""
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), typ=_FLOATS, align=4)
+        return builder.load(
+            _address(context, builder, signature, args),
+            typ=signature.return_type.llvm_type,
+            align=4,
+        )
 
-    return _VECTOR(array, _index_type(index)), codegen
+    return _OF_ARRAY[array.dtype](array, _index_type(index)), codegen
 
 
 @intrinsic
@@ -159,7 +175,7 @@ def store(context: Any, array: Any, index: Any, vector: Any) -> Any:
         builder.store(args[2], _address(context, builder, signature, args), align=4)
         return context.get_dummy_value()
 
-    return types.none(array, _index_type(index), _VECTOR), codegen
+    return types.none(array, _index_type(index), _OF_ARRAY[array.dtype]), codegen
 
 
 @intrinsic
@@ -174,7 +190,7 @@ def total(context: Any, vector: Any) -> Any:
             half //= 2
         return builder.extract_element(value, _INT(0))
 
-    return types.float32(_VECTOR), codegen
+    return types.float32(_SINGLE), codegen
 
 
 @helper
@@ -198,9 +214,9 @@ def log1p(x: Vector) -> Vector:
     return doublings * 0.6931471805599453 + s * series
 
 
-def vectors(*shape: int) -> Singles:
+def vectors(*shape: int, dtype: type = np.float32) -> NDArray[Any]:
     """Zeros of shape ``(*shape, LANES)``, aligned so that no vector straddles a cache line."""
     size = int(np.prod(shape)) * LANES
-    memory = np.zeros(size + LANES, np.float32)
-    skip = -memory.ctypes.data % 64 // 4
+    memory = np.zeros(size + LANES, dtype)
+    skip = -memory.ctypes.data % 64 // memory.itemsize
     return memory[skip : skip + size].reshape(*shape, LANES)

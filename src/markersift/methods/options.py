@@ -38,7 +38,7 @@ class MethodOptions(Record):
     balanced_error: bool = False
     prototypes: bool = False
     ensemble: bool = False
-    population: Annotated[int, Field(ge=2, le=10_000)] = 100
+    population: Annotated[int, Field(ge=2, le=10_000)] | None = None
     generations: Annotated[int, Field(ge=1, le=10_000)] = 100
     screen_test: ScreenTest = "likelihood-ratio"
     univariate_screen: bool = False

@@ -28,7 +28,7 @@ _AFTER_SCREEN = 20
 class Network:
     form: Form
     max_size: int | None = None
-    units: int | None = None  # by default log2 of the inputs, and at least 2
+    units: int | None = None  # by default log2 of the inputs, and at least 2 or 4
     starts: int | None = None  # by default 5 for the evidence form, and else 1
     screen: bool = False  # whether the paper's univariate screen comes first
     rate: float = 0.01
@@ -58,14 +58,17 @@ class Network:
             mean, spread = (x.max(axis=0) + x.min(axis=0)) / 2, np.ptp(x, axis=0) / 2
         scale = 1 / np.where(spread > 1e-12 * abs(mean), spread, np.inf)
         inputs = np.vstack([((x - mean) * scale).T, np.ones(len(x))])
-        units = max(2, round(np.log2(x.shape[1]))) if self.units is None else self.units
+        # A product of two markers takes four tanh units with biases. The Bayesian net's decay makes
+        # spare units harmless, so it starts with both.
+        fewest, bias_sd = (2, 0.0) if self.form == "backpropagation" else (4, 1.0)
+        units = max(fewest, round(np.log2(x.shape[1]))) if self.units is None else self.units
 
         nets, trained = [], []
         for target in range(n_classes == 2, n_classes):
             y = (training.y == target).astype(np.float64)
             for start in range(self.starts or (5 if self.form == "evidence" else 1)):
                 rng = np.random.default_rng(child_seed(training.seed, start))
-                weights = trainers.initial_weights(len(inputs), units, rng)
+                weights = trainers.initial_weights(len(inputs), units, bias_sd, rng)
                 if self.form == "backpropagation":
                     one = trainers.backpropagation(
                         inputs, y, weights, units, self.rate, self.epochs

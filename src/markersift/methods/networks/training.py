@@ -22,14 +22,16 @@ class Trained(NamedTuple):
     penalty: float | None = None  # the weight decay that the evidence chose
 
 
-def initial_weights(n_inputs: int, n_units: int, rng: np.random.Generator) -> Floats:
-    """N(0, 1 / fan-in), and zero biases. ``n_inputs`` counts the input of ones."""
+def initial_weights(
+    n_inputs: int, n_units: int, bias_sd: float, rng: np.random.Generator
+) -> Floats:
+    """N(0, 1 / fan-in), and hidden biases of this spread. ``n_inputs`` counts the input of ones."""
 
-    def layer(n_outputs: int, fan_in: int) -> Floats:
+    def layer(n_outputs: int, fan_in: int, bias_sd: float) -> Floats:
         weights = rng.normal(0, fan_in**-0.5, (n_outputs, fan_in))
-        return np.column_stack([weights, np.zeros(n_outputs)]).ravel()
+        return np.column_stack([weights, rng.normal(0, bias_sd, n_outputs)]).ravel()
 
-    return np.append(layer(n_units, n_inputs - 1), layer(1, n_units or n_inputs - 1))
+    return np.append(layer(n_units, n_inputs - 1, bias_sd), layer(1, n_units or n_inputs - 1, 0))
 
 
 def backpropagation(

@@ -30,7 +30,7 @@ class ParetoKnn:
     balanced: bool = False
     prototypes: bool = False
     ensemble: bool = False
-    population: int = 100
+    population: int | None = None
     generations: int = 100
 
     @property
@@ -106,7 +106,8 @@ class ParetoProposal(PanelList):
             rng=np.random.default_rng(training.seed),
         )
         self.search = Search(self._sample, self._marker, breeder, training.jobs)
-        self.search.run(method.population, method.generations)
+        # A larger population finds a better front, but each member costs the square of the rows.
+        self.search.run(method.population or (200 if n <= 150 else 100), method.generations)
         self.front = self.search.front()
 
     def _within(self, limit: int) -> list[Member]:

@@ -22,6 +22,11 @@ class Genomes(NamedTuple):
     def take(self, members: Ints | slice) -> "Genomes":
         return Genomes(self.masks[members], self.weights[members], self.kept[members])
 
+    def ratios(self) -> Floats:
+        """The weights in use, over the largest: only their ratios matter."""
+        weights = self.masks * self.weights
+        return weights / weights.max(axis=1, keepdims=True)
+
     def join(self, other: "Genomes") -> "Genomes":
         return Genomes._make(map(np.concatenate, zip(self, other, strict=True)))
 

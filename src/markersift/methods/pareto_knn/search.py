@@ -11,6 +11,8 @@ from markersift.kernels.neighbours import Sample, errors
 from markersift.methods.pareto_knn.nsga import HEAVIEST, Breeder, Genomes, rank_and_crowding
 from markersift.parallel import spread
 
+_BROOD = 3  # children bred for each that is scored
+
 
 class Member(NamedTuple):
     error: float
@@ -61,7 +63,7 @@ class Search:
         keys, objectives = self.evaluate(population)
         for generation in range(generations):
             if generation:
-                children = self._breeder.children(population, size)
+                children = self._unseen(population, size)
                 more_keys, more = self.evaluate(children)
                 population, keys = population.join(children), keys + more_keys
                 objectives = np.vstack([objectives, more])
@@ -77,16 +79,29 @@ class Search:
             )
             self.history.append(objectives)
 
+    def _unseen(self, population: Genomes, count: int) -> Genomes:
+        """Children, those first that were never scored: a repeat would teach the search nothing."""
+        brood = self._breeder.children(population, _BROOD * count)
+        first = {key: k for k, key in enumerate(self._keys(brood)) if key not in self._errors}
+        return brood.take(np.array([*first.values(), *range(count)][:count]))
+
+    def _keys(self, genomes: Genomes) -> list[bytes]:
+        parts = [
+            genomes.ratios().view(np.uint8)
+            if self._breeder.vary_weights
+            else np.packbits(genomes.masks, axis=1)
+        ]
+        packed = np.hstack(parts + [np.packbits(genomes.kept, axis=1)] * self._breeder.vary_rows)
+        return packed.view(f"V{packed.shape[1]}").ravel().tolist()
+
     def evaluate(self, genomes: Genomes) -> tuple[list[bytes], Floats]:
         """A key for each genome, and its objectives: error, markers and rows."""
-        masks, weights, kept = genomes
-        weights = masks * weights
-        weights /= weights.max(axis=1, keepdims=True)  # only their ratios matter
-        parts = [
-            weights.view(np.uint8) if self._breeder.vary_weights else np.packbits(masks, axis=1)
-        ]
-        packed = np.hstack(parts + [np.packbits(kept, axis=1)] * self._breeder.vary_rows)
-        keys = packed.view(f"V{packed.shape[1]}").ravel().tolist()
+        keys, masks, weights, kept = (
+            self._keys(genomes),
+            genomes.masks,
+            genomes.ratios(),
+            genomes.kept,
+        )
         fresh = {key: k for k, key in enumerate(keys) if key not in self._errors}
         new = np.fromiter(fresh.values(), np.int64)
 
