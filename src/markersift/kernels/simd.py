@@ -5,7 +5,7 @@ vector instructions instead, which become one AVX-512 register, two AVX2 or four
 
 Vectors live in C-ordered float32 arrays whose last axis has length ``LANES``. Arithmetic operators
 work lane by lane and accept a scalar on either side. A comparison gives 1.0 or 0.0 in each lane.
-Float64 arrays give float64 vectors, which have the operators, ``minimum``, ``maximum`` and ``where``.
+Float64 arrays give float64 vectors, with the operators, ``minimum``, ``maximum`` and ``where``.
 """
 
 import operator
@@ -217,6 +217,6 @@ def log1p(x: Vector) -> Vector:
 def vectors(*shape: int, dtype: type = np.float32) -> NDArray[Any]:
     """Zeros of shape ``(*shape, LANES)``, aligned so that no vector straddles a cache line."""
     size = int(np.prod(shape)) * LANES
-    memory = np.zeros(size + LANES, dtype)
+    memory: NDArray[Any] = np.zeros(size + LANES, dtype)
     skip = -memory.ctypes.data % 64 // memory.itemsize
     return memory[skip : skip + size].reshape(*shape, LANES)
