@@ -194,6 +194,7 @@ NAMES = ["TP53", "MDM2", "CDK4", "RB1"]
         ("g.txt", '"from" "to"\n"1" "TP53" "MDM2"\n"2" "MDM2" "CDK4"\n'),
         ("g.csv", ",from,to\n0,TP53,MDM2\n1,MDM2,CDK4\n"),
         ("g.csv", "TP53,MDM2,RB1\nMDM2,CDK4,RB1\nMDM2,other,RB1\n"),  # a score that is also an ID
+        ("g.csv", "sep=;\nscore;from;to\n0,9;TP53;MDM2\n0,4;MDM2;CDK4\n"),
         ("g.sif.txt", "TP53\tMDM2\nMDM2\tCDK4\n"),
         ("g.txt", "TP53 binds MDM2\nMDM2 binds CDK4\n"),
     ],
@@ -215,7 +216,7 @@ def test_graph_files(tmp_path, name, content):
         ("g.sif", "TP53 pp MDM2\nRB1 pp CDK4\nRB1 pp\n", "line 3 lacks a node"),
         ("g.gmt", "A\tabout\tTP53\nB\tTP53\n", "line 2 has a gene in place of its description"),
         ("g.gmt", "A\tabout\tTP53\nB\n", "line 2 is no new gene set"),
-        ("g.csv", "P04637,Q00987,TP53,MDM2\nTP53,1,0,0\n", ".*no edge joins two markers"),
+        ("g.csv", "gene,TP53,MDM2\nTP53,0,1\nMDM2,1,0\n", ".*no edge joins two markers"),
         ("g.csv", "7157,4193\n", "none of its names"),
         ("g.gmt", "A\tabout\t7157\n", "none of its names"),
         ("g.csv", "\n", "the file is empty"),

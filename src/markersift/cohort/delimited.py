@@ -30,9 +30,7 @@ def read_delimited(
     rows = _rows(lines, separator, path)
     sample = list(islice(rows, _SAMPLE))
     if not sample:
-        raise InputError(
-            f"{path}: the file is empty. It needs a header and a row for each patient."
-        )
+        raise InputError(f"{path}: the file is empty. It needs a header, and rows below it.")
     top = _header_place(sample, expected)
     (header_line, header), body = sample[top], sample[top + 1 :]
     if separator == "\t" and body and all(len(cells) == len(header) + 1 for _, cells in body):
@@ -57,7 +55,7 @@ def read_delimited(
             positions.append(line)
             kept.append(np.array(cells[: len(header)] + [""] * (len(header) - len(cells)), TEXT))
     if not kept:
-        raise InputError(f"{path}: has a header but no rows. It needs a row for each patient.")
+        raise InputError(f"{path}: has a header but no rows. Save the table with its values.")
     columns = np.strings.strip(np.stack(kept, axis=1))
     findings = []
     if notes:

@@ -65,7 +65,7 @@ def graph_of(source: str, edges: Sequence[Sequence[str]], markers: Sequence[str]
     if not n_edges:
         raise InputError(
             f"{source}: {matched}, but no edge joins two markers; its last reads "
-            f"{quoted(edges[-1])}. Put each edge's ends in the first two columns, and name a file "
+            f"{quoted(edges[-1])}. Give one edge on each line, and name a file "
             "of gene sets *.gmt."
         )
     matched += f", joined by {counted(n_edges, 'edge')}. Markers without an edge compete alone."
@@ -102,7 +102,22 @@ def read_structure(path: Path, markers: Sequence[str], covariates: Sequence[str]
         del lines[0]
     if ".sif" in suffixes or _has_relations(lines, find):
         return graph_of(str(path), list(_sif(path, lines)), markers)
-    return graph_of(str(path), list(_edge_list(path, _without_row_numbers(lines))), markers)
+    return graph_of(
+        str(path), list(_edge_list(path, _ends(_without_row_numbers(lines), find))), markers
+    )
+
+
+def _ends(lines: list[Line], find: Callable[[str], int | None]) -> list[Line]:
+    """The first two columns that name markers. A score or an accession may come before them."""
+    naming = {
+        k for _, cells in lines[:1000] for k, cell in enumerate(cells) if find(cell) is not None
+    }
+    if len(naming) < 2 or {0, 1} <= naming:
+        return lines
+    return [
+        (number, [cells[k] for k in sorted(naming)[:2] if k < len(cells)])
+        for number, cells in lines
+    ]
 
 
 def _has_relations(lines: list[Line], find: Callable[[str], int | None]) -> bool:
@@ -125,7 +140,9 @@ def _without_row_numbers(lines: list[Line]) -> list[Line]:
 def _fields(path: Path) -> Iterator[Line]:
     """Split at tabs, else at commas or semicolons, else at spaces. Comments are skipped."""
     numbered = enumerate(read_lines(path)[0], start=1)
-    lines = [(k, line) for k, line in numbered if line.strip() and not line.startswith("#")]
+    lines = [
+        (k, line) for k, line in numbered if line.strip() and not line.startswith(("#", "sep="))
+    ]
     sample = [line for _, line in lines[:50]]
     separator = next(
         (s for s in "\t;,|" if 2 * sum(s in line for line in sample) >= len(sample)), None

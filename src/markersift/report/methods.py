@@ -63,7 +63,7 @@ def comparison(results: Results) -> Iterator[Section]:
         name="differences",
         title="Paired differences in AUC",
         caption="Both methods are scored on the same resampled patients. An interval that holds 0 "
-        "shows no difference; whether their own intervals overlap is no test.",
+        "leaves open which is better. Whether their own intervals overlap is no test.",
         columns=["Method", "Less", "Difference", "95% from", "to"],
         rows=[[one.first, one.second, *limits(one)] for one in results.differences],
     )
