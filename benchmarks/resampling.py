@@ -1,4 +1,4 @@
-"""Each method with each resampler, on noise: 100 patients, 20 of them cases, and 200 markers."""
+"""The methods for wide data with each resampler, on noise: 100 patients (20 cases) x 200."""
 
 from common import finish, header, require, row  # isort: skip
 
@@ -9,13 +9,15 @@ from joblib import Parallel, delayed
 
 from markersift.cohort.types import Cohort, Markers, Outcome
 from markersift.methods.options import MethodOptions
-from markersift.methods.registry import AUTO, METHODS
+from markersift.methods.penalized import PENALTIES
+from markersift.methods.references import LEARNERS
+from markersift.methods.registry import METHODS
 from markersift.preprocessing.resample import Resampler
 from markersift.validation.nested import Plan, cross_validate
 from markersift.validation.procedure import Procedure
 
 COHORTS = 30
-NAMES = [name for name in METHODS if name not in AUTO]
+NAMES = [*PENALTIES[1:], "graph", "lasso-rfe", *LEARNERS]
 
 
 def run(number, resample):

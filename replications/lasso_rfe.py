@@ -10,12 +10,8 @@ import sys
 from typing import get_args
 
 import numpy as np
-import pandas as pd
-from shared import print_table, repeat
+from shared import print_table, read_cohort, repeat
 
-from markersift.cohort.build import build_cohort
-from markersift.cohort.options import TableOptions
-from markersift.cohort.read import read_table
 from markersift.methods.base import PanelList, Training, Traits
 from markersift.methods.lasso_rfe.elimination import CrossValidatedRuns, HalfSampleRuns, eliminate
 from markersift.methods.learners import fit_panel, svm
@@ -87,13 +83,13 @@ def run(number, cohort):
 
 
 if __name__ == "__main__":
-    names = pd.read_csv(sys.argv[1], nrows=0).columns
-    options = TableOptions(outcome=names[1], drop=names.intersection(["time"]))
-    cohort = build_cohort(read_table(sys.argv[1], [names[1]]), options)
+    cohort = read_cohort(sys.argv[1], ["time"])
     rows = []
     for name, runs in repeat(run, FOLDS * REPEATS, cohort).items():
         *shares, size = runs.mean(axis=0)
         text = [f"{share:.2f}" for share in shares]
         rows.append([name, *text[:2], ", ".join(text[2:4]), ", ".join(text[4:]), f"{size:.0f}"])
     columns = ["Model, resampler", "AUC, on all rows", "AUC, nested"]
-    print_table(names[1], [*columns, "Sens., spec. at tuned cut", "At 0.5", "Genes"], rows)
+    print_table(
+        cohort.outcome.name, [*columns, "Sens., spec. at tuned cut", "At 0.5", "Genes"], rows
+    )

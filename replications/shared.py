@@ -1,9 +1,21 @@
 """What the replications have in common."""
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 
+from markersift.cohort.build import build_cohort
+from markersift.cohort.options import TableOptions
+from markersift.cohort.read import read_table
+
 COMPARATORS = ("lasso", "ridge", "elastic-net", "adaptive-lasso", "scad", "mcp")
+
+
+def read_cohort(path, drop):
+    """From a file of an ID, the outcome and the markers. ``drop`` may name absent columns."""
+    names = pd.read_csv(path, nrows=0).columns
+    options = TableOptions(outcome=names[1], drop=names.intersection(drop))
+    return build_cohort(read_table(path, [names[1]]), options)
 
 
 def repeat(run, count, *arguments):

@@ -89,6 +89,8 @@ def test_pick_from_the_command_line(run, tmp_path, monkeypatch):
     assert picking("--size=1", "--method=pareto-knn-logistic")[0] == 0
     assert json.loads((tmp_path / "m.json").read_text())["predictor"]["kind"] == "logistic"
     assert "m.json: exists" in picking("--size=1")[2]
+    (tmp_path / "m.json").write_text('{"mine": 1}')
+    assert "something other than a model" in picking("--size=1", "--force")[2]
 
 
 def test_an_unknown_method_is_refused(study):

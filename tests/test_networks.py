@@ -148,7 +148,28 @@ def test_a_separated_fit_is_firths():
     fit = LogisticFit(y[:, None] * 1.0, y)
     assert fit.equation()[0] == pytest.approx([np.log(121)])
     assert np.isfinite(fit.estimates(np.ones(10))).all()
-    assert fit.likelihood_ratio_p < 0.001
+    assert fit.wald_p == fit.likelihood_ratio_p < 0.001
+
+
+def test_the_screen_counts_each_patient_once():
+    x, y = shifted(6, 30)
+    copies = frame(np.repeat(x, 8, axis=0), np.repeat(y, 8), subject=np.arange(240) // 8)
+    cohorts = cohort_of(frame(x, y)), cohort_of(copies, group="subject")
+    once, often = (
+        univariate_screen(
+            Training.of(one, np.arange(len(one.ids)), np.random.SeedSequence(0)), "wald"
+        )
+        for one in cohorts
+    )
+    assert often == pytest.approx(once)
+
+
+def test_a_category_of_many_levels_does_not_crowd_out_a_real_marker():
+    x, y = shifted(0, 120, p=1, shift=0.75)
+    noise = np.random.default_rng(0).choice(list("abcdefghijklmno"), (4, 120))
+    table = frame(x, y, **{f"c{k}": levels for k, levels in enumerate(noise)})
+    results = discover(table, "status", method="bp-net", repeats=1, folds=2).results
+    assert results.methods["bp-net"].front[0].markers == ["m0"]
 
 
 def test_if_nothing_passes_the_screen_the_model_is_the_prevalence():

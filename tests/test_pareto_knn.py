@@ -26,7 +26,9 @@ def standard(x):
 def sample_of(z, y, groups=None, k=5, covariance=None):
     groups = np.arange(len(y)) if groups is None else groups
     covariance = np.zeros((0, 0)) if covariance is None else covariance
-    return Sample(z.T.copy(), y, groups, np.full(len(y), 1 / len(y)), covariance, k, y.max() + 1)
+    return Sample(
+        z.T.copy(), y, groups, groups, np.full(len(y), 1 / len(y)), covariance, k, y.max() + 1
+    )
 
 
 def plain_error(z, y, k=5, kept=True):
@@ -131,6 +133,7 @@ def test_the_least_error_never_worsens_and_beats_a_random_population():
 )
 def test_row_order_and_label_spelling_change_nothing(options):
     x, y = shifted(5, 60, p=16, n_classes=3)
+    x[::2] = x[1::2]  # equal rows, often of different classes
     x, order, new = x.round(), np.random.default_rng(0).permutation(60), shifted(6, p=16)[0].round()
     first = ParetoKNNClassifier(generations=10, **options).fit(x, y)
     second = ParetoKNNClassifier(generations=10, **options).fit(x[order], 2 - y[order])
@@ -138,7 +141,7 @@ def test_row_order_and_label_spelling_change_nothing(options):
     assert first.predict_proba(new) == pytest.approx(second.predict_proba(new)[:, ::-1], abs=1e-12)
 
 
-@pytest.mark.parametrize("options", [{}, {"ensemble": True}, {"genome": "weights"}])
+@pytest.mark.parametrize("options", [{}, {"ensemble": True}, {"genome": "weights-with-mask"}])
 def test_the_cap_holds_with_3000_markers(options):
     x, y = shifted(7, 50, p=3000)
     fitted = ParetoKNNClassifier(4, generations=15, **options).fit(x, y)
@@ -169,6 +172,18 @@ def test_balanced_error_counts_each_class_the_same():
     x, y = np.arange(40.0)[:, None] ** 1.1, np.arange(40) % 8 == 0
     assert ParetoKNNClassifier().fit(x, y).front_[0].error == 5 / 40
     assert ParetoKNNClassifier(balanced=True).fit(x, y).front_[0].error == 0.5
+
+
+def test_a_genome_without_a_mask_refuses_a_cap():
+    with pytest.raises(ValueError, match="selects no markers"):
+        ParetoKNNClassifier(2, genome="weights").fit(*shifted(0))
+
+
+def test_synthetic_rows_do_not_vote_for_their_parents():
+    table = frame(shifted(0, 100)[0], np.arange(100) < 12)
+    options = {"method": "pareto-knn", "genome": "all", "repeats": 1, "resample": "smote"}
+    (point,) = discover(table, "status", **options).results.methods["pareto-knn"].front
+    assert point.details["Search error"] > 0.35
 
 
 def test_more_neighbours_than_rows_are_refused():

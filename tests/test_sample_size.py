@@ -6,6 +6,7 @@ from scipy.stats import multivariate_normal, norm
 from support import clinic, findings, frame, shifted
 
 from markersift import discover, sample_size
+from markersift.output import write_folder
 from markersift.stats.sample_curves import Curve, gaussian_divergence, sample_curves
 from markersift.stats.sample_size import r2_from_auc
 
@@ -30,7 +31,7 @@ def test_r2_from_an_auc_agrees_with_a_large_simulation():
     [
         ("--parameters 5 --prevalence 17 --r2 0.1", "between 0 and 1"),
         ("--parameters 5 --prevalence 0.174 --r2 0.7", "between 0 and 0.603"),
-        ("--parameters 5 --prevalence 0.2 --auc 0.4", "above 0.5 and below 1"),
+        ("--parameters 5 --prevalence 0.2 --auc 0.4", "from 0.501 to below 1"),
         ("--parameters 0 --prevalence 0.2 --auc 0.7", "at least 1"),
         ("--parameters 5 --prevalence 0.2 --auc 0.7 --r2 0.1", "either --auc or --r2"),
         ("--parameters 5 --prevalence 0.2", "either --auc or --r2"),
@@ -79,7 +80,9 @@ def test_a_rule_must_keep_holding():
 def test_curves_from_the_command_line(run, tmp_path):
     clinic(n=30).assign(time=np.sqrt(np.arange(30))).to_csv(tmp_path / "c.csv", index=False)
     arguments = "samplesize", tmp_path / "c.csv", "--outcome=status"
-    status, out, _ = run(*arguments, "--panel=albumin,grade", "--out", tmp_path / "s")
+    write_folder(tmp_path / "s", {"model.json": b"a study's"}, force=False)
+    status, out, _ = run(*arguments, "--panel=albumin,grade", "--force", "--out", tmp_path / "s")
+    assert (tmp_path / "s/model.json").exists()
     assert (status, out.count("not reached")) == (0, 3)
     assert pd.read_csv(tmp_path / "s/sample-size.csv")["patients"].tolist() == list(range(8, 31))
     assert (tmp_path / "s/sample-size.png").exists()

@@ -3,7 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markersift.stats.splits import out_of_bag, shuffled_labels, stratified_folds
+from markersift.stats.splits import (
+    out_of_bag,
+    patients_per_class,
+    shuffled_labels,
+    stratified_folds,
+)
 
 
 @st.composite
@@ -24,6 +29,8 @@ def test_folds_keep_groups_whole_and_hold_every_class(case, n_folds):
     y, groups, rng = case
     fold = stratified_folds(y, groups, n_folds, rng)
     assert len(set(zip(groups, fold, strict=True))) == len(set(groups))
+    for k in range(fold.max() + 1):  # every training set can be split again
+        assert patients_per_class(y[fold != k], groups[fold != k]).min() >= 2
     assert min(n_folds, 5) <= fold.max() + 1 <= n_folds
     assert all(set(y[fold == k]) == set(y) for k in range(fold.max() + 1))
 

@@ -35,6 +35,8 @@ def predict(
         print(f"No prediction for {counted(refused, 'row')} lacking most of the panel.")
     if remarks := int((table["note"] != "").sum()):
         print(f"See the 'note' column of {counted(remarks, 'row')}.")
+    if loaded.chosen_after_validation:
+        print("This model was chosen after validation: its study's estimate is not its own.")
     if loaded.verdict != "signal":
         print("This model's study showed no signal. Its predictions may be no better than chance.")
 
@@ -51,11 +53,22 @@ def pick(
     force: Force = False,
 ) -> None:
     """Save another point of a study's front as a model."""
-    if out.is_file() and not (force and out.suffix == ".json" and out.name != "results.json"):
-        raise InputError(f"{out}: exists. Choose another --out, or add --force to replace a model.")
     from markersift import api
+    from markersift.model.saved import load_model
+
+    if out.is_file():
+        try:
+            load_model(out)
+        except InputError:
+            raise InputError(
+                f"{out}: holds something other than a model. Choose another --out."
+            ) from None
+        if not force:
+            raise InputError(f"{out}: exists. Choose another --out, or add --force to replace it.")
 
     model = api.pick(study, data, size, method=method, jobs=jobs)
     model.save(out)
     print(f"Wrote {out}: {model.method} on {', '.join(model.marker_names)}.")
     print("It is marked as chosen after validation: the study's estimate is not this model's.")
+    if hasattr(model.predictor, "rows"):
+        print("It holds patients' marker values. Share it only as you would share the cohort.")

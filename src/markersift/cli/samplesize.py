@@ -19,7 +19,7 @@ from markersift.cli.options import (
     split,
 )
 from markersift.errors import InputError
-from markersift.output import check_folder, write_folder
+from markersift.output import write_file
 
 _PLAN, _PANEL = "Before a study: Riley's criteria", "With a cohort: curves for a fixed panel"
 Share = float | None
@@ -47,7 +47,7 @@ def samplesize(
     from markersift.report.sample_size import curves_files, curves_text, riley_text
 
     planning = any(value is not None for value in (parameters, prevalence, auc, r2))
-    if data is None and parameters is not None and prevalence is not None:
+    if data is None and out is None and parameters is not None and prevalence is not None:
         from markersift.stats.sample_size import sample_size
 
         print(riley_text(sample_size(parameters, prevalence, auc=auc, r2=r2), prevalence))
@@ -55,16 +55,19 @@ def samplesize(
         from markersift.study.adequacy import panel_curves
         from markersift.study.settings import make_settings
 
-        if out is not None:
-            check_folder(out, force=force)
+        if out is not None and not force and any(out.glob("sample-size.*")):
+            raise InputError(
+                f"{out}: already holds these plots. Choose another --out, or add --force."
+            )
         given = {"outcome": outcome, "classes": split(classes), "group": group, "seed": seed}
         settings = make_settings(given | {"encoding": encoding, "decimal": decimal})
         curves = panel_curves(data, split(panel), settings, settings.seed)
         if out is not None:
-            write_folder(out, curves_files(curves), force=force)
+            for name, content in curves_files(curves).items():
+                write_file(out / name, content)
         print(curves_text(curves) + (f"\n\nPlots: {out / 'sample-size.png'}" if out else ""))
     else:
         raise InputError(
             "Give either --parameters, --prevalence and one of --auc and --r2; or a cohort's file "
-            "with --outcome and --panel."
+            "with --outcome, --panel and, for the plots, --out."
         )

@@ -17,6 +17,7 @@ class Sample(NamedTuple):
     z: Floats  # (columns, rows), standardised
     y: Ints
     groups: Ints  # a row's neighbours are sought outside its group
+    partners: Ints  # the group of a synthetic row's second parent; for a real row, its own
     costs: Floats  # of misclassifying each row; they sum to 1
     covariance: Floats  # of z, for Mahalanobis's distance; empty for Euclid's
     k: int
@@ -92,7 +93,7 @@ def _errors(
 ) -> Floats:
     """Each lane is a row whose neighbours are sought, so nothing is rows by rows."""
     y, group_of, n, k = sample.y, sample.groups, len(sample.y), sample.k
-    result = np.zeros(len(weights))
+    partner_of, result = sample.partners, np.zeros(len(weights))
     for one in range(len(weights)):
         d = _coordinates(sample, weights[one], flat)
         for v in range(len(groups)):
@@ -104,7 +105,8 @@ def _errors(
                 if not kept[one, j]:
                     store(distances, j, splat_double(_FAR))
                     continue
-                squares = (load(groups, v) == group_of[j]) * _FAR
+                own = load(groups, v)
+                squares = maximum(own == group_of[j], own == partner_of[j]) * _FAR
                 for a in range(d):
                     gap = load(points, (a, v)) - flat[a, j]
                     squares = squares + gap * gap

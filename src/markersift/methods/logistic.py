@@ -34,13 +34,16 @@ class _Pairs:
             pair: np.isin(y, pair) for pair in combinations(range(len(training.classes)), 2)
         }
         self.x = {pair: x[rows] for pair, rows in self.rows.items()}
+        self.weights = {
+            pair: patient_weights(training.groups, rows) for pair, rows in self.rows.items()
+        }
         self.positive = {pair: y[rows] == pair[1] for pair, rows in self.rows.items()}
 
     def places(self, markers: Ints | int) -> Ints:
         return np.flatnonzero((self._marker[:, None] == markers).any(axis=1))
 
     def fit(self, pair: tuple[int, int], places: Ints) -> LogisticFit:
-        return LogisticFit(self.x[pair][:, places], self.positive[pair])
+        return LogisticFit(self.x[pair][:, places], self.positive[pair], self.weights[pair].mean())
 
 
 def univariate_screen(training: Training, test: ScreenTest) -> Floats:
@@ -99,11 +102,8 @@ class LogisticProposal(PanelList):
         listed = self._order[: max(_MOST_LISTED, len(chosen))]
         listed = listed[(self._p[listed] < 1) | (len(self._p) <= _MOST_LISTED)]
         pairs, rows = _Pairs(training, listed), []
-        for pair, among in pairs.rows.items():
-            weights, adjusted = (
-                patient_weights(training.groups, among),
-                np.full((len(pairs.columns), 3), np.nan),
-            )
+        for pair, weights in pairs.weights.items():
+            adjusted = np.full((len(pairs.columns), 3), np.nan)
             if len(together := pairs.places(chosen)):
                 adjusted[together] = pairs.fit(pair, together).estimates(weights)
             for marker in listed:

@@ -12,9 +12,13 @@ _LARGEST_ERROR = 100  # of a standardised coefficient: beyond it, the classes ar
 
 
 class LogisticFit:
-    """Of ``positive`` on ``x`` (rows, columns). Under separation the coefficients are Firth's."""
+    """Of ``positive`` on ``x`` (rows, columns). Under separation the coefficients are Firth's.
 
-    def __init__(self, x: Floats, positive: Bools) -> None:
+    ``independent`` is the number of patients over that of rows, by which the tests are discounted.
+    """
+
+    def __init__(self, x: Floats, positive: Bools, independent: float = 1.0) -> None:
+        self._independent = independent
         self._x, self._positive, y = x, positive, positive.astype(np.float64)
         design, self._used, mean, self._spread = full_rank_design(x)
         fit, scores, deviance = ridge_fit(design, y, 1e-10)
@@ -23,7 +27,7 @@ class LogisticFit:
             len(fit)
         )
         covariance, freedom = np.linalg.inv(information)[1:, 1:], max(len(fit) - 1, 1)
-        self.likelihood_ratio_p = float(chdtrc(freedom, max(null - deviance, 0.0)))
+        self.likelihood_ratio_p = float(chdtrc(freedom, independent * max(null - deviance, 0.0)))
         self._slopes, self._covariance = fit[1:], covariance
         self._errors = np.sqrt(abs(np.diag(covariance)))
         self.separated = bool((self._errors > _LARGEST_ERROR).any())
@@ -33,7 +37,12 @@ class LogisticFit:
 
     @property
     def wald_p(self) -> float:
-        statistic = self._slopes @ np.linalg.pinv(self._covariance) @ self._slopes
+        """Under separation Wald's statistic vanishes, so the likelihood ratio's stands in."""
+        if self.separated:
+            return self.likelihood_ratio_p
+        statistic = (
+            self._independent * self._slopes @ np.linalg.pinv(self._covariance) @ self._slopes
+        )
         return float(chdtrc(max(len(self._slopes), 1), statistic))
 
     def equation(self) -> tuple[Floats, float]:

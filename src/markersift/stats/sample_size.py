@@ -45,13 +45,13 @@ def sample_size(
     if auc is not None and r2 is None:
         if not 0.501 <= auc < 1:
             raise InputError(
-                f"--auc is {auc}. Give the AUC that you expect, above 0.5 and below 1."
+                f"--auc is {auc}. Give the AUC that you expect, from 0.501 to below 1."
             )
         r2 = r2_from_auc(auc, prevalence)
     elif auc is not None or r2 is None:
         raise InputError("Give either --auc or --r2: how well you expect the model to do.")
     most = -math.expm1(-2 * _null_loss(prevalence))
-    if not 0 < r2 < most:
+    if not 1e-12 < r2 < most:
         raise InputError(
             f"--r2 is {r2}, but at a prevalence of {prevalence} Cox and Snell's R2 lies between 0 "
             f"and {most:.3f}. If yours is Nagelkerke's, multiply it by {most:.3f}."

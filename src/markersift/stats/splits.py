@@ -53,8 +53,12 @@ def _deal(counts: Ints, n_folds: int, rng: np.random.Generator) -> tuple[Ints, I
     order = order[np.argsort(-counts[order].sum(axis=1), kind="stable")]
     weighted = counts / counts.sum(axis=0) ** 2
     place, held = np.empty(len(counts), np.int64), np.zeros((n_folds, counts.shape[1]), np.int64)
+    # Of two folds, each is the other's whole training set, and must be able to be split again.
+    lacking = np.full(held.shape, 2 if n_folds == 2 else 0)
     for group in order:
-        fold = np.lexsort((held.sum(axis=1), held @ weighted[group]))[0]
+        need = np.maximum(lacking, 0) @ (counts[group] > 0)
+        fold = np.lexsort((held.sum(axis=1), held @ weighted[group], -need))[0]
+        lacking[fold] -= counts[group] > 0
         place[group] = fold
         held[fold] += counts[group]
     return place, held

@@ -18,7 +18,7 @@ from markersift.stats.sample_size import sample_size
 from markersift.stats.splits import patients_per_class
 
 
-def too_small(cohort: Cohort, auc: float, panel_size: int) -> Iterator[Finding]:
+def too_small(cohort: Cohort, auc: float, panel_parameters: int) -> Iterator[Finding]:
     """By Riley's two criteria against overfitting, for the two smallest classes."""
     markers, patients = (
         cohort.markers,
@@ -37,8 +37,8 @@ def too_small(cohort: Cohort, auc: float, panel_size: int) -> Iterator[Finding]:
             if len(cohort.outcome.classes) == 2
             else "The two smallest classes have"
         )
-        fixed = min(max(panel_size, 1), parameters)
-        even = f", and {needed(fixed):,} for {counted(fixed, 'marker')} fixed beforehand"
+        fixed = min(max(panel_parameters, 1), parameters)
+        even = f", and {needed(fixed):,} for {fixed:,} fixed beforehand, as many as the panel has"
         yield Finding(
             code="small-cohort",
             message=f"{whose} {patients.sum():,} patients. At an AUC of {expected:.2f}, Riley's "

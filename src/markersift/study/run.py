@@ -142,7 +142,7 @@ def _run(
             *findings_of_fit(fitted.prepared),
             *final.about_the_method(plan.procedure, fitted.winner),
             *_fewer_folds(int(folds.max(axis=1).min()) + 1, settings.folds),
-            *too_small(cohort, auc.estimate, len(model.markers)),
+            *too_small(cohort, auc.estimate, len(fitted.panel.encoding.marker)),
             *final.separation(cohort, fitted.panel),
             *(finding for description in described.values() for finding in description.findings),
         ],

@@ -108,7 +108,10 @@ class Network:
 
 
 def reliance(training: Training, panel: Panel) -> Floats:
-    """How far the nets' outputs move, in mean square, when a marker is set to its mean."""
+    """How far the nets' outputs move, in mean square, when a marker is set to its mean.
+
+    That is for each of its columns: on noise alone, a category of many levels moves them more.
+    """
     predictor, design = panel.predictor, training.design
     if not isinstance(predictor, Networks):
         return np.zeros(0)
@@ -122,7 +125,10 @@ def reliance(training: Training, panel: Panel) -> Floats:
     usual, means = outputs(inputs), inputs.mean(axis=1, keepdims=True)
     hidden = (np.append(panel.encoding.marker == j, False)[:, None] for j in panel.markers)
     return np.array(
-        [np.mean((outputs(np.where(own, means, inputs)) - usual) ** 2) for own in hidden]
+        [
+            np.mean((outputs(np.where(own, means, inputs)) - usual) ** 2) / own.sum()
+            for own in hidden
+        ]
     )
 
 
@@ -154,7 +160,7 @@ class NetworkProposal(PanelList):
             name="reliance",
             title="What the network relies on",
             caption=f"{caption} The figure is the root mean square change in its output when the "
-            "marker is set to its mean.",
+            "marker is set to its mean, for each of its columns.",
             columns=["Marker", "Change in the output"],
             rows=[[names[panel.markers[k]], moves[k]] for k in np.argsort(-moves, kind="stable")],
         )

@@ -8,6 +8,7 @@ from scipy.linalg.lapack import dposv, dpotrf, dpotri
 from scipy.special import expit
 
 from markersift.arrays import Floats
+from markersift.errors import InputError
 from markersift.kernels.backprop import descend
 from markersift.kernels.simd import LANES, vectors
 from markersift.model.networks import forward, jacobian
@@ -42,6 +43,10 @@ def backpropagation(
     inputs.reshape(len(x), -1)[:, : len(y)], targets.reshape(-1)[: len(y)] = x, y
     hidden, output = weights[: -n_units - 1].reshape(n_units, -1), weights[-n_units - 1 :]
     descend(inputs, targets, hidden, output, rate, epochs, vectors(n_units + 1, n_vectors))
+    if not np.isfinite(weights).all():
+        raise InputError(
+            f"The network diverged at a learning rate of {rate}. Lower it, or use fewer units."
+        )
     return Trained(weights)
 
 

@@ -51,6 +51,11 @@ class ParetoProposal(PanelList):
     def __init__(self, method: ParetoKnn, training: Training) -> None:
         self._method, self._training, design = method, training, training.design
         n_all = len(design.markers.names)
+        if not method.selects and (method.max_size or n_all) < n_all:
+            raise InputError(
+                f"The genome '{method.genome}' selects no markers, so it cannot keep to a size of "
+                f"{method.max_size}. Use 'weights-with-mask' or 'mask', or set no size."
+            )
         cap = min(
             method.max_size or n_all, n_all, n_all if method.genome == "all" else MOST_SEARCHED
         )
@@ -79,27 +84,34 @@ class ParetoProposal(PanelList):
         self._columns = design.columns_of(self.searched)
         self._marker = np.searchsorted(self.searched, design.marker[self._columns])
         x = design.encoding(self._columns).apply(design.markers.values, design.rows)
-        order = np.lexsort(x.T)  # so that the search is the same for any order of the rows
+        # Rows and classes are put in an order of their values, so that neither the order of the
+        # file nor the spelling of the labels changes the search.
+        traits = [
+            (np.sum(training.y == k), np.sort(x[training.y == k], axis=0).tolist())
+            for k in range(len(training.classes))
+        ]
+        standing = np.array([sorted(traits).index(own) for own in traits])[training.y]
+        order = np.lexsort([standing, *x.T])
         self._scale = 1 / np.where(design.spread > 0, design.spread, np.inf)[self._columns]
         z, y = ((x[order] - design.mean[self._columns]) * self._scale).T.copy(), training.y[order]
         counts, n = np.bincount(y), len(y)
         covariance = np.zeros((0, 0))
         if method.distance == "mahalanobis":
             covariance = z @ z.T / n + 1e-6 * np.eye(len(z))
+        groups = np.arange(n) if training.groups is None else training.groups
+        partner = np.arange(n) if training.partner is None else training.partner
+        real = (partner == np.arange(n))[order]  # only these are scored, but for their whole class
+        shares = np.full(len(counts), 1 / len(counts)) if method.balanced else counts / n
+        costs = real * (shares / np.bincount(y, real))[y]
+        k = min(method.k, n - 1)
         self._sample = Sample(
-            z,
-            y,
-            order if training.groups is None else training.groups[order],
-            1 / (len(counts) * counts[y]) if method.balanced else np.full(n, 1 / n),
-            covariance,
-            min(method.k, n - 1),
-            len(counts),
+            z, y, groups[order], groups[partner][order], costs, covariance, k, len(counts)
         )
         breeder = Breeder(
             len(self.searched),
             cap,
-            y,
-            self._sample.k + 1,
+            np.unique(standing, return_inverse=True)[1][order],
+            k + 1,
             vary_masks=method.selects,
             vary_weights="weights" in method.genome,
             vary_rows=method.prototypes,
@@ -159,19 +171,25 @@ class ParetoProposal(PanelList):
         findings = screened_finding(
             "The genetic search", len(self.searched), len(names), MOST_SEARCHED
         )
-        points = {k: self._point(members[0]) for k, members in enumerate(self._members) if members}
+        points = {k: self._point(members) for k, members in enumerate(self._members) if members}
         return Description([self._evolution(everything)], findings, facts, points)
 
-    def _point(self, member: Member) -> dict[str, Cell]:
-        point: dict[str, Cell] = {"Search error": member.error}
-        if "weights" in self._method.genome:
-            names = (
-                self._training.design.markers.names[j] for j in self.searched[list(member.markers)]
+    def _point(self, members: list[Member]) -> dict[str, Cell]:
+        method, names = self._method, self._training.design.markers.names
+        point: dict[str, Cell] = {"Search error": members[0].error}
+        if method.ensemble:
+            point = {"Members": len(members), "Least search error": members[0].error}
+        if "weights" in method.genome:
+            point["Weights"] = "; ".join(
+                ", ".join(
+                    f"{names[self.searched[j]]} {w:.1f}"
+                    for j, w in zip(one.markers, one.weights, strict=True)
+                )
+                for one in members
             )
-            point["Weights"] = ", ".join(
-                f"{n} {w:.1f}" for n, w in zip(names, member.weights, strict=True)
-            )
-        return point | ({"Prototypes": member.n_rows} if self._method.prototypes else {})
+        if method.prototypes:
+            point["Prototypes"] = len({row for member in members for row in member.rows})
+        return point
 
     def _evolution(self, everything: float) -> Chart:
         history = self.search.history
