@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import re
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,7 +12,7 @@ import pytest
 from support import clinic, frame, shifted
 
 from markersift import InputError, discover, schema
-from markersift.output import csv_bytes, write_folder
+from markersift.output import csv_bytes, write_file, write_folder
 from markersift.report.page import report_files
 from markersift.study.results import Results
 
@@ -75,6 +76,15 @@ def test_without_a_signal_no_panel_is_presented():
     for text in (top.split("</style>")[1], str(study)):
         assert "No signal was shown" in text
         assert not any(re.search(rf"\b{name}\b", text) for name in study.model.marker_names)
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    write_file(tmp_path / "pipe", b"risks")
+    assert os.read(reader, 9) == b"risks"
+    os.close(reader)
 
 
 def test_force_replaces_the_study_and_keeps_the_users_files(tmp_path):

@@ -45,6 +45,9 @@ def _staging(target: Path) -> Iterator[Path]:
 
 def write_file(path: Path, content: bytes, replaces: bytes | None = None) -> None:
     """With ``replaces``, overwrite only an empty file or one that starts with those bytes."""
+    if path.is_char_device() or path.is_fifo():  # such as /dev/stdout, which must not be replaced
+        path.write_bytes(content)
+        return
     with _staging(path) as scratch:
         if replaces is not None and path.is_file():
             with path.open("rb") as earlier:
@@ -64,7 +67,7 @@ def check_folder(folder: Path, *, force: bool) -> set[Path]:
         if any(path.is_file() for path in (folder, *folder.parents)):
             raise InputError(f"{folder}: is a file, or lies under one. Give --out a folder.")
         if not (folder / _MANIFEST).exists():
-            if not force and folder.is_dir() and any(_foreign(folder)):
+            if not force and any(folder.glob("[!.]*")):
                 raise InputError(
                     f"{folder}: is not empty. Choose another --out, or add --force to write "
                     "the study into it, replacing any files of the same names."
@@ -79,10 +82,6 @@ def check_folder(folder: Path, *, force: bool) -> set[Path]:
         return {Path(_MANIFEST)} | {
             name for name in listed if not name.is_absolute() and ".." not in name.parts
         }
-
-
-def _foreign(folder: Path) -> Iterator[Path]:
-    return (path for path in folder.iterdir() if not path.name.startswith("."))
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes], *, force: bool) -> None:
