@@ -1,5 +1,6 @@
 """Cohorts and reference results that several test files use."""
 
+import csv
 from pathlib import Path
 
 import numpy as np
@@ -63,9 +64,27 @@ def clinic(seed=0, n=60):
 
 def cohort_of(source, outcome="status", **options):
     options = TableOptions(outcome=outcome, **options)
-    table = read_table(source, [outcome], encoding=options.encoding, decimal=options.decimal)
+    table = read_table(source, [outcome], options)
     return build_cohort(table, options)
 
 
 def findings(holder):
     return {finding.code: finding.message for finding in holder.findings}
+
+
+def series_matrix(matrix, *characteristics, platform="GPL96"):
+    """A GEO series matrix of (probes, samples), with a line for each list of characteristics."""
+
+    def line(tag, cells):
+        return "\t".join([f"!Sample_{tag}", *(f'"{cell}"' for cell in cells)]) + "\n"
+
+    return (
+        '!Series_title\t"A study"\n\n'
+        + line("title", (f"sample {name}" for name in matrix.columns))
+        + line("geo_accession", matrix.columns)
+        + line("platform_id", [platform] * matrix.shape[1])
+        + "".join(line("characteristics_ch1", cells) for cells in characteristics)
+        + "!series_matrix_table_begin\n"
+        + matrix.to_csv(sep="\t", index_label="ID_REF", quoting=csv.QUOTE_NONNUMERIC)
+        + "!series_matrix_table_end\n"
+    )

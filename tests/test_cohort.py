@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from support import clinic, cohort_of, findings, frame
 
-from markersift import InputError
+from markersift import InputError, inspect
 
 MARKERS = ("CRP", "albumin", "platelets", "grade")
 ROWS = np.arange(60)
-SHUFFLED = np.random.default_rng(0).permutation(60)
+SHUFFLED = np.random.default_rng(1).permutation(60)
 
 
 @pytest.mark.parametrize(
@@ -198,7 +198,9 @@ def test_measurements_are_not_taken_for_repeated_patients():
         ef=[f"{40 + k % 29}%" for k in SHUFFLED[1:]] + ["55"],
         pressure=[f"{a}/{b}" for a, b in rng.integers([110, 70], [130, 80], (60, 2))],
     )
-    assert cohort_of(table).markers.names == (*MARKERS, "age", "score", "tnm", "ef")
+    (stop,) = inspect(table, "status").stops
+    assert stop.code == "restates-outcome"
+    assert cohort_of(table, allow="score").markers.names == (*MARKERS, "age", "score", "tnm", "ef")
 
 
 def test_a_measurement_with_mostly_words_is_refused_and_not_dropped():

@@ -99,7 +99,7 @@ def test_the_whole_pipeline_from_table_to_prediction(annotation, tmp_path):
     with pytest.raises(InputError, match="normalises whole arrays, so give all 300 probes"):
         model.predict(new[model.marker_columns])
     new.loc[0, probes[100:]] = np.nan
-    assert "most of the array is missing" in model.predict(new)["note"][0]
+    assert "too much of the array is missing" in model.predict(new)["note"][0]
 
 
 def test_a_model_with_only_the_log_needs_only_its_panel():
@@ -158,7 +158,8 @@ def test_a_noisy_array_fails_nuse_and_is_left_out(tmp_path):
     "content",
     [
         "a,X\nb,Y\nc,---\nd,X\nd,Y\n",
-        "^Annotation\n!begin\nID\tTitle\tGene symbol\nA\tx's gene\tX\nb\ty\tY /// Y\nc\t\t\n!end\n",
+        "^Annotation\n!platform_table_begin\nID\tTitle\tGene symbol\nA\tx's gene\tX\nb\ty\tY /// "
+        "Y\nc\t\t\n!platform_table_end\n",
         "gene;probe\nX;a\nY;b\nNA;c\n",
         "Gene name\tAFFY HG U133A probe\nX\ta\nY\tb\nX;Y\tc\nX,Y\td\n",
         "ID,gene_assignment\na,NM_1 // X // its title /// NM_2 // X // too\nb,NM_3 // Y // z\n",

@@ -29,7 +29,7 @@ def test_the_folder_has_the_documented_files(saved):
     assert results["data"]["classes"] == {"control": 36, "case": 24}
     assert set(results["performance"]["auc"]) == {"estimate", "low", "high", "apparent"}
     assert results["methods"][results["panel"]["method"]]["markers"] == results["panel"]["markers"]
-    assert set(results["findings"][0]) == {"code", "message"}
+    assert set(results["findings"][0]) == {"code", "message", "remedy"}
     heldout = pd.read_csv(saved / "heldout.csv")
     assert list(heldout)[:6] == ["id", "repeat", "fold", "status", "p_control", "p_case"]
     assert heldout.groupby("repeat")["id"].nunique().tolist() == [60, 60]

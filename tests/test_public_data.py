@@ -63,7 +63,18 @@ def test_cases_with_a_finding():
         ("cases/repeated_patients.csv", "status", "--group 'subject'"),
         ("data/parkinsons_voice.csv", "status", "--group 'subject'"),
         ("data/vantveer_breast_78.csv.gz", "event", "'time' looks like a follow-up"),
+        ("data/nki70_breast_survival.csv", "event", "'time' looks like a follow-up"),
         ("data/pbc_survival.csv", "status", "'time' looks like a follow-up"),
+        ("data/heart_cleveland.csv", "disease", "--drop 'num'"),
+        ("data/heart_hungarian.csv", "disease", "--drop 'num'"),
+        ("data/heart_switzerland.csv", "disease", "--drop 'num'"),
+        ("data/heart_va.csv", "disease", "--drop 'num'"),
+        ("data/asah.csv", "outcome", "--drop 'gos6'"),
+        ("data/pancreatic_urine.csv", "diagnosis", "'stage' .it is not recorded for '1' and '2'"),
+        ("data/formats/electric.sav", "CHD", "--drop 'FIRSTCHD'"),
+        ("data/formats/lbw.dta", "low", "--drop 'bwt'"),
+        ("data/formats/GDS507.soft.gz", "disease state", "--group 'individual'"),
+        ("data/formats/GSE152641_series_matrix.txt.gz", "disease", "this one as --samples"),
     ],
 )
 def test_refusals(path, outcome, message):

@@ -7,7 +7,8 @@ from markersift._version import __version__
 from markersift.errors import InputError
 
 if TYPE_CHECKING:
-    from markersift.api import Study, discover, pick
+    from markersift.api import Study, discover, inspect, pick
+    from markersift.cohort.fetch import fetch
     from markersift.estimators.exhaustive import ExhaustivePanelClassifier
     from markersift.estimators.graph import GraphLogisticCV
     from markersift.estimators.lasso_rfe import LassoRFEClassifier
@@ -30,6 +31,8 @@ _MODULES = {
     "BackpropNetClassifier": "estimators.networks",
     "BayesianNetClassifier": "estimators.networks",
     "pick": "api",
+    "inspect": "api",
+    "fetch": "cohort.fetch",
     "sample_size": "stats.sample_size",
     "Model": "model.saved",
     "load_model": "model.saved",
@@ -52,6 +55,8 @@ __all__ = [
     "delong_interval",
     "delong_test",
     "discover",
+    "fetch",
+    "inspect",
     "load_model",
     "pick",
     "sample_size",

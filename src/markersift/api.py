@@ -1,4 +1,4 @@
-"""``discover``, and the study that it returns."""
+"""``discover``, ``inspect`` and ``pick``, and what they return."""
 
 from os import PathLike
 from pathlib import Path
@@ -8,15 +8,18 @@ import numpy as np
 import pandas as pd
 
 from markersift import schema
-from markersift.cohort.read import Source
+from markersift.cohort.read import Source, without_frame
 from markersift.errors import InputError
 from markersift.model.saved import Model
 from markersift.output import csv_bytes, write_folder
 from markersift.report import words
+from markersift.report.audit import audit_text
+from markersift.study.inspection import Audit, audit_table
 from markersift.study.pick import pick_point
+from markersift.study.recipe import Recipe, read_recipe
 from markersift.study.results import Finished, Results
 from markersift.study.run import Progress, run_study
-from markersift.study.settings import make_settings
+from markersift.study.settings import Settings, make_settings
 
 
 class Study:
@@ -29,7 +32,8 @@ class Study:
     heldout : the held-out predictions, one row for each patient and repeat.
     """
 
-    def __init__(self, finished: Finished) -> None:
+    def __init__(self, finished: Finished, recipe: Recipe) -> None:
+        self._recipe = recipe
         self.results, self.model = finished.results, finished.model
         self.heldout = _heldout_table(finished)
 
@@ -48,6 +52,7 @@ class Study:
         files = report_files(self.results) | {
             "results.json": self.results.to_json().encode(),
             "model.json": self.model.to_json().encode(),
+            "settings.toml": self._recipe.to_toml(Path(folder)).encode(),
             "heldout.csv": csv_bytes(self.heldout.columns, self.heldout.to_numpy(object).tolist()),
         }
         if named := [(finding.code, id) for finding in self.results.findings for id in finding.ids]:
@@ -78,9 +83,10 @@ def _heldout_table(finished: Finished) -> pd.DataFrame:
 
 
 def discover(
-    table: Source,
-    outcome: str,
+    table: Source | None = None,
+    outcome: str | None = None,
     *,
+    settings: str | PathLike[str] | None = None,
     jobs: int = -1,
     progress: Progress | None = None,
     **options: Any,
@@ -89,8 +95,9 @@ def discover(
 
     Parameters
     ----------
-    table : a DataFrame, or the path of a CSV or TSV file, with a row for each patient or sample.
+    table : a DataFrame, or the path of a file in one of the formats that the commands read.
     outcome : the column to predict.
+    settings : a TOML file of options, such as a study's own. Those given here overrule it.
     jobs : threads; -1 for one per core. The result does not depend on it.
     progress : called with the name of the stage, and the share of it that is done or None.
     **options : those of ``markersift discover``, with ``_`` for ``-`` and lists for lists, as in
@@ -100,10 +107,42 @@ def discover(
     ------
     InputError : a ``ValueError`` whose message names the place, the cause and the remedy.
     """
-    settings = make_settings({"outcome": outcome, **options})
-    return Study(
-        run_study(table, settings, _checked(jobs), progress or (lambda stage, share: None))
-    )
+    table, samples, checked = _given(table, settings, {"outcome": outcome, **options})
+    if checked.outcome is None:
+        raise InputError("Name the column to predict with --outcome.")
+    recipe, show = Recipe(checked, table, samples), progress or (lambda stage, share: None)
+    return Study(run_study(table, samples, checked, _checked(jobs), show), recipe)
+
+
+class Inspection(Audit):
+    def __repr__(self) -> str:
+        return audit_text(self)
+
+
+def inspect(
+    table: Source | None = None,
+    outcome: str | None = None,
+    *,
+    settings: str | PathLike[str] | None = None,
+    **options: Any,
+) -> Inspection:
+    """Audit a table as ``discover`` does, with its options, and fit nothing. Print the result."""
+    given = _given(table, settings, {"outcome": outcome, **options})
+    return Inspection(**vars(audit_table(*given)))
+
+
+def _given(
+    table: Source | None, file: str | PathLike[str] | None, options: dict[str, Any]
+) -> tuple[Source, pd.DataFrame | None, Settings]:
+    saved = {} if file is None else read_recipe(Path(file))
+    saved |= {name: value for name, value in options.items() if value is not None}
+    data = saved.pop("data", None)
+    if (data := data if table is None else table) is None:
+        raise InputError(
+            "Name the file to read, or give --settings a file that names it as 'data'."
+        )
+    saved, samples = without_frame(saved)
+    return data, samples, make_settings(saved)
 
 
 def pick(
@@ -112,12 +151,14 @@ def pick(
     size: int,
     *,
     method: str | None = None,
+    samples: pd.DataFrame | None = None,
     jobs: int = -1,
 ) -> Model:
     """Refit the point of a study's front that has ``size`` markers, as a model.
 
     ``study`` is a study or its folder, and ``table`` is the data that it was run on. By default
-    the front is that of the method which the study chose.
+    the front is that of the method which the study chose. ``samples`` is for a study whose sample
+    sheet was a DataFrame.
     """
     if isinstance(study, Study):
         results = study.results
@@ -126,7 +167,7 @@ def pick(
         results = schema.load(
             Results, path / "results.json" if path.is_dir() else path, "results.json"
         )
-    return pick_point(results, table, size, method, _checked(jobs))
+    return pick_point(results, table, samples, size, method, _checked(jobs))
 
 
 def _checked(jobs: int) -> int:

@@ -1,7 +1,5 @@
 """Names for the array types that pass between layers."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,4 +7,3 @@ Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
-Texts = NDArray[Any]  # of NumPy's StringDType

@@ -1,4 +1,4 @@
-"""Findings, tables and charts as data, which the report shows without knowing their source."""
+"""Tables and charts as data, which the report shows without knowing their source."""
 
 from typing import Annotated, Literal
 
@@ -10,14 +10,6 @@ from markersift.schema import Record, Vector
 
 Cell = str | int | float | None
 FileStem = Annotated[str, Field(pattern=r"^[a-z0-9-]+$")]
-
-
-class Finding(Record):
-    """Something the user should know. The IDs behind it are never written to a shared file."""
-
-    code: str
-    message: str
-    ids: tuple[str, ...] = Field(default=(), exclude=True)
 
 
 class Table(Record):

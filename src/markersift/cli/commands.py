@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from markersift._version import __version__
-from markersift.cli import discover, models, samplesize
+from markersift.cli import data, discover, models, samplesize
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -27,9 +27,11 @@ def _root(
 
 for command in (
     discover.discover,
+    data.inspect,
     models.predict,
     models.pick,
     samplesize.samplesize,
+    data.fetch,
     discover.demo,
 ):
     app.command()(command)

@@ -3,27 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
-from markersift.cli.options import (
-    TABLE,
-    Classes,
-    Count,
-    Decimal,
-    Encoding,
-    Folder,
-    Force,
-    Group,
-    Id,
-    Jobs,
-    Names,
-    Positive,
-    Seed,
-    Text,
-    flag,
-    option,
-    split,
-)
+from markersift.cli import options as o
+from markersift.cli.options import ARRAYS, Count, Flag, Names, Text, flag, option
 from markersift.errors import InputError
 from markersift.output import check_folder
 
@@ -31,7 +12,6 @@ if TYPE_CHECKING:
     from markersift.cohort.read import Source
 
 _SEARCH, _CHECK, _KNN, _NETS = "The search", "The validation", "Pareto kNN", "Logistic and networks"
-_ARRAYS = "Expression arrays"
 _METHODS = (
     "auto (default), exhaustive, lasso, elastic-net, adaptive-lasso, scad, mcp, graph, lasso-rfe, "
     "pareto-knn, logistic, bp-net, bayes-net; for reference ridge, random-forest, adaboost, knn, "
@@ -40,19 +20,24 @@ _METHODS = (
 
 
 def discover(
-    data: Annotated[Path, typer.Argument(help="A CSV or TSV file with a row for each patient.")],
-    outcome: Annotated[str, option(None, "COLUMN", "The column to predict.")],
-    out: Folder,
-    positive: Positive = None,
-    classes: Classes = None,
-    id: Id = None,
-    group: Group = None,
-    drop: Annotated[Names, option(TABLE, "A,B", "Columns that are not markers.")] = None,
-    allow: Annotated[Names, option(TABLE, "A,B", "Markers that look like IDs or times.")] = None,
-    categorical: Annotated[Names, option(TABLE, "A,B", "Columns whose numbers are codes.")] = None,
-    missing: Annotated[Names, option(TABLE, "A,B", "Further codes for a missing value.")] = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
+    out: o.Folder,
+    data: o.Data = None,
+    outcome: o.Outcome = None,
+    settings: o.SettingsFile = None,
+    positive: o.Positive = None,
+    classes: o.Classes = None,
+    merge: o.Merge = None,
+    id: o.Id = None,
+    group: o.Group = None,
+    drop: o.Drop = None,
+    allow: o.Allow = None,
+    categorical: o.Categorical = None,
+    missing: o.Missing = None,
+    sheet: o.Sheet = None,
+    samples: o.Samples = None,
+    samples_sheet: o.SamplesSheet = None,
+    encoding: o.Encoding = None,
+    decimal: o.Decimal = None,
     method: Annotated[
         Names,
         option(_SEARCH, "NAME", _METHODS),
@@ -103,32 +88,31 @@ def discover(
     neighbours: Annotated[Count, option(_KNN, "K", "Default: 5.")] = None,
     distance: Annotated[Text, option(_KNN, "NAME", "euclidean (default) or mahalanobis.")] = None,
     balanced_error: Annotated[
-        bool, flag(_KNN, "--balanced-error", "Classes count the same.")
-    ] = False,
-    prototypes: Annotated[bool, flag(_KNN, "--prototypes", "Select patients too.")] = False,
-    ensemble: Annotated[bool, flag(_KNN, "--ensemble", "Up to 5 front members vote.")] = False,
+        Flag, flag(_KNN, "--balanced-error", "Classes count the same.")
+    ] = None,
+    prototypes: Annotated[Flag, flag(_KNN, "--prototypes", "Select patients too.")] = None,
+    ensemble: Annotated[Flag, flag(_KNN, "--ensemble", "Up to 5 front members vote.")] = None,
     population: Annotated[Count, option(_KNN, "N", "Default: 200; past 150 rows, 100.")] = None,
     generations: Annotated[Count, option(_KNN, "N", "Default: 100.")] = None,
     screen_test: Annotated[
         Text, option(_NETS, "NAME", "Logistic: likelihood-ratio (default) or wald.")
     ] = None,
     univariate_screen: Annotated[
-        bool, flag(_NETS, "--univariate-screen", "Before a network too.")
-    ] = False,
+        Flag, flag(_NETS, "--univariate-screen", "Before a network too.")
+    ] = None,
     hidden_units: Annotated[Count, option(_NETS, "N", "Default: about log2 of the inputs.")] = None,
     net_form: Annotated[
         Text, option(_NETS, "NAME", "bayes-net: evidence (default) or least-squares.")
     ] = None,
-    expression: Annotated[bool, flag(_ARRAYS, "--expression", "All the steps below.")] = False,
+    expression: Annotated[Flag, flag(ARRAYS, "--expression", "All the steps below.")] = None,
     preprocess: Annotated[
-        Names, option(_ARRAYS, "A,B", "Of repeats, quality, log, quantile, duplicates.")
+        Names, option(ARRAYS, "A,B", "Of repeats, quality, log, quantile, duplicates.")
     ] = None,
-    covariates: Annotated[
-        Names, option(_ARRAYS, "A,B", "Numeric columns that are not probes.")
-    ] = None,
-    annotation: Annotated[Text, option(_ARRAYS, "FILE", "Probes and their genes.")] = None,
+    covariates: o.Covariates = None,
+    counts: o.Counts = None,
+    annotation: Annotated[Text, option(ARRAYS, "FILE", "Probes and their genes.")] = None,
     probe_level: Annotated[
-        Text, option(_ARRAYS, "FILE", "Probe-level intensities, for NUSE.")
+        Text, option(ARRAYS, "FILE", "Probe-level intensities, for NUSE.")
     ] = None,
     folds: Annotated[Count, option(_CHECK, "N", "Outer folds. Default: 5.")] = None,
     repeats: Annotated[
@@ -137,18 +121,15 @@ def discover(
     permutations: Annotated[
         Count, option(_CHECK, "N", "Reruns on shuffled labels, for a p-value.")
     ] = None,
-    seed: Seed = None,
-    jobs: Jobs = -1,
-    force: Force = False,
+    seed: o.Seed = None,
+    jobs: o.Jobs = -1,
+    force: o.Force = False,
 ) -> None:
     """Find a panel, validate the whole search, and write a report and a model."""
-    options = {name: split(value) for name, value in locals().items()}
-    weights = (item.rpartition("=") for item in options["penalty_weights"] or ())
-    options["penalty_weights"] = {name.strip(): weight for name, _, weight in weights}
-    _study(**options)
+    _study(**o.parsed(locals()))
 
 
-def _study(data: "Source", out: Path, force: bool, **options: Any) -> None:
+def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> None:
     check_folder(out, force=force)
     if isinstance(data, Path) and data.resolve() == (out / "heldout.csv").resolve():
         raise InputError(f"{data}: the study would replace it. Choose another --out.")
@@ -164,7 +145,9 @@ def _study(data: "Source", out: Path, force: bool, **options: Any) -> None:
     print(f"{study}\n\nReport: {out / 'report.html'}\nModel:  {out / 'model.json'}")
 
 
-def demo(out: Folder = Path("markersift-demo"), jobs: Jobs = -1, force: Force = False) -> None:
+def demo(
+    out: o.Folder = Path("markersift-demo"), jobs: o.Jobs = -1, force: o.Force = False
+) -> None:
     """Study the Wisconsin breast cancer cohort (569 biopsies), into markersift-demo."""
     from sklearn.datasets import load_breast_cancer
 

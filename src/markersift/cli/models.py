@@ -5,16 +5,33 @@ from typing import Annotated
 
 import typer
 
-from markersift.cli.options import Decimal, Encoding, Force, Id, Jobs, Text, option
+from markersift.cli.options import (
+    Decimal,
+    Encoding,
+    Force,
+    Id,
+    Jobs,
+    Missing,
+    Samples,
+    SamplesSheet,
+    Sheet,
+    Text,
+    option,
+    split,
+)
 from markersift.errors import InputError, counted
 from markersift.output import csv_bytes, write_file
 
 
 def predict(
     model: Annotated[Path, typer.Argument(help="A study's model.json.")],
-    new: Annotated[Path, typer.Argument(help="A CSV or TSV file with the panel's columns.")],
+    new: Annotated[Path, typer.Argument(help="A table with the panel's columns.")],
     out: Annotated[Path, option(None, "FILE", "The CSV file to write the predictions to.")],
     id: Id = None,
+    missing: Missing = None,
+    sheet: Sheet = None,
+    samples: Samples = None,
+    samples_sheet: SamplesSheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
     force: Force = False,
@@ -23,8 +40,17 @@ def predict(
     from markersift.model.saved import load_model
 
     loaded = load_model(model)
-    table = loaded.predict(new, id=id, encoding=encoding, decimal=decimal)
-    if out.is_file() and (out.samefile(new) or out.samefile(model)):
+    table = loaded.predict(
+        new,
+        id=id,
+        missing=split(missing),
+        sheet=sheet,
+        samples=samples,
+        samples_sheet=samples_sheet,
+        encoding=encoding,
+        decimal=decimal,
+    )
+    if out.is_file() and any(map(out.samefile, (new, model, samples or new))):
         raise InputError(f"{out}: is an input of this command. Choose another --out.")
     write_file(
         out, csv_bytes(table.columns, table.to_numpy(object).tolist()), None if force else b"id,p_"
@@ -35,6 +61,8 @@ def predict(
         print(f"No prediction for {counted(refused, 'row')} lacking most of the panel.")
     if remarks := int((table["note"] != "").sum()):
         print(f"See the 'note' column of {counted(remarks, 'row')}.")
+    for finding in table.attrs["findings"]:
+        print(finding)
     if loaded.chosen_after_validation:
         print("This model was chosen after validation: its study's estimate is not its own.")
     if loaded.verdict != "signal":

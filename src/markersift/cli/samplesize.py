@@ -12,10 +12,15 @@ from markersift.cli.options import (
     Encoding,
     Force,
     Group,
+    Merge,
+    Missing,
     Names,
+    Samples,
     Seed,
+    Sheet,
     Text,
     option,
+    parsed,
     split,
 )
 from markersift.errors import InputError
@@ -37,13 +42,18 @@ def samplesize(
         Path | None, option(_PANEL, "DIR", "A folder for the plots and their table.")
     ] = None,
     classes: Classes = None,
+    merge: Merge = None,
     group: Group = None,
+    missing: Missing = None,
+    sheet: Sheet = None,
+    samples: Samples = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
     seed: Seed = None,
     force: Force = False,
 ) -> None:
     """Say how many patients a model needs."""
+    given = parsed(locals())
     from markersift.report.sample_size import curves_files, curves_text, riley_text
 
     planning = any(value is not None for value in (parameters, prevalence, auc, r2))
@@ -53,14 +63,15 @@ def samplesize(
         print(riley_text(sample_size(parameters, prevalence, auc=auc, r2=r2), prevalence))
     elif data is not None and outcome and panel and not planning:
         from markersift.study.adequacy import panel_curves
-        from markersift.study.settings import make_settings
+        from markersift.study.settings import Settings, make_settings
 
         if out is not None and not force and any(out.glob("sample-size.*")):
             raise InputError(
                 f"{out}: already holds these plots. Choose another --out, or add --force."
             )
-        given = {"outcome": outcome, "classes": split(classes), "group": group, "seed": seed}
-        settings = make_settings(given | {"encoding": encoding, "decimal": decimal})
+        settings = make_settings(
+            {name: given[name] for name in given.keys() & Settings.model_fields}
+        )
         curves = panel_curves(data, split(panel), settings, settings.seed)
         if out is not None:
             for name, content in curves_files(curves).items():

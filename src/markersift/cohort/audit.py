@@ -1,43 +1,69 @@
-"""What the user should know about how their table was read. docs/files.md lists the codes."""
+"""What the user should know about how their table was read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from markersift.arrays import Bools
-from markersift.cohort.columns import Reading
+from markersift.arrays import Bools, Floats, Ints
+from markersift.cohort.columns import Columns
 from markersift.cohort.labels import Labels
+from markersift.cohort.missing import Missing, is_code
 from markersift.cohort.numbers import Numbers
-from markersift.cohort.roles import Role, is_gene_as_date
-from markersift.cohort.types import Markers, Outcome
+from markersift.cohort.outcome import FEWEST_PATIENTS, OutcomeReading
+from markersift.cohort.roles import CLINICAL_WIDTH, Role, is_follow_up_name, is_gene_as_date
+from markersift.cohort.table import Table
+from markersift.cohort.types import Markers
 from markersift.errors import counted, quoted
-from markersift.exhibits import Finding
+from markersift.findings import Finding
+from markersift.stats.splits import patients_per_class
 
 Ids = NDArray[Any]
 _MOST_LISTED = 12
+_FEW_EVENTS = 20
+_USUAL_CODES = (0, -1, -9, -99, -999, -9999, 99, 999, 9999)
 
 
-def of_rows(every_id: Ids, no_outcome: Bools, kept: Bools, twins: Ids) -> Iterator[Finding]:
+def of_outcome(read: OutcomeReading, every_id: Ids, groups: Ints | None) -> Iterator[Finding]:
+    none = read.labels.codes < 0
     for code, ids, message in (
-        ("missing-outcome", every_id[no_outcome], "Left out {} without an outcome."),
-        (
-            "other-classes",
-            every_id[~kept & ~no_outcome],
-            "Left out {} of classes not in --classes.",
-        ),
-        ("duplicate-rows", twins, "{} are copies of each other. Copies were kept in one fold."),
+        ("missing-outcome", every_id[none], "Left out {} without an outcome."),
+        ("other-classes", every_id[~read.kept & ~none], "Left out {} of classes not in --classes."),
     ):
         if len(ids):
             text = message.format(counted(len(ids), "row"))
             yield Finding(code=code, message=text, ids=tuple(ids))
+    yield from read.findings
+    patients = patients_per_class(read.outcome.codes, groups)
+    if FEWEST_PATIENTS <= patients.min() < _FEW_EVENTS:
+        yield Finding(
+            code="few-events",
+            message=f"Class '{read.outcome.classes[patients.argmin()]}' has only {patients.min()} "
+            "patients, so every interval will be wide.",
+        )
 
 
-def of_spellings(columns: dict[str, Labels]) -> Iterator[Finding]:
+def of_patients(groups: Ints | None, twins: Ids) -> Iterator[Finding]:
+    if groups is not None and (n_groups := len(np.unique(groups))) < len(groups):
+        yield Finding(
+            code="repeated-patients",
+            message=f"The {len(groups):,} rows are of {counted(n_groups, 'group')}. Each group was "
+            "kept in one fold, and counted once.",
+        )
+    if len(twins):
+        message = f"{len(twins):,} rows are copies of each other. Copies were kept in one fold."
+        yield Finding(code="duplicate-rows", message=message, ids=tuple(twins))
+
+
+def of_spellings(read: OutcomeReading | None, columns: Columns) -> Iterator[Finding]:
+    labelled = {read.outcome.name: read.labels} if read else {}
+    for reading in columns.readings:
+        if reading.role is Role.MARKER and isinstance(reading.content, Labels):
+            labelled[reading.name] = reading.content
     merged = [
         f"{quoted(spellings)} in '{name}'"
-        for name, labels in columns.items()
+        for name, labels in labelled.items()
         for spellings in labels.merged
     ]
     if merged:
@@ -46,18 +72,11 @@ def of_spellings(columns: dict[str, Labels]) -> Iterator[Finding]:
         yield Finding(code="merged-spellings", message=message)
 
 
-def of_outcome(outcome: Outcome, by_rarity: bool) -> Iterator[Finding]:
-    if by_rarity:
-        yield Finding(
-            code="positive-class",
-            message=f"'{outcome.positive}' was taken as the positive class, since it is not the "
-            "more common one. Set --positive to change that.",
-        )
-
-
 def of_columns(
-    readings: list[Reading], id_place: int | None, constant: list[str]
+    table: Table, columns: Columns, is_marker: Bools, id_place: int | None
 ) -> Iterator[Finding]:
+    readings = columns.readings
+
     def named(*roles: Role) -> list[str]:
         return [
             reading.name or f"column {reading.place + 1}"
@@ -75,10 +94,12 @@ def of_columns(
         and isinstance(r.content, Numbers)
     ]
     identifiers = counter + named(Role.IDENTIFIER, Role.ROW_NUMBER, Role.REPEATED_ID)
+    constant = [table.names[place] for place in np.flatnonzero(columns.candidate & ~is_marker)]
     for code, names, what in (
         ("identifier", identifiers, "identifiers or row numbers"),
         ("date-column", named(Role.DATE), "dates"),
         ("free-text", named(Role.FREE_TEXT), "free text, unnamed, or of too many categories"),
+        ("sample-descriptions", named(Role.DESCRIPTION), "descriptions of the samples"),
         ("constant-column", constant, "empty or constant"),
     ):
         if names:
@@ -97,12 +118,42 @@ def of_columns(
         )
 
 
+def of_codes(
+    table: Table, columns: Columns, is_marker: Bools, missing: Missing
+) -> Iterator[Finding]:
+    """The numbers that were declared to be no value, and those that look as if they should be."""
+    if missing.everywhere:
+        hit = is_code(table.cells.numbers, missing.everywhere).any(axis=1) & columns.candidate
+        if names := [table.names[place] for place in np.flatnonzero(hit)]:
+            message = f"The numbers in --missing were taken for no value in {quoted(names)}."
+            yield Finding(code="declared-missing", message=message)
+    suspects = [
+        f"{reading.name}={code:g}"
+        for reading in (columns.readings if is_marker.sum() <= CLINICAL_WIDTH else ())
+        if is_marker[reading.place] and isinstance(reading.content, Numbers)
+        if (code := _stray_code(reading.values)) is not None
+    ]
+    if suspects:
+        message = f"These lie far from their columns' other values, like codes: {quoted(suspects)}."
+        yield Finding(code="suspect-code", message=message)
+
+
+def _stray_code(values: Floats) -> float | None:
+    distinct = np.unique(values[~np.isnan(values)])
+    for end, neighbour in (distinct[:2], distinct[:-3:-1]) if len(distinct) > 10 else ():
+        if end in _USUAL_CODES:
+            low, high = np.nanquantile(values[values != end], [0.25, 0.75])
+            if abs(end - neighbour) > (1.2 if end == 0 else 3) * (high - low):
+                return float(end)
+    return None
+
+
 def of_markers(markers: Markers, ids: Ids) -> Iterator[Finding]:
     if dates := [name for name in markers.names if is_gene_as_date(name)]:
         yield Finding(
             code="gene-names-as-dates",
             message=f"These look like gene names that a spreadsheet turned into dates: "
-            f"{quoted(dates)}. They were used as they are; restore them from the original file.",
+            f"{quoted(dates)}. They were used as they are.",
         )
     gaps = np.isnan(markers.values)
     if gaps.any():
@@ -112,7 +163,20 @@ def of_markers(markers: Markers, ids: Ids) -> Iterator[Finding]:
             code="missing-values",
             message=f"{counted(int(gaps.sum()), 'missing value')} in "
             f"{counted(int((shares > 0).sum()), 'marker')}, most in '{markers.names[worst]}' "
-            f"({gaps[worst].sum():,} of {len(ids):,} rows). Each was filled with the median, or "
+            f"({gaps[worst].sum():,} of {len(ids):,} rows). Each is filled with the median, or "
             "the most common category, of the training rows.",
             ids=tuple(ids[gaps.any(axis=0)]),
+        )
+
+
+def of_follow_up(table: Table, uses: Mapping[int, str], columns: Columns) -> Iterator[Finding]:
+    """For a follow-up time that does not stop the run."""
+    unused = [place for place, use in uses.items() if use == "dropped"]
+    unused += [reading.place for reading in columns.readings if reading.role is Role.DESCRIPTION]
+    names = [table.names[place] for place in sorted({*unused, *columns.allowed})]
+    if times := [name for name in names if is_follow_up_name(name)]:
+        yield Finding(
+            code="censoring",
+            message=f"The table has a follow-up time, {quoted(times)}, but censoring is not "
+            "modelled: a patient who was followed only briefly counts as one without the event.",
         )

@@ -1,138 +1,188 @@
-"""A table and the user's options to a cohort, or to the reason why it cannot be studied."""
+"""A table and the user's options to a cohort, or to the reasons why it cannot be studied."""
 
-import re
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 
-from markersift.arrays import Ints
-from markersift.cohort import audit
-from markersift.cohort.columns import Reading, likeliest_id, row_ids, understand
+from markersift.arrays import Bools, Ints
+from markersift.cohort import audit, leaks
+from markersift.cohort.columns import Columns, doubt, likeliest_id, read_columns, row_ids
 from markersift.cohort.groups import read_groups, require_grouped, with_identical_rows
-from markersift.cohort.labels import Labels, label_key, read_labels
+from markersift.cohort.labels import Labels
+from markersift.cohort.missing import Missing, labels_of
 from markersift.cohort.numbers import Numbers, require_numbers
 from markersift.cohort.options import TableOptions
-from markersift.cohort.outcome import make_outcome, require_patients, rows_in_study
-from markersift.cohort.roles import Role, is_follow_up, is_shuffled_count
+from markersift.cohort.outcome import read_outcome, require_patients
+from markersift.cohort.roles import CLINICAL_WIDTH, Role, is_batch_name
 from markersift.cohort.table import Table
-from markersift.cohort.types import Cohort, Markers
+from markersift.cohort.types import Cohort, Markers, Outcome
+from markersift.errors import InputError, counted
+from markersift.findings import Finding
 
-_MOST_SHUFFLED_COUNTS = 2  # more such columns are ranks, not row numbers
+
+@dataclass(frozen=True)
+class Examination:
+    """All that the audit saw. Without an outcome, the cohort has one unnamed class."""
+
+    table: Table  # of the rows that are kept
+    cohort: Cohort
+    columns: Columns
+    is_marker: Bools  # by column
+    uses: dict[int, str]  # what an option made of a column, or that it names the rows
+    stops: list[Finding]  # each message has its own remedy
+
+
+class _Stops(list[Finding]):
+    def __init__(self, table: Table) -> None:
+        self._prefix = f"{table.source}: "
+
+    def add(self, code: str, message: str) -> None:
+        self.append(Finding(code=code, message=message.removeprefix(self._prefix)))
+
+    @contextmanager
+    def catching(self, code: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.add(code, str(error))
 
 
 def build_cohort(whole: Table, options: TableOptions) -> Cohort:
-    for name in whole.names:
-        whole.look_up(name)  # which refuses a name that stands twice
-    outcome_place = whole.find(options.outcome, "--outcome")
-    id_place = None if options.id is None else whole.find(options.id, "--id")
-    group_place = None if options.group is None else whole.find(options.group, "--group")
-    if outcome_place in (id_place, group_place):
-        raise whole.error(f"'{options.outcome}' is the outcome, so it cannot be --id or --group.")
-    taken = {outcome_place, id_place, group_place, *(whole.find(n, "--drop") for n in options.drop)}
-    missing = set(map(label_key, options.missing))
+    if options.outcome is None:
+        raise InputError("Name the column to predict with --outcome.")
+    examination = examine(whole, options)
+    if examination.stops:
+        first, *others = examination.stops
+        more = f" 'markersift inspect' shows {counted(len(others), 'further problem')}."
+        raise whole.error(first.message + (more if others else ""))
+    return examination.cohort
 
-    name = whole.names[outcome_place]
-    # A number that stands for a missing measurement, such as 0, may well be a class.
-    every_label = read_labels(
-        whole.columns[outcome_place], {m for m in missing if re.search(r"[^-\d.]", m)}
+
+def examine(whole: Table, options: TableOptions) -> Examination:
+    whole.require_unique_names()
+    outcome_place, id_place, group_place = (
+        None if name is None else whole.find(name, f"--{option}")
+        for option in ("outcome", "id", "group")
+        for name in [getattr(options, option)]
     )
-    rows = rows_in_study(whole, name, every_label, options)
+    if outcome_place is not None and outcome_place in (id_place, group_place):
+        raise whole.error(f"'{options.outcome}' is the outcome, so it cannot be --id or --group.")
+    uses = {whole.find(name, "--drop"): "dropped" for name in options.drop}
+    given = ((id_place, "ID"), (group_place, "group"), (outcome_place, "outcome"))
+    uses |= {place: use for place, use in given if place is not None}
+    missing, stops = Missing(whole, options.missing), _Stops(whole)
+
+    read, rows = None, np.ones(len(whole.positions), bool)
+    outcome = Outcome("", ("",), np.zeros(len(rows), np.int64))
+    if outcome_place is not None:
+        read = read_outcome(whole, outcome_place, options, missing.of_outcome(outcome_place))
+        outcome, rows = read.outcome, read.kept
     table = whole.take(rows)
-    labels = read_labels(table.columns[outcome_place])
-    outcome, by_rarity = make_outcome(table, name, labels, options.positive)
     groups = None if group_place is None else read_groups(table, group_place)
-    require_patients(table, outcome, groups)
+    columns = read_columns(table, options, uses, missing, outcome.codes)
+    markers, is_marker = _markers(table, columns)
+    grouped, twins = with_identical_rows(markers.values, groups)
 
-    readings = _read_columns(table, options, taken, missing, outcome.codes)
-    if id_place is None:
-        id_place = likeliest_id(readings)
-    else:
-        require_grouped(table, id_place, groups)
-    for reading in readings:
-        if reading.role is Role.REPEATED_ID:
-            require_grouped(table, reading.place, groups)
-    candidates = [reading for reading in readings if reading.role is Role.MARKER]
-    markers, constant = _markers(table, candidates)
-
+    if read is not None:
+        with stops.catching("too-few-patients"):
+            require_patients(table, outcome, grouped)
+    _check_columns(stops, table, columns, id_place, groups)
+    if not markers.names:
+        stops.add(
+            "no-markers",
+            "no column is left to be a marker: each is the outcome, dropped, constant, a date, "
+            "free text or an identifier. Add measurements, or keep a column with --allow.",
+        )
+    if id_place is None and (id_place := likeliest_id(columns.readings)) is not None:
+        uses[id_place] = "ID"
     every_id = np.array(row_ids(whole, id_place), object)
-    groups, twins = with_identical_rows(markers.values, groups)
-    if twins.any():
-        require_patients(table, outcome, groups)
     ids = every_id[rows]
     findings = [
         *whole.findings,
-        *audit.of_rows(every_id, every_label.codes < 0, rows, ids[twins]),
-        *audit.of_outcome(outcome, by_rarity),
-        *audit.of_spellings(
-            {
-                name: labels,
-                **{r.name: r.content for r in candidates if isinstance(r.content, Labels)},
-            }
-        ),
-        *audit.of_columns(readings, id_place, constant),
+        *(audit.of_outcome(read, every_id, grouped) if read else ()),
+        *audit.of_patients(groups, ids[twins]),
+        *audit.of_spellings(read, columns),
+        *audit.of_columns(table, columns, is_marker, id_place),
+        *audit.of_codes(table, columns, is_marker, missing),
         *audit.of_markers(markers, ids),
     ]
+    if read is not None:
+        findings += audit.of_follow_up(table, uses, columns)
+        suspicion = leaks.Suspicion(outcome, grouped, doubt(table))
+        findings += _check_leaks(stops, table, columns, is_marker, suspicion, outcome_place)
     id_column = None if id_place is None else table.names[id_place]
-    return Cohort(markers, outcome, groups, tuple(ids), id_column, tuple(findings))
+    cohort = Cohort(markers, outcome, grouped, tuple(ids), id_column, tuple(findings))
+    return Examination(table, cohort, columns, is_marker, uses, stops)
 
 
-def _read_columns(
-    table: Table, options: TableOptions, taken: set[int | None], missing: set[str], y: Ints
-) -> list[Reading]:
-    allowed = {table.find(name, "--allow") for name in options.allow}
-    declared = {table.find(name, "--categorical") for name in options.categorical}
-    readings = []
-    for place, name in enumerate(table.names):
-        if place in taken:
-            continue
-        categorical = place in declared or name in table.categorical
-        reading = understand(table, place, missing, y, categorical=categorical)
-        if place in allowed or (place in declared and reading.role is Role.FREE_TEXT):
-            reading = replace(reading, role=Role.MARKER)
-        elif not name and (place > 0 or reading.role is Role.MARKER):
-            reading = replace(reading, role=Role.FREE_TEXT)
-        elif is_follow_up(table.names, place, reading.values) and reading.role is not Role.DATE:
-            raise table.error(
-                f"column '{name}' looks like a follow-up time, which is known only after the "
-                f"outcome and would give it away. Leave it out with --drop '{name}' or, if it is "
-                f"known beforehand, keep it with --allow '{name}'."
-            )
-        readings.append(reading)
-    counts = [
-        k
-        for k, reading in enumerate(readings)
-        if reading.role is Role.MARKER
-        and reading.place not in allowed
-        and isinstance(reading.content, Numbers)
-        and is_shuffled_count(reading.values)
-    ]
-    for k in counts if len(counts) <= _MOST_SHUFFLED_COUNTS else ():
-        readings[k] = replace(readings[k], role=Role.ROW_NUMBER)
-    return readings
-
-
-def _markers(table: Table, candidates: list[Reading]) -> tuple[Markers, list[str]]:
-    """The candidates that vary, and the names of those that do not."""
-    kept, constant = [], []
-    for reading in candidates:
-        if isinstance(reading.content, Numbers):
-            remedy = (
-                "Correct it, declare it with --missing, or name the column in --categorical or "
-                "--drop."
-            )
-            require_numbers(table, reading.place, reading.content, remedy)
-        if np.fmax.reduce(reading.values) > np.fmin.reduce(reading.values):
-            kept.append(reading)
-        else:
-            constant.append(reading.name)
-    if not kept:
-        raise table.error(
-            "no column is left to be a marker: each is the outcome, dropped, constant, a date, "
-            "free text or an identifier. Add measurements, or keep a column with --allow."
-        )
-    levels = {j: r.content.levels for j, r in enumerate(kept) if isinstance(r.content, Labels)}
+def _markers(table: Table, columns: Columns) -> tuple[Markers, Bools]:
+    """The candidates that vary."""
+    values = columns.values
+    is_marker = columns.candidate & (np.fmax.reduce(values, 1) > np.fmin.reduce(values, 1))
+    number = np.cumsum(is_marker) - 1
+    kept = [reading for reading in columns.readings if is_marker[reading.place]]
+    levels = {int(number[r.place]): r.content.levels for r in kept if isinstance(r.content, Labels)}
     units = {
         r.name: r.content.unit for r in kept if isinstance(r.content, Numbers) and r.content.unit
     }
-    names = tuple(reading.name for reading in kept)
-    return Markers(names, np.array([reading.values for reading in kept]), levels, units), constant
+    names = tuple(table.names[place] for place in np.flatnonzero(is_marker).tolist())
+    return Markers(names, values[is_marker], levels, units), is_marker
+
+
+def _check_columns(
+    stops: _Stops, table: Table, columns: Columns, id_place: int | None, groups: Ints | None
+) -> None:
+    for reading in columns.readings:
+        if reading.role is Role.FOLLOW_UP:
+            stops.add(
+                "follow-up-time",
+                f"column '{reading.name}' looks like a follow-up time, which is known only after "
+                f"the outcome and would give it away. Leave it out with --drop '{reading.name}' "
+                f"or, if it is known beforehand, keep it with --allow '{reading.name}'.",
+            )
+    repeated = [reading.place for reading in columns.readings if reading.role is Role.REPEATED_ID]
+    for place in repeated if id_place is None else [id_place, *repeated]:
+        with stops.catching("repeated-id"):
+            require_grouped(table, place, groups)
+    remedy = "Correct it, declare it with --missing, or name the column in --categorical or --drop."
+    for reading in columns.readings:
+        if reading.role is Role.MARKER and isinstance(reading.content, Numbers):
+            with stops.catching("not-a-number"):
+                require_numbers(table, reading.place, reading.content, remedy)
+
+
+def _check_leaks(
+    stops: _Stops,
+    table: Table,
+    columns: Columns,
+    is_marker: Bools,
+    suspicion: leaks.Suspicion,
+    outcome_place: int | None,
+) -> list[Finding]:
+    """Among thousands of genes one may well separate the classes, so those are not suspects."""
+    suspects = [
+        reading
+        for reading in columns.readings
+        if is_marker[reading.place] and (reading.place < table.described or not table.assay)
+    ]
+    if is_marker.sum() > CLINICAL_WIDTH:
+        discrete = [r for r in suspects if r.place < table.described or leaks.is_discrete(r, 6)]
+        described = [r for r in discrete if r.place < table.described]
+        suspects = discrete if len(discrete) <= CLINICAL_WIDTH else described
+    found = leaks.restating(suspicion, [r for r in suspects if r.place not in columns.allowed])
+    if found:
+        stops.add("restates-outcome", leaks.restating_message(suspicion.outcome, found))
+
+    dates = {reading.place for reading in columns.readings if reading.role is Role.DATE}
+    edges = range(table.described if table.assay else len(table.names))
+    batches = {
+        table.names[place]: labels_of(table, place, ())
+        for place in edges
+        if place != outcome_place and (place in dates or is_batch_name(table.names[place]))
+    }
+    return [
+        *leaks.of_near_misses(suspicion, [r for r in suspects if r.name not in found]),
+        *leaks.of_batches(suspicion, batches),
+    ]

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from markersift.arrays import Ints
+from markersift.cohort.formats.text import read_text
 from markersift.cohort.table import name_key
-from markersift.cohort.text import read_lines
 from markersift.errors import InputError, counted, quoted
 
 Line = tuple[int, list[str]]
@@ -139,7 +139,7 @@ def _without_row_numbers(lines: list[Line]) -> list[Line]:
 
 def _fields(path: Path) -> Iterator[Line]:
     """Split at tabs, else at commas or semicolons, else at spaces. Comments are skipped."""
-    numbered = enumerate(read_lines(path)[0], start=1)
+    numbered = enumerate(read_text(path).lines, start=1)
     lines = [
         (k, line) for k, line in numbered if line.strip() and not line.startswith(("#", "sep="))
     ]

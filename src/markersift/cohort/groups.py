@@ -12,7 +12,7 @@ _TOO_ALIKE = 0.01
 
 
 def read_groups(table: Table, place: int) -> Ints:
-    codes = read_labels(table.columns[place]).codes
+    codes = read_labels(table.text(place)).codes
     if (codes < 0).any():
         raise table.error(
             f"{table.place(int(codes.argmin()))} has no value in '{table.names[place]}' (--group). "
@@ -23,7 +23,7 @@ def read_groups(table: Table, place: int) -> Ints:
 
 def require_grouped(table: Table, place: int, groups: Ints | None) -> None:
     """Stop if rows with one value in this column could land in different folds."""
-    labels = read_labels(table.columns[place])
+    labels = read_labels(table.text(place))
     first: dict[int, int] = {}
     for row, code in enumerate(labels.codes.tolist()):
         earlier = first.setdefault(code, row)
@@ -53,6 +53,8 @@ def with_identical_rows(values: Floats, groups: Ints | None) -> tuple[Ints | Non
     limits come together in many real patients, so a marker's extremes are no evidence.
     """
     first: dict[bytes, int] = {}
+    if not len(values):
+        return groups, np.zeros(values.shape[1], bool)
     twin_of = np.array([first.setdefault(row.tobytes(), i) for i, row in enumerate(values.T)])
     rows, distinct = np.arange(len(twin_of)), np.unique(twin_of)
     group = rows if groups is None else groups

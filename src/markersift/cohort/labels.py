@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from markersift.arrays import Ints
-from markersift.cohort.table import Column, as_text, name_key
+from markersift.cohort.table import name_key
 
 MISSING = frozenset(
     {"", ".", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "missing"}
@@ -32,20 +32,19 @@ def label_key(label: str) -> str:
     return whole[1] if whole else key
 
 
-def _natural(key: str) -> list[str | int]:
+def natural(key: str) -> list[str | int]:
     return [int(part) if k % 2 else part for k, part in enumerate(re.split(r"(\d{1,99})", key))]
 
 
-def read_labels(column: Column, missing: Collection[str] = ()) -> Labels:
+def read_labels(cells: Sequence[str], missing: Collection[str] = ()) -> Labels:
     """``missing`` are further codes, as label keys, for no value."""
-    cells = as_text(column)
     counts = Counter(cells)
     keys = {cell: label_key(cell) for cell in counts}
     keys = {cell: key for cell, key in keys.items() if key not in MISSING and key not in missing}
     genotypes = [cell for cell in keys if _GENOTYPE.fullmatch(cell)]  # AA, Aa and aa are three
     if 2 * len(genotypes) > len(keys) or any(cell.istitle() for cell in genotypes):
         keys |= {cell: cell for cell in genotypes}
-    spellings: dict[str, list[str]] = {key: [] for key in sorted(keys.values(), key=_natural)}
+    spellings: dict[str, list[str]] = {key: [] for key in sorted(keys.values(), key=natural)}
     for cell in sorted(keys, key=lambda cell: (-counts[cell], len(cell), cell)):
         spellings[keys[cell]].append(cell)
     code = {cell: k for k, alike in enumerate(spellings.values()) for cell in alike}

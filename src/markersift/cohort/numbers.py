@@ -1,29 +1,26 @@
 """Numbers as people write them: either decimal mark, digit groups, a unit, a detection limit."""
 
 import re
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Texts
+from markersift.arrays import Bools, Floats
+from markersift.cohort.cells import LARGEST
+from markersift.cohort.decimals import AMBIGUOUS, WRITTEN_WITH, shows
 from markersift.cohort.labels import MISSING, label_key
-from markersift.cohort.table import TEXT, Column, Table
+from markersift.cohort.missing import is_code
+from markersift.cohort.table import Table
 
 # Among categories these may be values of their own, as "-" is beside "+".
-_NO_NUMBER = MISSING | {"-", "--", "\N{EN DASH}", "\N{EM DASH}", "unknown", "not done"}
+NO_NUMBER = MISSING | {"-", "--", "\N{EN DASH}", "\N{EM DASH}", "unknown", "not done"}
 _GROUP = "[ '\N{RIGHT SINGLE QUOTATION MARK}]"
 _CELL = re.compile(
     rf"'?(?P<limit>[<>]=?|[≤≥])? ?(?P<sign>[-+\N{{MINUS SIGN}}\N{{EN DASH}}])?"
     rf"(?P<digits>[.,]?\d(?:[\d.,]|{_GROUP}(?=\d{{3}}))*)(?P<exponent>e[-+]?\d+)?"
     r" ?(?P<unit>[%°]\w?|[^\W\d_][^\d\s]*\d?)?"
 )
-_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_WRITTEN_WITH = {
-    ".": re.compile(r"[-+]?(?:\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?(?:[eE][-+]?\d+)?"),
-    ",": re.compile(r"[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?(?:[eE][-+]?\d+)?"),
-}
 
 
 @dataclass(frozen=True)
@@ -43,38 +40,20 @@ class Numbers:
         )
 
 
-def _shows(cells: Iterable[str], mark: str) -> bool:
-    """Whether some cell can only be a number with this decimal mark."""
-    return any(
-        mark in cell and _WRITTEN_WITH[mark].fullmatch(cell) and not _AMBIGUOUS.fullmatch(cell)
-        for cell in cells
-        if len(cell) > 1
-    )
-
-
-def decimal_mark(cells: Texts, usual: str | None) -> str | None:
-    """The decimal mark that a table's cells show. None if they show both, or leave it open."""
-    with_comma = cells[np.strings.find(cells, ",") >= 0].tolist()
-    shown = [mark for mark, some in ((",", with_comma), (".", cells.flat)) if _shows(some, mark)]
-    if shown:
-        return shown[0] if len(shown) == 1 else None
-    return None if any(map(_AMBIGUOUS.fullmatch, with_comma)) else usual
-
-
 def read_numbers(table: Table, place: int, missing: Collection[str]) -> Numbers:
     """Read a column as numbers. ``missing`` are further codes, as label keys, for no value."""
-    cells = table.columns[place]
-    values = cells.astype(np.float64) if cells.dtype != TEXT else _plain(cells, table.decimal)
-    nothing = np.zeros(len(cells), bool)
-    numbers = _parse(table, place, missing) if values is None else Numbers(values, nothing, nothing)
-    for code in missing:
-        with suppress(ValueError):
-            numbers.values[numbers.values == float(code)] = np.nan
-    if (huge := abs(numbers.values) > 1e100).any():
+    if table.cells.words[place].any():
+        numbers = _parse(table, place, missing)
+    else:
+        nothing = np.zeros(len(table.positions), bool)
+        numbers = Numbers(table.cells.numbers[place].copy(), nothing, nothing)
+    if missing:
+        numbers.values[is_code(numbers.values, missing) & ~numbers.limited] = np.nan
+    if (huge := abs(numbers.values) > LARGEST).any():
         row = int(huge.argmax())
         raise table.error(
-            f"{table.place(row)}, column '{table.names[place]}': {cells[row]} is infinite or too "
-            "large to be a measurement. Correct it, or empty the cell."
+            f"{table.place(row)}, column '{table.names[place]}': {table.text(place)[row]} is "
+            "infinite or too large to be a measurement. Correct it, or empty the cell."
         )
     return numbers
 
@@ -83,51 +62,40 @@ def require_numbers(table: Table, place: int, numbers: Numbers, remedy: str) -> 
     if numbers.words.any():
         row = int(numbers.words.argmax())
         raise table.error(
-            f"{table.place(row)}, column '{table.names[place]}': '{table.columns[place][row]}' is "
+            f"{table.place(row)}, column '{table.names[place]}': '{table.text(place)[row]}' is "
             f"not a number. {remedy}"
         )
 
 
-def _plain(cells: Column, decimal: str | None) -> Floats | None:
-    """The quick way, for a column of bare numbers."""
-    texts = cells.tolist()
-    joined = "".join(texts)
-    if "_" in joined or (decimal != "." and "." in joined):  # Python reads 1_2 as 12
-        return None
-    if decimal == ",":
-        texts = [text.replace(",", ".") for text in texts]
-    if "" in texts or "NA" in joined:
-        texts = ["nan" if text in ("", "NA") else text for text in texts]
-    try:
-        return np.array(texts, np.float64)
-    except ValueError:
-        return None
-
-
 def _parse(table: Table, place: int, missing: Collection[str]) -> Numbers:
-    keys = [label_key(cell) for cell in table.columns[place].tolist()]
-    present = np.array([key not in _NO_NUMBER and key not in missing for key in keys])
+    keys = [label_key(cell) for cell in table.text(place)]
+    present = np.array([key not in NO_NUMBER and key not in missing for key in keys])
+    # What the source itself holds as a number says nothing of how its text is written.
+    typed = table.cells.index[place] < 0
     matches = {
         row: match
-        for row in np.flatnonzero(present).tolist()
+        for row in np.flatnonzero(present & ~typed).tolist()
         if (match := _CELL.fullmatch(keys[row]))
     }
     figures = {match["digits"] for match in matches.values() if not match["limit"]}
+    figures |= {keys[row] for row in np.flatnonzero(present & typed).tolist()}
     many_figures = sum(figure.count(".") + figure.count(",") < 2 for figure in figures) >= 15
     # A unit is dropped only if there is no other, and "3a" beside "3" is not 3.
     units = {match["unit"] or "" for match in matches.values()}
+    units |= {""} if (present & typed).any() else set()
     unit = max(units, default="")
     if len(units - {""}) > 1 or (len(units) > 1 and len(unit) == 1 and unit.isalpha()):
         unit = ""
         matches = {row: match for row, match in matches.items() if not match["unit"]}
     digits = {row: re.sub(_GROUP, "", match["digits"]) for row, match in matches.items()}
-    shown = [mark for mark in ".," if _shows(digits.values(), mark)]
+    shown = [mark for mark in ".," if shows(digits.values(), mark)]
     decimal = shown[0] if len(shown) == 1 else table.decimal
 
-    values, limited = np.full(len(keys), np.nan), np.zeros(len(keys), bool)
+    values = np.where(present & typed, table.cells.numbers[place], np.nan)
+    limited = np.zeros(len(keys), bool)
     for row, match in matches.items():
-        marks = [mark for mark in ".," if _WRITTEN_WITH[mark].fullmatch(digits[row])]
-        if _AMBIGUOUS.fullmatch(digits[row]):
+        marks = [mark for mark in ".," if WRITTEN_WITH[mark].fullmatch(digits[row])]
+        if AMBIGUOUS.fullmatch(digits[row]):
             if decimal is None:
                 raise table.error(
                     f"{table.place(row)}, column '{table.names[place]}': '{keys[row]}' can be read "

@@ -1,47 +1,117 @@
 """The outcome column: its classes, which is positive, and whether there are enough of each."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from markersift.arrays import Bools, Ints
-from markersift.cohort.labels import Labels, label_key, match_label
+from markersift.cohort.labels import Labels, label_key, match_label, read_labels
+from markersift.cohort.missing import cells_without
 from markersift.cohort.options import TableOptions
 from markersift.cohort.table import Table
 from markersift.cohort.types import Outcome
 from markersift.errors import counted, quoted, suggestion
+from markersift.findings import Finding
 from markersift.stats.splits import patients_per_class
 
 FEWEST_PATIENTS = 5
 MOST_CLASSES = 20
+OTHERS = "*"  # in --merge
 
 POSITIVE = re.compile(
     r"1|\+|yes|y|true|positive|pos|cases?|event|dead|died|death|deceased|diseased?|cancer|tumou?r"
     r"|malignant|relapse|recurrence|poor"
 )
-NEGATIVE = re.compile(r"0|-1|-|no|n|false|negative|neg|controls?|alive|healthy|normal|benign")
+NEGATIVE = re.compile(
+    r"0|-1|-|no|n|false|negative|neg|alive|benign|(no|not|non)[ -].+"
+    r"|(.*[ _-])?(controls?|healthy|normal)([ _-].*)?"
+)
 
 
-def _level(table: Table, name: str, levels: tuple[str, ...], label: str, option: str) -> int:
-    code = match_label(label, levels)
-    if code is None:
-        raise table.error(
-            f"'{name}' has no class '{label}' ({option}). {suggestion(label, levels)}"
+@dataclass(frozen=True)
+class OutcomeReading:
+    outcome: Outcome  # of the rows that are kept
+    labels: Labels  # of all rows, before any merging
+    kept: Bools
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class _Column:
+    table: Table
+    name: str
+    aliases: Mapping[str, str]  # the label of each code, where the file has value labels
+
+    def level(self, levels: tuple[str, ...], label: str, option: str) -> int:
+        for spelling in (label, self.aliases.get(label_key(label), label)):
+            if (code := match_label(spelling, levels)) is not None:
+                return code
+        raise self.table.error(
+            f"'{self.name}' has no class '{label}' ({option}). {suggestion(label, levels)}"
         )
-    return code
 
 
-def rows_in_study(table: Table, name: str, labels: Labels, options: TableOptions) -> Bools:
-    """The rows that have an outcome, and one of ``--classes`` if that is given."""
-    wanted = [_level(table, name, labels.levels, label, "--classes") for label in options.classes]
-    return np.isin(labels.codes, wanted) if wanted else labels.codes >= 0
+def read_outcome(
+    table: Table, place: int, options: TableOptions, missing: set[str]
+) -> OutcomeReading:
+    """Rows are kept if they have an outcome, and one of ``--classes`` if that is given."""
+    column = _Column(table, table.names[place], table.codes(place))
+    written = read_labels(cells_without(table, place, missing), missing)
+    names, findings = _merged(column, written.levels, options.merge)
+    cells = np.array([*names, ""], object)[written.codes]
+    labels = read_labels(cells.tolist())
+    wanted = [column.level(labels.levels, label, "--classes") for label in options.classes]
+    kept = np.isin(labels.codes, wanted) if wanted else labels.codes >= 0
+    outcome, by_rarity = _oriented(column, read_labels(cells[kept].tolist()), options.positive)
+    if by_rarity:
+        message = (
+            f"'{outcome.positive}' was taken as the positive class, since it is not the more "
+            "common one."
+        )
+        findings.append(Finding(code="positive-class", message=message))
+    return OutcomeReading(outcome, written, kept, tuple(findings))
 
 
-def make_outcome(
-    table: Table, name: str, labels: Labels, positive: str | None
-) -> tuple[Outcome, bool]:
+def _merged(
+    column: _Column, levels: tuple[str, ...], merge: Mapping[str, tuple[str, ...]]
+) -> tuple[list[str], list[Finding]]:
+    """The class of each level."""
+    into: dict[int, str] = {}
+    rest = [name for name, members in merge.items() if OTHERS in members]
+    for name, members in merge.items():
+        if not members or len(read_labels([name]).levels) == 0:
+            raise column.table.error(
+                f"--merge cannot make a class '{name}' of {quoted(members) or 'nothing'}. Write "
+                "--merge NEW=A,B, with a name that does not stand for a missing value."
+            )
+        for member in (member for member in members if member != OTHERS):
+            code = column.level(levels, member, "--merge")
+            if into.setdefault(code, name) != name:
+                raise column.table.error(
+                    f"--merge puts '{member}' in both '{into[code]}' and '{name}'. Choose one."
+                )
+    if len(rest) > 1:
+        raise column.table.error(f"--merge gives '{OTHERS}' to {quoted(rest)}. Give it to one.")
+    for code, level in enumerate(levels):
+        if (own := match_label(level, merge)) is not None:
+            into.setdefault(code, list(merge)[own])
+        elif rest:
+            into.setdefault(code, rest[0])
+    made = [
+        f"'{name}' stands for {quoted(levels[k] for k in sorted(into) if into[k] == name)}"
+        for name in merge
+        if name in into.values()
+    ]
+    message = f"In '{column.name}', {'; '.join(made)}."
+    findings = [Finding(code="merged-classes", message=message)] if made else []
+    return [into.get(code, level) for code, level in enumerate(levels)], findings
+
+
+def _oriented(column: _Column, labels: Labels, positive: str | None) -> tuple[Outcome, bool]:
     """The outcome, and whether its positive class was taken only for being the rarer."""
-    levels = labels.levels
+    table, name, levels = column.table, column.name, labels.levels
     if len(levels) < 2:
         found = f"only one class, '{levels[0]}'" if levels else "no values"
         raise table.error(
@@ -63,8 +133,10 @@ def make_outcome(
         bool(POSITIVE.fullmatch(key)) - bool(NEGATIVE.fullmatch(key))
         for key in map(label_key, levels)
     ]
+    if leaning[0] == leaning[1]:  # behind value labels there may be the codes 0 and 1
+        leaning = [-(level == column.aliases.get("0")) for level in levels]
     if positive is not None:
-        code = _level(table, name, levels, positive, "--positive")
+        code = column.level(levels, positive, "--positive")
     elif leaning[0] != leaning[1]:
         code = int(np.argmax(leaning))
     else:
@@ -82,7 +154,10 @@ def require_patients(table: Table, outcome: Outcome, groups: Ints | None) -> Non
     if patients[rarest] < FEWEST_PATIENTS:
         remedy = "Add patients."
         if len(outcome.classes) > 2:
-            remedy = "Correct its spelling, or name the classes to keep with --classes."
+            remedy = (
+                "Join it to another class with --merge NEW=A,B, or name the classes to keep with "
+                f"--classes. They are {quoted(outcome.classes, MOST_CLASSES)}."
+            )
         rows = np.flatnonzero(outcome.codes == rarest)
         where = (
             f" (see {table.place(rows[0])})" if len(outcome.codes) == len(table.positions) else ""

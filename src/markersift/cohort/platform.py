@@ -11,7 +11,7 @@ from markersift.arrays import Floats, Ints
 from markersift.cohort.labels import MISSING
 from markersift.cohort.numbers import read_numbers, require_numbers
 from markersift.cohort.read import read_table
-from markersift.cohort.table import Table, as_text, name_key
+from markersift.cohort.table import Table, name_key
 from markersift.errors import quoted
 
 _PROBE_COLUMNS = ("id", "id_ref", "probe", "probe id", "probe_id", "probeid", "probe set id")
@@ -38,7 +38,7 @@ def read_annotation(path: Path, probes: Sequence[str]) -> tuple[tuple[str, ...],
     keys = set(map(name_key, probes))
     probe_place = max(
         range(len(table.names)),
-        key=lambda k: len(keys.intersection(map(name_key, as_text(table.columns[k])))),
+        key=lambda k: len(keys.intersection(map(name_key, table.text(k)))),
     )
     gene_place = _first_named(table, _GENE_COLUMNS)
     if gene_place is None and len(table.names) != 2:
@@ -47,7 +47,7 @@ def read_annotation(path: Path, probes: Sequence[str]) -> tuple[tuple[str, ...],
             "and gene, or call the genes' column 'Gene symbol'."
         )
     places = (probe_place, 1 - probe_place if gene_place is None else gene_place)
-    listed = list(zip(*(as_text(table.columns[place]) for place in places), strict=True))
+    listed = list(zip(*(table.text(place) for place in places), strict=True))
     genes_of: dict[str, set[str]] = defaultdict(set)
     # A file may have no header. If it has one, that names no probe and does no harm.
     for row, (probe, genes) in enumerate([*listed, tuple(table.names[place] for place in places)]):
@@ -97,5 +97,5 @@ def read_probe_level(path: Path, ids: Sequence[str]) -> tuple[Floats, Ints, Ints
                 "intensity must be above 0. Give the raw values, without gaps."
             )
         columns.append(numbers.values)
-    sets = np.unique(as_text(table.columns[set_place]), return_inverse=True)[1]
+    sets = np.unique(table.text(set_place), return_inverse=True)[1]
     return np.column_stack(columns), sets, np.array(list(arrays.values()))

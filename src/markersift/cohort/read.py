@@ -1,74 +1,106 @@
-"""The one way in for tables: a path or a DataFrame."""
+"""The one way in for tables: a path or a DataFrame, with or without a sample sheet."""
 
-import hashlib
 from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
-from markersift.cohort.delimited import read_delimited
-from markersift.cohort.numbers import decimal_mark
-from markersift.cohort.table import TEXT, Column, Table
+from markersift.cohort.formats import gct, geo
+from markersift.cohort.formats.delimited import read_delimited
+from markersift.cohort.formats.frames import read_frame, read_parquet
+from markersift.cohort.formats.text import read_text
+from markersift.cohort.matrix import joined, upright
+from markersift.cohort.options import ReadOptions
+from markersift.cohort.table import Table
 from markersift.errors import InputError
 
 Source: TypeAlias = pd.DataFrame | str | PathLike[str]
 
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_UNREAD = (".zip", ".rar", ".7z", ".bz2", ".xz", ".rds", ".rdata", ".sas7bdat", ".h5", ".h5ad")
+
 
 def read_table(
     source: Source,
-    expected: Collection[str],
-    *,
-    encoding: str | None = None,
-    decimal: str | None = None,
+    expected: Collection[str] = (),
+    options: ReadOptions | None = None,
+    samples: Source | None = None,
 ) -> Table:
-    """Read a table. ``expected`` are column names that tell the header from a title above it."""
-    if decimal not in (None, ".", ","):
-        raise InputError(f"--decimal is '{decimal}', and must be '.' or ','.")
+    """Read a table, with a row for each sample.
+
+    ``expected`` are column names. They tell the header from a title above it, and one sheet from
+    another, and show if the table lies on its side.
+    """
+    options = options or ReadOptions()
+    if options.decimal not in (None, ".", ","):
+        raise InputError(f"--decimal is '{options.decimal}', and must be '.' or ','.")
+    samples = options.samples if samples is None else samples
+    if samples is None and options.samples_sheet is not None:
+        samples = source
+    if options.sheet is not None and _ending(source) not in _WORKBOOKS:
+        raise InputError(
+            "--sheet is for a workbook, which the data is not. Leave it out or, for the sheet of "
+            "a --samples workbook, use --samples-sheet."
+        )
+    if samples is None:
+        table = upright(_read(source, expected, options, options.sheet), expected)
+    else:
+        table = _read(source, expected if source is not samples else (), options, options.sheet)
+        if _ending(samples) == ".cls":
+            table = gct.with_classes(table, read_text(Path(samples), options.encoding))
+        else:
+            sheet = _read(samples, expected, options, options.samples_sheet)
+            table = joined(table, sheet, options.id)
+    if table.described == len(table.names):
+        raise table.error(
+            "describes samples but holds no measurements, as is usual for a sequencing series. "
+            "Give the file of counts as the data, and this one as --samples."
+        )
+    return table
+
+
+def without_frame(options: dict[str, Any]) -> tuple[dict[str, Any], pd.DataFrame | None]:
+    """A sample sheet that is a DataFrame cannot be kept among the settings, as a path is."""
+    if isinstance(options.get("samples"), pd.DataFrame):
+        return options | {"samples": None}, options["samples"]
+    return options, None
+
+
+def _ending(source: Source) -> str:
+    if not isinstance(source, str | PathLike):
+        return ""
+    return Path(Path(source).name.lower().removesuffix(".gz")).suffix
+
+
+def _read(
+    source: Source, expected: Collection[str], options: ReadOptions, sheet: str | None
+) -> Table:
+    decimal = options.decimal
     if isinstance(source, pd.DataFrame):
-        return _from_frame(source, decimal)
+        return read_frame(source, decimal)
     if not isinstance(source, str | PathLike):
         raise InputError(f"Expected a DataFrame or a path, not {type(source).__name__}.")
-    return read_delimited(Path(source), expected, encoding, decimal)
+    path, ending = Path(source), _ending(source)
+    if ending in _WORKBOOKS:
+        from markersift.cohort.formats.excel import read_excel
 
+        return read_excel(path, expected, sheet, decimal)
+    if ending in (".sav", ".zsav", ".dta"):
+        from markersift.cohort.formats.labelled import read_labelled
 
-def _column(series: pd.Series) -> Column:
-    kind = series.dtype.kind
-    # Whole numbers past float64's precision can only be identifiers, and must keep their digits.
-    if kind == "f" or (kind in "iu" and not (series.abs() > 2**53).any()):
-        return series.to_numpy(np.float64, na_value=np.nan)
-    cells = series.astype(object).where(series.notna(), "")
-    return np.array([str(cell).strip() for cell in cells], TEXT)
-
-
-def _from_frame(frame: pd.DataFrame, decimal: str | None) -> Table:
-    if frame.empty:
-        raise InputError("The table is empty. It needs one row for each patient.")
-    names = [str(name).strip() for name in frame.columns]
-    series = [column for _, column in frame.items()]
-    categorical = frozenset(
-        name for name, column in zip(names, series, strict=True) if column.dtype == "category"
-    )
-    # An index with names or text identifies the rows. A bare integer one only counts them.
-    for level in reversed(range(frame.index.nlevels)):
-        index = frame.index.get_level_values(level)
-        if index.name not in frame.columns and (index.name or index.dtype.kind not in "iu"):
-            names.insert(0, str(index.name or ""))
-            series.insert(0, index.to_series())
-    columns = [_column(column) for column in series]
-    digest = hashlib.sha256(repr(names).encode())
-    for column in columns:
-        digest.update(repr(column.tolist()).encode() if column.dtype == TEXT else column.tobytes())
-    texts = np.array([column for column in columns if column.dtype == TEXT], TEXT)
-    return Table(
-        "table",
-        names,
-        columns,
-        np.arange(1, len(frame) + 1),
-        "row",
-        digest.hexdigest(),
-        decimal or decimal_mark(texts, "."),
-        categorical,
-    )
+        stata = ending == ".dta"
+        return read_labelled(path, stata=stata, encoding=options.encoding, decimal=decimal)
+    if ending in (".parquet", ".pq"):
+        return read_parquet(path, decimal)
+    if ending == ".cls":
+        raise InputError(f"{path}: holds only classes. Give it as --samples, with its GCT file.")
+    if ending in _UNREAD:
+        raise InputError(f"{path}: {ending} files are not read. Unpack it, or save it as CSV.")
+    text = read_text(path, options.encoding)
+    if geo.is_geo(text):
+        return geo.read_geo(text, decimal)
+    if gct.is_gct(text):
+        return gct.read_gct(text, decimal)
+    return read_delimited(text, expected, decimal)

@@ -1,7 +1,5 @@
 """Samples that a table lists more than once."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from markersift.cohort.labels import read_labels
@@ -9,21 +7,23 @@ from markersift.cohort.options import TableOptions
 from markersift.cohort.roles import is_sample_name
 from markersift.cohort.table import Table
 from markersift.errors import counted
-from markersift.exhibits import Finding
+from markersift.findings import Finding
 
 
 def without_repeats(table: Table, options: TableOptions) -> Table:
     """Keep the first row of each sample ID. Rows of one sample must agree on the outcome."""
-    if options.id is not None:
-        place: int | None = table.find(options.id, "--id")
+    if options.outcome is None:
+        return table
+    if options.id is not None or table.described:
+        place: int | None = 0 if options.id is None else table.find(options.id, "--id")
     else:  # any other column that repeats may be a patient or a batch, whose rows all count
         spoken_for = {table.look_up(name) for name in (*options.drop, options.group) if name}
         named = (k for k, name in enumerate(table.names) if is_sample_name(name) or not (k or name))
         place = next((k for k in named if k not in spoken_for), None)
     if place is None:
         return table
-    ids = read_labels(table.columns[place])
-    y = read_labels(table.columns[table.find(options.outcome, "--outcome")]).codes
+    ids = read_labels(table.text(place))
+    y = read_labels(table.text(table.find(options.outcome, "--outcome"))).codes
     first: dict[int, int] = {}
     keep = np.ones(len(y), bool)
     for row in np.flatnonzero((ids.codes >= 0) & (y >= 0)).tolist():
@@ -43,4 +43,4 @@ def without_repeats(table: Table, options: TableOptions) -> Table:
         "an earlier row.",
         ids=tuple(ids.levels[code] for code in ids.codes[~keep]),
     )
-    return replace(table.take(keep), findings=(*table.findings, finding))
+    return table.take(keep).noting(finding)

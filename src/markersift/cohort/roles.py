@@ -5,10 +5,11 @@ from enum import Enum, auto
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
+from markersift.arrays import Bools, Floats, Ints
 from markersift.cohort.labels import Labels
 
 MOST_LEVELS = 20
+CLINICAL_WIDTH = 200  # a table of more columns comes from an instrument
 _FEWEST_IDS = 10  # a cohort has at least this many patients
 
 
@@ -19,6 +20,8 @@ class Role(Enum):
     REPEATED_ID = auto()
     DATE = auto()
     FREE_TEXT = auto()
+    FOLLOW_UP = auto()
+    DESCRIPTION = auto()  # of a sample, and not named as a covariate
 
 
 _PERSON = "patient|subject|subj|usubj|participant|person|individual|donor|mouse|animal"
@@ -48,6 +51,11 @@ _FOLLOW_UP = re.compile(
     rf"|(observation|censoring|censor|obs) ?({_SPAN})( .*)?"
 )
 
+_BATCH_NAME = re.compile(
+    r".*batch.*|(.* )?(site|cent(re|er)|hospital|clinic|institution|cohort|origin|lab|laboratory"
+    r"|plate|run|chip|slide|scanner|instrument|operator|platform|study|dataset|series)"
+    r"( (id|no|nr|number|code|name))?|(scan|run|hyb\w*|collection|processing) date"
+)
 _CLINICAL = re.compile(r"(?i)(?<![a-z])(status|event|outcome|id|age|sex|os|efs)(?![a-z\d])")
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -63,10 +71,12 @@ _GENE_AS_DATE = re.compile(
 )
 
 
+_CAMEL, _WORD = re.compile(r"(?<=[a-z])(?=[A-Z])"), re.compile(r"[^\W_]+")
+
+
 def _words(name: str) -> str:
     """``patientID`` and ``Patient_id`` both become ``patient id``."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+", spaced)).casefold()
+    return " ".join(_WORD.findall(_CAMEL.sub(" ", name))).casefold()
 
 
 def is_follow_up(names: list[str], place: int, values: Floats) -> bool:
@@ -78,7 +88,21 @@ def is_follow_up(names: list[str], place: int, values: Floats) -> bool:
         and not any(map(_CLINICAL.search, beside))
     ):
         return False  # these are genes too
-    return bool(_FOLLOW_UP.fullmatch(_words(name))) and len(set(values[~np.isnan(values)])) > 2
+    return is_follow_up_name(name) and len(set(values[~np.isnan(values)])) > 2
+
+
+def is_follow_up_name(name: str) -> bool:
+    return bool(_FOLLOW_UP.fullmatch(_words(name)))
+
+
+def is_batch_name(name: str) -> bool:
+    return bool(_BATCH_NAME.fullmatch(_words(name)))
+
+
+def is_telling_name(name: str) -> bool:
+    """Whether the name alone could decide a column's role."""
+    words = _words(name)
+    return any(one.fullmatch(words) for one in (_ID_NAME, _COUNTER_NAME, _DATE_NAME, _FOLLOW_UP))
 
 
 def is_id_name(name: str) -> bool:
@@ -119,7 +143,8 @@ def role_of_numbers(name: str, values: Floats, y: Ints, doubt: float) -> Role:
     values, y, words = values[present], y[present], _words(name)
     if len(values) == 0:
         return Role.MARKER
-    if _DATE_NAME.fullmatch(words) and len(np.unique(values)) > 2:
+    serial = "date" in words and values.min() > 10_000 and values.max() < 80_000  # Excel's days
+    if (serial or _DATE_NAME.fullmatch(words)) and len(np.unique(values)) > 2:
         return Role.DATE
     if (values != np.rint(values)).any():
         if not _SURE_ID_NAME.fullmatch(words):
@@ -147,6 +172,17 @@ def role_of_numbers(name: str, values: Floats, y: Ints, doubt: float) -> Role:
         if in_blocks or counts.min() > 1 or not separates:
             return Role.REPEATED_ID
     return Role.MARKER
+
+
+def may_count_rows(values: Floats, ordered: Floats) -> Bools:
+    """Which of these whole-number columns may number rows or patients. ``ordered`` is sorted."""
+    steps, gaps = np.diff(values, axis=1), np.diff(ordered, axis=1)
+    n_distinct = 1 + (gaps > 0).sum(axis=1)
+    in_blocks = (steps != 0).sum(axis=1) + 1 == n_distinct
+    counting = np.maximum((steps == 1).sum(axis=1), (gaps == 1).sum(axis=1)) >= 0.8 * steps.shape[1]
+    one_way = ~(steps < 0).any(axis=1) | ~(steps > 0).any(axis=1)
+    repeating = in_blocks & (2 * n_distinct <= values.shape[1])
+    return (n_distinct >= _FEWEST_IDS) & (counting | one_way | repeating)
 
 
 def is_shuffled_count(values: Floats) -> bool:

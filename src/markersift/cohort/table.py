@@ -2,17 +2,15 @@
 
 import unicodedata
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints, Texts
-from markersift.errors import InputError, suggestion
-from markersift.exhibits import Finding
-
-Column = Floats | Texts
-TEXT = np.dtypes.StringDType()
+from markersift.arrays import Bools, Ints
+from markersift.cohort.cells import Cells, number_text
+from markersift.errors import InputError, quoted, suggestion
+from markersift.findings import Finding
 
 
 def name_key(name: str) -> str:
@@ -20,37 +18,56 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def as_text(column: Column) -> list[str]:
-    """The cells as they would be typed: whole numbers without a point, and NaN as empty."""
-    if column.dtype == TEXT:
-        return column.tolist()
-    return ["" if value != value else repr(value).removesuffix(".0") for value in column.tolist()]
-
-
 @dataclass(frozen=True)
 class Table:
     source: str  # what messages call it
     names: list[str]
-    columns: list[Column]
+    cells: Cells
     positions: Ints  # of each row in the source
-    unit: str  # what those positions count: "line" or "row"
+    unit: str  # what those positions count: "line", "row" or "sample"
     sha256: str
     decimal: str | None = "."  # the decimal mark, or None where the table does not show it
     categorical: frozenset[str] = frozenset()  # columns that the source itself calls so
     top: int = 0  # the position of the header
-    findings: tuple[Finding, ...] = field(default=())
+    findings: tuple[Finding, ...] = ()
+    described: int = 0  # so many first columns describe the samples of a matrix, the ID first
+    assay: bool = False  # the format itself says that all the others are measurements
 
     def error(self, message: str) -> InputError:
         return InputError(f"{self.source}: {message}")
 
     def place(self, row: int) -> str:
+        if self.unit == "sample":
+            return f"sample '{self.text(0)[row]}'"
         return f"{self.unit} {self.positions[row]}"
 
-    def take(self, rows: Bools) -> "Table":
-        if rows.all():
+    def text(self, place: int) -> list[str]:
+        return self.cells.text(place)
+
+    def codes(self, place: int) -> dict[str, str]:
+        """The label of each code, in a column that has value labels."""
+        if self.names[place] not in self.categorical:
+            return {}
+        pairs = zip(self.cells.numbers[place].tolist(), self.text(place), strict=True)
+        return {number_text(code): label for code, label in pairs if code == code}
+
+    def take(self, rows: Bools | Ints) -> "Table":
+        if rows.dtype == bool and rows.all():
             return self
-        columns = [column[rows] for column in self.columns]
-        return replace(self, columns=columns, positions=self.positions[rows])
+        numbers = np.arange(len(self.positions))[rows]
+        return replace(self, cells=self.cells.rows(numbers), positions=self.positions[numbers])
+
+    def only(self, places: list[int]) -> "Table":
+        """Some of the columns."""
+        return replace(
+            self,
+            names=[self.names[place] for place in places],
+            cells=self.cells.columns(np.array(places, np.int64)),
+            described=sum(place < self.described for place in places),
+        )
+
+    def noting(self, *findings: Finding) -> "Table":
+        return replace(self, findings=(*self.findings, *findings))
 
     @cached_property
     def _by_key(self) -> dict[str, list[int]]:
@@ -64,14 +81,25 @@ class Table:
         alike = self._by_key.get(name_key(name), [])
         exact = [place for place in alike if self.names[place] == name]
         if name and len(exact) > 1:
-            raise self.error(
-                f"columns {exact[0] + 1} and {exact[1] + 1} are both named '{name}'. "
-                "Rename or delete one of them."
-            )
+            first, second = (place + 1 - self.described for place in exact[:2])
+            which = f"{'measurements' if self.described else 'columns'} {first} and {second}"
+            if first < 1:
+                which = "a sample description and a measurement"
+            raise self.error(f"{which} are both named '{name}'. Rename or delete one of them.")
         return (exact or alike)[0] if exact or len(alike) == 1 else None
+
+    def require_unique_names(self) -> None:
+        if len(set(self.names)) < len(self.names):
+            for name in self.names:
+                self.look_up(name)
 
     def find(self, name: str, option: str) -> int:
         place = self.look_up(name)
-        if place is None:
-            raise self.error(f"no column '{name}' ({option}). {suggestion(name, self.names)}")
-        return place
+        if place is not None:
+            return place
+        remedy = suggestion(name, self.names)
+        if self.described > 1:
+            remedy = f"The samples are described by {quoted(self.names[: self.described], 30)}."
+        elif option == "--outcome" and not remedy.endswith("?"):
+            remedy += " If it is in a sample sheet or a CLS file, give that as --samples."
+        raise self.error(f"no column '{name}' ({option}). {remedy}")

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from markersift.arrays import Bools, Floats, Ints
-from markersift.exhibits import Finding
+from markersift.cohort.labels import natural
+from markersift.findings import Finding
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Markers:
     @cached_property
     def incomplete(self) -> Bools:
         return np.isnan(self.values.sum(axis=1))
+
+    def take(self, kept: Ints) -> "Markers":
+        levels = {k: self.levels[j] for k, j in enumerate(kept.tolist()) if j in self.levels}
+        return Markers(tuple(self.names[j] for j in kept), self.values[kept], levels, self.units)
 
     @classmethod
     def from_matrix(cls, x: Floats) -> "Markers":
@@ -61,3 +66,13 @@ class Cohort:
             groups=None if self.groups is None else self.groups[rows],
             ids=tuple(self.ids[row] for row in rows),
         )
+
+    def by_id(self) -> "Cohort":
+        """In the order of the IDs, so that sorting a file another way changes no result."""
+        keys = list(map(natural, self.ids))
+        order = np.array(sorted(range(len(keys)), key=keys.__getitem__))
+        cohort = self if (np.diff(order) == 1).all() else self.take(order)
+        if cohort.groups is None:
+            return cohort
+        _, firsts, codes = np.unique(cohort.groups, return_index=True, return_inverse=True)
+        return replace(cohort, groups=np.argsort(np.argsort(firsts))[codes])

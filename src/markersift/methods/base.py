@@ -7,7 +7,8 @@ import numpy as np
 
 from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Cohort
-from markersift.exhibits import Cell, Exhibit, Finding
+from markersift.exhibits import Cell, Exhibit
+from markersift.findings import Finding
 from markersift.model.panel import Panel
 from markersift.model.predictors import Logistic
 from markersift.parallel import child_seed

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from markersift.arrays import Bools, Floats, Ints
-from markersift.exhibits import Finding
+from markersift.findings import Finding
 from markersift.kernels.columns import moments
 from markersift.preprocessing.design import Design
 from markersift.stats.rank_tests import rank_test
@@ -75,7 +75,7 @@ def rank_filter(design: Design, y: Ints) -> tuple[Ints, Floats]:
 def screened_finding(who: str, covered: int, n_markers: int, narrow: int) -> list[Finding]:
     message = (
         f"{who} covered {covered:,} of {n_markers:,} markers: the strongest on their own, chosen "
-        "again in every fold. Markers that matter only together may have been missed."
+        "again in every fold."
     )
     return [Finding(code="screened", message=message)] if covered < n_markers > narrow else []
 

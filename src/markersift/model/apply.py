@@ -6,19 +6,21 @@ import pandas as pd
 from markersift.arrays import Floats
 from markersift.cohort.columns import find_id_column, row_ids
 from markersift.cohort.labels import MISSING, label_key, match_label
+from markersift.cohort.missing import Missing, cells_without
 from markersift.cohort.numbers import read_numbers, require_numbers
-from markersift.cohort.table import Table, as_text
+from markersift.cohort.options import ReadOptions
+from markersift.cohort.table import Table
 from markersift.errors import quoted, suggestion
 from markersift.model.saved import Arrays, Model, NumericMarker
-from markersift.preprocessing.arrays.normalise import Quantiles, log_transform
-
-_FAR = 8  # standard deviations
+from markersift.preprocessing.arrays.normalise import LARGEST_LOG, Quantiles, log_cpm, log_transform
 
 
-def apply_model(model: Model, table: Table, id_column: str | None) -> pd.DataFrame:
+def apply_model(model: Model, table: Table, options: ReadOptions) -> pd.DataFrame:
     places = _find_columns(model, table)
     notes: list[list[str]] = [[] for _ in table.positions]
-    values = _panel_values(model, table, places, notes)
+    Missing(table, options.missing)  # which refuses a column that is not there
+    missing = Missing(table, [*model.missing, *options.missing], strict=False)
+    values = _panel_values(model, table, places, missing, notes)
     prediction = model.panel().predict(values, np.arange(len(notes)))
 
     gaps = np.isnan(values)
@@ -37,8 +39,8 @@ def apply_model(model: Model, table: Table, id_column: str | None) -> pd.DataFra
                 f"the vote differs from the likeliest class, '{model.classes[likeliest[row]]}'"
             )
 
-    if id_column is not None:
-        id_place: int | None = table.find(id_column, "--id")
+    if options.id is not None:
+        id_place: int | None = table.find(options.id, "--id")
     else:
         id_place = find_id_column(table, model.id_column, set(places.values()))
 
@@ -49,7 +51,7 @@ def apply_model(model: Model, table: Table, id_column: str | None) -> pd.DataFra
         return {prefix + label: shown[:, k] for k, label in enumerate(model.classes)}
 
     labels = np.array(model.classes, object)[prediction.labels]
-    return pd.DataFrame(
+    predictions = pd.DataFrame(
         {
             "id": row_ids(table, id_place),
             **by_class("p_", prediction.probabilities),
@@ -58,6 +60,11 @@ def apply_model(model: Model, table: Table, id_column: str | None) -> pd.DataFra
             "note": ["; ".join(remarks) for remarks in notes],
         }
     )
+    predictions.attrs["findings"] = [
+        f"{finding.message} IDs: {quoted(finding.ids)}." if finding.ids else finding.message
+        for finding in table.findings
+    ]
+    return predictions
 
 
 def _find_columns(model: Model, table: Table) -> dict[str, int]:
@@ -71,14 +78,14 @@ def _find_columns(model: Model, table: Table) -> dict[str, int]:
     if absent:
         nearest = suggestion(absent[0], [name for name in table.names if name not in found])
         remedy = "Add or rename it." + (f" {nearest}" if nearest.endswith("?") else "")
-        if model.arrays is not None and model.arrays.reference is not None:
+        if model.arrays is not None and model.arrays.whole:
             remedy = f"It normalises whole arrays, so give all {len(model.arrays.probes):,} probes."
         raise table.error(f"no column {quoted(absent, most=12)}, which the model needs. {remedy}")
     return {name: place for name, place in found.items() if place is not None}
 
 
-def _numbers(table: Table, place: int, missing: set[str], unit: str | None = None) -> Floats:
-    numbers = read_numbers(table, place, missing)
+def _numbers(table: Table, place: int, missing: Missing, unit: str | None = None) -> Floats:
+    numbers = read_numbers(table, place, missing.of(place))
     if unit and numbers.unit and numbers.unit != unit:
         raise table.error(
             f"column '{table.names[place]}' is in '{numbers.unit}', but the study's was in "
@@ -89,22 +96,32 @@ def _numbers(table: Table, place: int, missing: set[str], unit: str | None = Non
 
 
 def _expression(
-    arrays: Arrays, table: Table, places: dict[str, int], missing: set[str], notes: list[list[str]]
+    arrays: Arrays, table: Table, places: dict[str, int], missing: Missing, notes: list[list[str]]
 ) -> dict[str, Floats]:
     values = np.array([_numbers(table, places[probe], missing) for probe in arrays.probes])
-    values = log_transform(values) if arrays.log else values
+    if arrays.counts:
+        known = np.nan_to_num(values)
+        if known.min() < 0 or (known.max() <= LARGEST_LOG and (known % 1).any()):
+            raise table.error(
+                "its values look like logarithms, and the model takes raw counts. Give those."
+            )
+        values = log_cpm(values)
+    elif arrays.log:
+        values = log_transform(values)
     if arrays.reference is not None:
-        partial = np.isnan(values).mean(axis=0) > 0.5
-        values = np.where(partial, np.nan, Quantiles(values).normalised(arrays.reference))
+        values = Quantiles(values).normalised(arrays.reference)
+    if arrays.whole:
+        # Gaps among counts lower the sum that every gene is divided by.
+        partial = np.isnan(values).mean(axis=0) > (0.05 if arrays.counts else 0.5)
+        values = np.where(partial, np.nan, values)
         for row in np.flatnonzero(partial):
-            notes[row].append("most of the array is missing, so it cannot be normalised")
+            notes[row].append("too much of the array is missing to normalise it")
     return dict(zip(arrays.probes, values, strict=True))
 
 
 def _panel_values(
-    model: Model, table: Table, places: dict[str, int], notes: list[list[str]]
+    model: Model, table: Table, places: dict[str, int], missing: Missing, notes: list[list[str]]
 ) -> Floats:
-    missing = set(map(label_key, model.missing))
     probes = _expression(model.arrays, table, places, missing, notes) if model.arrays else {}
     values = np.empty((len(model.markers), len(notes)))
     for j, (marker, column) in enumerate(zip(model.markers, model.marker_columns, strict=True)):
@@ -113,14 +130,19 @@ def _panel_values(
             values[j] = (
                 probes[column] if column in probes else _numbers(table, place, missing, marker.unit)
             )
-            for row in np.flatnonzero(abs(values[j] - marker.mean) > _FAR * marker.sd):
+            for row in np.flatnonzero(
+                (values[j] < marker.usual[0]) | (values[j] > marker.usual[1])
+            ):
                 notes[row].append(f"'{marker.name}' is far from the study's values: check its unit")
             continue
-        cells = as_text(table.columns[place])
+        cells = cells_without(table, place, missing.of(place))
+        behind = {label: code for code, label in table.codes(place).items()}
+        if behind and all(match_label(label, marker.levels) is None for label in behind):
+            cells = [behind.get(cell, cell) for cell in cells]  # the study had the bare codes
         code = {
             cell: match_label(cell, marker.levels)
             for cell in sorted(set(cells))
-            if label_key(cell) not in MISSING | missing
+            if label_key(cell) not in MISSING | missing.of(place)
         }
         if len(code) > 1 and set(code.values()) == {None}:
             raise table.error(

@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, model_validator
@@ -27,6 +27,7 @@ class NumericMarker(Record):
     probe: str | None = None  # the column to read, where a probe stands for the gene in `name`
     unit: str | None = None
     fill: float
+    usual: tuple[float, float]  # a value outside gets a note
     mean: float
     sd: NonNegativeFloat
 
@@ -43,9 +44,14 @@ Marker = Annotated[NumericMarker | CategoricalMarker, Field(discriminator="kind"
 class Arrays(Record):
     """What is done to a sample's expression values before the panel is read from them."""
 
-    probes: list[str]  # the whole array if there is a reference, else those of the panel
+    probes: list[str]  # all that were studied if `whole`, else those of the panel
+    counts: bool  # raw counts, to be divided by their sum first
     log: bool
     reference: Vector | None  # for quantile normalisation
+
+    @property
+    def whole(self) -> bool:
+        return self.counts or self.reference is not None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -105,23 +111,20 @@ class Model(Record):
         source, level, fill = np.reshape(columns, (-1, 3)).T
         return Panel(Encoding(source.astype(np.int64), level, fill), self.predictor)
 
-    def predict(
-        self,
-        table: "Source",
-        *,
-        id: str | None = None,
-        encoding: str | None = None,
-        decimal: str | None = None,
-    ) -> "pd.DataFrame":
-        """Predict for each row of a DataFrame or a CSV file, matching the panel's columns by name.
+    def predict(self, table: "Source", **options: Any) -> "pd.DataFrame":
+        """Predict for each row of a DataFrame or a file, matching the panel's columns by name.
 
-        Returns ``id``, ``p_<label>`` for each class, ``predicted`` and ``note``, in row order.
+        ``options`` are those of ``markersift predict``: ``id``, ``missing``, ``sheet``,
+        ``samples``, ``samples_sheet``, ``encoding`` and ``decimal``. Returns ``id``, ``p_<label>``
+        for each class, ``predicted`` and ``note``, in row order.
         """
-        from markersift.cohort.read import read_table
+        from markersift.cohort.options import ReadOptions, checked_options
+        from markersift.cohort.read import read_table, without_frame
         from markersift.model.apply import apply_model
 
-        read = read_table(table, self.columns, encoding=encoding, decimal=decimal)
-        return apply_model(self, read, id)
+        options, samples = without_frame(options)
+        checked = checked_options(ReadOptions, options)
+        return apply_model(self, read_table(table, self.columns, checked, samples), checked)
 
     def save(self, path: str | PathLike[str]) -> None:
         write_file(Path(path), self.to_json().encode())

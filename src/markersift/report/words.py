@@ -3,6 +3,7 @@
 import textwrap
 
 from markersift.errors import counted
+from markersift.report.audit import WIDTH, in_full, listed
 from markersift.study.results import Results
 from markersift.validation.performance import Estimate
 
@@ -76,7 +77,7 @@ def permutation(results: Results) -> str | None:
     )
 
 
-def summary(results: Results, width: int = 88) -> str:
+def summary(results: Results) -> str:
     panel, performance = results.panel, results.performance
     paragraphs: list[str | None] = [f"{headline(results)}. {meaning(results)}", ""]
     if results.verdict == "signal":
@@ -87,20 +88,8 @@ def summary(results: Results, width: int = 88) -> str:
         ]
     paragraphs += [apparent(results), permutation(results), f"Cohort: {cohort_line(results)}"]
     lines = [
-        textwrap.fill(text, width, break_on_hyphens=False)
+        textwrap.fill(text, WIDTH, break_on_hyphens=False)
         for text in paragraphs
         if text is not None
     ]
-    if results.findings:
-        lines += ["", "To note:"]
-    for finding in results.findings:
-        lines.append(
-            textwrap.fill(
-                finding.message,
-                width,
-                initial_indent="- ",
-                subsequent_indent="  ",
-                break_on_hyphens=False,
-            )
-        )
-    return "\n".join(lines)
+    return "\n".join(lines + listed("To note:", map(in_full, results.findings)))

@@ -1,17 +1,17 @@
 """Whether a cohort is large enough: for a study, and for one fixed panel."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from markersift.cohort.build import build_cohort
+from markersift.cohort.missing import Missing
 from markersift.cohort.options import TableOptions
 from markersift.cohort.read import Source, read_table
 from markersift.cohort.roles import is_id_name
 from markersift.cohort.types import Cohort
 from markersift.errors import counted, quoted
-from markersift.exhibits import Finding
+from markersift.findings import Finding
 from markersift.preprocessing.design import Design
 from markersift.stats.sample_curves import SampleCurves, sample_curves
 from markersift.stats.sample_size import sample_size
@@ -52,17 +52,16 @@ def panel_curves(
     source: Source, panel: Sequence[str], options: TableOptions, seed: int
 ) -> SampleCurves:
     """The curves of a logistic model of these columns. Each group gives one row, at random."""
-    table = read_table(
-        source, [options.outcome], encoding=options.encoding, decimal=options.decimal
-    )
+    table = read_table(source, panel, options)
     wanted = {table.find(name, "--panel") for name in panel}
     others = (("--outcome", options.outcome), ("--group", options.group))
     used = wanted | {table.find(name, option) for option, name in others if name is not None}
     places = sorted(used | {k for k, name in enumerate(table.names) if is_id_name(name)})
-    table = replace(
-        table, names=[table.names[k] for k in places], columns=[table.columns[k] for k in places]
+    table = table.only(sorted({*places, 0}) if table.described else places)
+    known = [item for item in options.missing if Missing(table, [item], strict=False).any()]
+    cohort = build_cohort(
+        table, options.model_copy(update={"allow": tuple(panel), "missing": known})
     )
-    cohort = build_cohort(table, options.model_copy(update={"allow": tuple(panel)}))
     if cohort.outcome.positive is None:
         raise table.error(
             f"these methods need two classes, not {quoted(cohort.outcome.classes)}. Choose with "

@@ -17,14 +17,15 @@ from markersift.cohort.platform import read_annotation, read_probe_level
 from markersift.cohort.table import Table
 from markersift.cohort.types import Cohort
 from markersift.errors import counted, quoted
-from markersift.exhibits import Axis, Chart, Exhibit, Finding, Plot, Series
+from markersift.exhibits import Axis, Chart, Exhibit, Plot, Series
+from markersift.findings import Finding
 from markersift.preprocessing.arrays import quality
-from markersift.preprocessing.arrays.normalise import Quantiles, log_transform
+from markersift.preprocessing.arrays.normalise import LARGEST_LOG, Quantiles, log_transform
 from markersift.preprocessing.arrays.steps import ArraySteps, Prepared
+from markersift.study.counts import count_genes, per_million, without_tallies
 from markersift.study.settings import Settings
 
 _FEWEST_PROBES = 100
-_LARGEST_LOG = 50  # no logarithm of an intensity or a count is higher
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,20 @@ def _noting(cohort: Cohort, code: str, message: str, rows: Bools | Ints | None =
 
 def set_up_arrays(table: Table, cohort: Cohort, settings: Settings) -> Arrays:
     steps = settings.steps - {"repeats"}
+    cohort = without_tallies(cohort)
     markers = cohort.markers
     others = {table.names[table.find(name, "--covariates")] for name in settings.covariates}
-    if not (steps or settings.annotation or settings.probe_level):
-        return Arrays(cohort)
+    others.update(table.names[: table.described])
     probes = np.flatnonzero(
         [n not in others and j not in markers.levels for j, n in enumerate(markers.names)]
     )
+    counted_genes = count_genes(markers, probes, settings.counts)
+    counts = counted_genes is not None
+    if counted_genes is not None:
+        probes, steps = counted_genes, steps - {"log"}
+        cohort = per_million(table, cohort, probes)
+    elif not (steps or settings.annotation or settings.probe_level):
+        return Arrays(cohort)
     if steps - {"log"} and len(probes) < _FEWEST_PROBES:
         raise table.error(
             f"has {counted(len(probes), 'expression value')} for each sample, and comparing or "
@@ -59,15 +67,15 @@ def set_up_arrays(table: Table, cohort: Cohort, settings: Settings) -> Arrays:
     if settings.probe_level is not None:
         cohort = _without_failed_arrays(cohort, Path(settings.probe_level))
     elif "quality" in steps:
-        message = "NUSE is unavailable: it needs probe-level intensities (--probe-level)."
+        message = "NUSE is unavailable: it needs probe-level intensities."
         cohort = _noting(cohort, "nuse-unavailable", message)
 
     values = cohort.markers.values.copy()
     known = np.nan_to_num(values[probes])
     linear = bool(
-        known.max(initial=0) > _LARGEST_LOG or (known.min(initial=0) >= 0 and not (known % 1).any())
+        known.max(initial=0) > LARGEST_LOG or (known.min(initial=0) >= 0 and not (known % 1).any())
     )
-    log = "log" in settings.preprocess or ("log" in steps and linear)
+    log = "log" in steps and (linear or "log" in settings.preprocess)
     if log:
         values[probes] = log_transform(values[probes])
         cohort = replace(cohort, markers=replace(markers, values=values))
@@ -99,7 +107,9 @@ def set_up_arrays(table: Table, cohort: Cohort, settings: Settings) -> Arrays:
         )
     quantiles = Quantiles(values[probes]) if "quantile" in steps else None
     return Arrays(
-        cohort, ArraySteps(probes, log, "quality" in steps, quantiles, genes, gene_of), exhibits
+        cohort,
+        ArraySteps(probes, log or counts, counts, "quality" in steps, quantiles, genes, gene_of),
+        exhibits,
     )
 
 

@@ -8,7 +8,7 @@ from markersift._version import __version__
 from markersift.arrays import Floats
 from markersift.cohort.types import Cohort
 from markersift.errors import quoted
-from markersift.exhibits import Finding
+from markersift.findings import Finding
 from markersift.model.panel import Panel
 from markersift.model.predictors import Equation
 from markersift.model.saved import Arrays, CategoricalMarker, Marker, Model, NumericMarker, Verdict
@@ -25,6 +25,23 @@ _MOST_REFITTED = 30  # columns; profile intervals cost the fourth power of their
 
 def _columns(cohort: Cohort, panel: Panel) -> Floats:
     return panel.encoding.apply(cohort.markers.values, np.arange(len(cohort.outcome.codes)))
+
+
+def usual_range(values: Floats) -> tuple[float, float]:
+    """Well beyond the smallest and the largest, and rounded, so that neither is a patient's value.
+
+    A positive marker's is widened on the log scale, where a change of unit is a shift.
+    """
+    least, most = np.nanmin(values), np.nanmax(values)
+    span = most - least
+    low, high = least - span / 2, most + span / 2
+    if least > 0:
+        ratio = np.sqrt(most / least)
+        low, high = least / ratio, min(most * ratio, most + 2 * span)
+    elif least == 0 and len(np.unique(values[~np.isnan(values)])) > 2:
+        high = most + 2 * span
+    digits = max(2, 2 + int(np.ceil(np.log10(max(abs(low), abs(high)) / max(span, 1e-300)))))
+    return float(f"{low:.{digits}g}"), float(f"{high:.{digits}g}")
 
 
 def portable_model(
@@ -58,6 +75,7 @@ def portable_model(
                     probe=probe,
                     unit=cohort.markers.units.get(name),
                     fill=fill,
+                    usual=usual_range(values),
                     mean=np.nanmean(values),
                     sd=np.nanstd(values),
                 )
@@ -66,10 +84,15 @@ def portable_model(
     if steps is not None and (steps.log or reference is not None):
         probes = (
             np.intersect1d(steps.probes, source[panel.markers])
-            if reference is None
+            if reference is None and not steps.counts
             else steps.probes
         )
-        arrays = Arrays(probes=[columns[j] for j in probes], log=steps.log, reference=reference)
+        arrays = Arrays(
+            probes=[columns[j] for j in probes],
+            counts=steps.counts,
+            log=steps.log,
+            reference=reference,
+        )
     return Model(
         format=1,
         markersift=__version__,
@@ -133,8 +156,7 @@ def separation(cohort: Cohort, panel: Panel) -> Iterator[Finding]:
         yield Finding(
             code="separation",
             message=f"Two classes do not overlap on {quoted(sorted(names))}, or meet at one value "
-            "only. The odds ratios are kept finite, but their size is uncertain. Check that each "
-            "such marker is known before the outcome, and does not define it.",
+            "only. The odds ratios are kept finite, but their size is uncertain.",
         )
 
 
@@ -143,8 +165,8 @@ def about_the_method(procedure: Procedure, winner: str) -> Iterator[Finding]:
     if traits.stores_rows:
         yield Finding(
             code="stores-rows",
-            message=f"A model of the method {winner} holds patients' marker values. Share "
-            "model.json only as you would share the cohort. The report has none of them.",
+            message=f"A model of the method {winner} holds patients' marker values. The "
+            "report has none of them.",
         )
     if resampled := {t.resample for t in procedure.entries.values()} - {"none"}:
         yield Finding(

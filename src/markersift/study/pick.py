@@ -12,7 +12,14 @@ from markersift.study.settings import make_settings
 from markersift.validation.procedure import REFIT
 
 
-def pick_point(results: Results, source: Source, size: int, method: str | None, jobs: int) -> Model:
+def pick_point(
+    results: Results,
+    source: Source,
+    samples: Source | None,
+    size: int,
+    method: str | None,
+    jobs: int,
+) -> Model:
     """Repeat the study's final fit, which its seed decides, and keep the panel of this size."""
     method = results.panel.method if method is None else method.casefold()
     if method not in results.methods:
@@ -30,7 +37,7 @@ def pick_point(results: Results, source: Source, size: int, method: str | None, 
         raise InputError(f"--size {size} is not on the front of {method}, whose sizes are {sizes}.")
     settings, point = make_settings(results.settings), points[size]
     with threadpool_limits(1):
-        data, arrays, procedure = set_up(source, settings)
+        data, arrays, procedure = set_up(source, samples, settings)
         if data.sha256 != results.data.sha256:
             raise InputError(
                 f"{data.file or 'The table'} is not the data of this study, or has changed since. "

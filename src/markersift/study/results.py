@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from markersift.cohort.types import Cohort
-from markersift.exhibits import Cell, Exhibit, Finding
+from markersift.exhibits import Cell, Exhibit
+from markersift.findings import Finding
 from markersift.model.saved import Model, Verdict
 from markersift.schema import Record
 from markersift.validation.comparison import CutOff, Difference

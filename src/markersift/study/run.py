@@ -4,26 +4,23 @@ import platform
 from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import version
-from os import PathLike
-from pathlib import PurePath
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from markersift._version import __version__
-from markersift.cohort.build import build_cohort
-from markersift.cohort.read import Source, read_table
-from markersift.cohort.repeats import without_repeats
+from markersift.cohort.read import Source
 from markersift.cohort.types import Cohort
-from markersift.exhibits import Finding
+from markersift.findings import Finding
 from markersift.methods.registry import METHODS
 from markersift.model.saved import Verdict
 from markersift.parallel import child_seed
 from markersift.stats.stability import stability_index
 from markersift.study import final
 from markersift.study.adequacy import too_small
-from markersift.study.expression import Arrays, findings_of_fit, set_up_arrays
+from markersift.study.expression import Arrays, findings_of_fit
 from markersift.study.methods import auc_of, method_result
+from markersift.study.reading import read_cohort
 from markersift.study.results import Data, Finished, PanelSummary, Results, Selection
 from markersift.study.settings import Settings
 from markersift.validation.comparison import differences
@@ -38,7 +35,9 @@ _FINAL, _SPLITS, _FOLDS, _DRAWS, _SHUFFLES = range(5)  # keys of the seeds
 _PACKAGES = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
 
 
-def run_study(source: Source, settings: Settings, jobs: int, progress: Progress) -> Finished:
+def run_study(
+    source: Source, samples: Source | None, settings: Settings, jobs: int, progress: Progress
+) -> Finished:
     repeats_done, n_repeats = 0.0, settings.repeats * (1 + settings.permutations)
 
     def advance(share: float) -> None:
@@ -48,14 +47,16 @@ def run_study(source: Source, settings: Settings, jobs: int, progress: Progress)
 
     progress("Reading", None)
     with threadpool_limits(1):  # the pool has the cores, and BLAS must not compete for them
-        data, arrays, procedure = set_up(source, settings)
+        data, arrays, procedure = set_up(source, samples, settings)
         plan = Plan(procedure, settings.folds, settings.repeats, jobs, advance)
         return _run(plan, data, arrays, settings, progress)
 
 
-def set_up(source: Source, settings: Settings) -> tuple[Data, Arrays, Procedure]:
+def set_up(
+    source: Source, samples: Source | None, settings: Settings
+) -> tuple[Data, Arrays, Procedure]:
     names = settings.methods
-    data, arrays = _read(source, settings)
+    data, arrays = read_cohort(source, samples, settings)
     # Methods refer to markers by the names that they have after the array steps.
     procedure = Procedure({}, settings.resample, arrays.steps)
     named = procedure.prepare(arrays.cohort, np.arange(data.n_samples)).cohort
@@ -66,27 +67,6 @@ def set_up(source: Source, settings: Settings) -> tuple[Data, Arrays, Procedure]
 def fit_to_all(procedure: Procedure, cohort: Cohort, settings: Settings, jobs: int) -> Fitted:
     seed = child_seed(np.random.SeedSequence(settings.seed), _FINAL)
     return procedure.fit(cohort, np.arange(len(cohort.ids)), seed, jobs)
-
-
-def _read(source: Source, settings: Settings) -> tuple[Data, Arrays]:
-    table = read_table(
-        source, [settings.outcome], encoding=settings.encoding, decimal=settings.decimal
-    )
-    if "repeats" in settings.steps:
-        table = without_repeats(table, settings)
-    arrays = set_up_arrays(table, build_cohort(table, settings), settings)
-    cohort, y = arrays.cohort, arrays.cohort.outcome.codes
-    data = Data(
-        file=PurePath(source).name if isinstance(source, str | PathLike) else None,
-        sha256=table.sha256,
-        outcome=cohort.outcome.name,
-        n_samples=len(y),
-        n_patients=len(y if cohort.groups is None else np.unique(cohort.groups)),
-        n_markers=len(cohort.markers.names),
-        classes=dict(zip(cohort.outcome.classes, np.bincount(y).tolist(), strict=True)),
-        positive=cohort.outcome.positive,
-    )
-    return data, arrays
 
 
 def _run(

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, ValidationError
+from pydantic import BeforeValidator, Field, NonNegativeInt
 
-from markersift.cohort.options import FileName, LabelList, TableOptions, as_labels
-from markersift.errors import InputError, suggestion
+from markersift.cohort.options import FileName, LabelList, TableOptions, as_labels, checked_options
+from markersift.errors import InputError
 from markersift.methods.options import MethodOptions
 from markersift.methods.penalized import PENALTIES
 from markersift.methods.registry import expand
@@ -19,6 +19,7 @@ class Settings(MethodOptions, TableOptions):
     repeats: Annotated[int, Field(ge=1, le=1000)] = 10
     permutations: Annotated[int, Field(ge=0, le=100_000)] = 0
     seed: NonNegativeInt = 0
+    counts: bool | None = None  # None: if they look like it
     expression: bool = False
     preprocess: Annotated[tuple[Step, ...], BeforeValidator(as_labels)] = ()
     annotation: FileName | None = None
@@ -44,13 +45,4 @@ class Settings(MethodOptions, TableOptions):
 
 
 def make_settings(options: dict[str, Any]) -> Settings:
-    """Check options given by name. None stands for the default."""
-    for name in options.keys() - Settings.model_fields.keys():
-        raise InputError(f"'{name}' is not an option. {suggestion(name, Settings.model_fields)}")
-    try:
-        return Settings(**{name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        first = error.errors()[0]
-        option = str(first["loc"][0]).replace("_", "-")
-        rule = first["msg"].replace("Input should", "It must")
-        raise InputError(f"--{option} cannot be {first['input']!r}. {rule}.") from None
+    return checked_options(Settings, options)

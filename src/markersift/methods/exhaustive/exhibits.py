@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from markersift.arrays import Floats, Ints
-from markersift.exhibits import Axis, Chart, Exhibit, Finding, Plot, Series, Table
+from markersift.exhibits import Axis, Chart, Exhibit, Plot, Series, Table
+from markersift.findings import Finding
 from markersift.methods.base import Description, Training
 from markersift.methods.exhaustive.search import Kept, PairSearch, Ranking, count_subsets
 from markersift.methods.screen import Screen, strongest
@@ -38,10 +39,11 @@ def describe(
         each = f" ({per_pair} for each pair of classes)" if len(searches) > 1 else ""
         message = (
             f"The exhaustive search covered {covered:,} of {len(names):,} markers{each}: the "
-            f"strongest on their own, chosen again in every fold, in {n_subsets:,} subsets. "
-            "Raise --budget to cover more."
+            f"strongest on their own, chosen again in every fold, in {n_subsets:,} subsets."
         )
-        findings.append(Finding(code="screened", message=message))
+        findings.append(
+            Finding(code="screened", message=message, remedy="Raise --budget to cover more.")
+        )
     exhibits = [_best_panels(names, titles, kept), *_marker_counts(names, titles, kept)]
     exhibits.append(_ranked_aucs(training, ranking, searches, titles))
     return Description(exhibits, findings, facts)

@@ -8,7 +8,7 @@ import numpy as np
 from markersift.arrays import Floats
 from markersift.cohort.graph import Structure, read_structure
 from markersift.cohort.types import Cohort
-from markersift.exhibits import Finding
+from markersift.findings import Finding
 from markersift.kernels.solvers import GroupSolver, Path, targets
 from markersift.methods.base import Description, Training, Traits, Tuning
 from markersift.methods.graph.exhibits import subnetwork

@@ -4,10 +4,18 @@ import numpy as np
 
 from markersift.arrays import Floats, Ints
 
+LARGEST_LOG = 50  # no logarithm of an intensity or a count is higher
+
 
 def log_transform(values: Floats) -> Floats:
     """log2(1 + x). Negative intensities, which only say "below background", count as 0."""
     return np.log2(1 + np.maximum(values, 0))
+
+
+def log_cpm(counts: Floats) -> Floats:
+    """log2(1 + count per million), of (genes, samples). A sample needs no other for it."""
+    totals = np.nansum(counts, axis=0)
+    return log_transform(counts * (1e6 / np.where(totals > 0, totals, np.nan)))
 
 
 def _stretched(ordered: Floats, length: int) -> Floats:

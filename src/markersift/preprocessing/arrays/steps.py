@@ -30,6 +30,7 @@ class Prepared:
 class ArraySteps:
     probes: Ints  # the markers that are expression values
     log: bool  # whether the cohort's values were log-transformed, which learns nothing
+    counts: bool  # whether they were made counts per million first
     quality: bool
     quantiles: Quantiles | None
     genes: tuple[str, ...] | None
