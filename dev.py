@@ -14,7 +14,7 @@ ENVIRONMENT = ROOT / ".venv"
 TOOLS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 TASKS = {
     "demo": [["markersift", "demo"]],
-    "test": [["pytest"]],
+    "test": [["pytest", "--numprocesses=auto", "--maxprocesses=4"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
 }
 

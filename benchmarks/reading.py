@@ -40,7 +40,7 @@ def write(path, n, p, kind):
 def measure(path, n, p, kind="decimals"):
     write(path, n, p, kind)
     runs, settings = (3 if n * p < 1e7 else 1), make_settings({"outcome": "status"})
-    ours, (data, _) = best_time(lambda: read_cohort(path, None, settings), runs)
+    ours, (data, *_) = best_time(lambda: read_cohort(path, None, settings), runs)
     require((data.n_samples, data.n_markers > 0.99 * p) == (n, True), "the whole table")
     theirs = best_time(lambda: pd.read_csv(path), runs)[0]
     memory = float(subprocess.check_output([sys.executable, "-c", PEAK, path]))

@@ -203,3 +203,48 @@ def test_every_code_has_a_remedy_and_a_docs_entry():
     assert used <= set(REMEDIES)
     documented = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/findings.md").read_text(), re.M)
     assert sorted(documented) == sorted(REMEDIES)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Disease Free (Months)", "progression_time", "DRFS_time", "SURV_DEATH", "ttdeath", "随访时间"],
+)
+def test_follow_up_times_under_other_names(name):
+    assert "follow-up-time" in stops(TABLE.assign(**{name: RNG.random(200)}))
+    assert not stops(TABLE.assign(T2star=RNG.random(200), free_T4=RNG.random(200)))
+
+
+def test_clinical_columns_beside_many_genes_are_checked():
+    genes = pd.DataFrame(RNG.normal(size=(200, 300))).add_prefix("g").assign(status=CASE)
+    assert (
+        "'size'"
+        in stops(genes.assign(size=RESTATING["recorded in cases alone"]))["restates-outcome"]
+    )
+    snps = pd.DataFrame(RNG.choice(["AA", "AG", "GG"], (200, 300))).assign(status=CASE)
+    assert "'dx'" in stops(snps.assign(dx=np.where(CASE, "RA", "well")))["restates-outcome"]
+
+
+def test_a_hospital_number_that_repeats_once_is_no_marker():
+    numbers = (
+        400_000 + np.sort(RNG.choice(90_000, 200, replace=False)) + RNG.integers(900, size=200)
+    )
+    numbers[9] = numbers[3]
+    for name in ("chart_no", "住院号", "x"):
+        assert "repeated-id" in stops(TABLE.assign(**{name: numbers}))
+
+
+def test_dates_that_follow_the_classes_are_a_batch():
+    days = pd.Timestamp("2015-01-01") + pd.to_timedelta(
+        RNG.integers(300, size=200) + 2000 * CASE, "D"
+    )
+    assert (
+        "'taken'"
+        in findings(cohort_of(TABLE.assign(taken=days.strftime("%d.%m.%Y"))))["confounded-batch"]
+    )
+
+
+def test_null_beside_one_other_word_is_a_genotype():
+    table = TABLE.assign(GSTM1=RNG.choice(["null", "present"], 200))
+    model = discover(table, "status", method="ridge", repeats=1).model
+    assert set(model.markers[-1].levels) == {"null", "present"}
+    assert not model.predict(table)["note"].str.contains("GSTM1").any()

@@ -32,8 +32,8 @@ def test_cut_offs_follow_from_the_held_out_table():
 
 
 def test_a_paired_difference_is_narrower_than_its_parts(study):
-    (difference,), methods = study.results.differences, study.results.methods
-    first, second = methods[difference.first].auc, methods[difference.second].auc
+    (difference,) = (one for one in study.results.differences if one.second == "exhaustive")
+    first, second = study.results.performance.auc, study.results.methods["exhaustive"].auc
     assert difference.estimate == pytest.approx(first.estimate - second.estimate)
     assert difference.low < 0 < difference.high
     assert difference.high - difference.low < np.hypot(
@@ -53,7 +53,7 @@ def test_a_points_auc_is_that_of_a_search_for_that_size(study):
     assert len(study.results.methods["exhaustive"].front) == 4
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", [name for name in METHODS if name != "covariates"])
 def test_every_method_has_a_front_whose_points_can_be_saved(tmp_path, name):
     table = frame(*shifted(0, 45, p=5, n_classes=3, shift=2))
     study = discover(table, "status", method=name, repeats=1, folds=2)

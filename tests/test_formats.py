@@ -119,6 +119,20 @@ def test_a_workbooks_own_numbers_dates_and_merged_cells():
     assert "'seen'" in findings(cohort)["date-column"]
 
 
+def test_a_header_in_two_rows():
+    above = ["patient", "status", "Laboratory", None, None, "grade"]
+    book = workbook("c.xlsx", Sheet=[above, *rows_of(clinic())])
+    for cells in ("A1:A2", "B1:B2", "C1:E1", "F1:F2"):
+        book["Sheet"].merge_cells(cells)
+    book.save("c.xlsx")
+    assert cohort_of("c.xlsx").markers.names == ("CRP", "albumin", "platelets", "grade")
+
+
+def test_one_new_patient_with_markers_in_rows(study):
+    clinic()[:1].drop(columns="status").set_index("patient").T.to_csv("one.csv")
+    assert study.model.predict("one.csv").equals(study.model.predict(clinic()[:1]))
+
+
 def test_a_stray_word_is_named_with_its_row_in_the_sheet():
     rows = [["A title"], *rows_of(clinic())]
     rows[6][2] = "haemolysed"
@@ -139,6 +153,13 @@ def test_value_labels():
         {},
         True,
     )
+
+
+def test_an_outcome_with_one_unlabelled_code_keeps_its_labels():
+    table = coded()
+    table.loc[0, "status"] = 7
+    pyreadstat.write_sav(table, "c.sav", variable_value_labels={"status": STATUS})
+    assert cohort_of("c.sav", classes=["case", 0]).outcome.classes == ("control", "case")
 
 
 def test_a_model_of_bare_codes_reads_a_labelled_file():

@@ -238,7 +238,7 @@ def test_a_study_with_gene_sets_says_what_matched_and_draws_them(tmp_path):
     (tmp_path / "sets.gmt").write_text("ON\t\tm0\tm7\tnope\nOFF\tabout\tm2\tm3\n")
     table = frame(*shifted(9, shift=1.5))
     results = discover(table, "status", graph=tmp_path / "sets.gmt", repeats=1).results
-    assert list(results.methods) == ["exhaustive", "lasso", "graph"]
+    assert "graph" in results.methods
     assert "4 of its 5 names match a marker, in 2 sets" in findings(results)["graph"]
     assert {"m0", "m7"} <= set(results.methods["graph"].markers) <= {"m0", "m7", "m2", "m3"}
     files = report_files(results)

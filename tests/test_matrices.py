@@ -132,8 +132,8 @@ def test_a_join_is_never_by_position_or_a_guess():
     with pytest.raises(InputError, match="'GSM0' is in 'sample' on row 1 and on row 2"):
         inspect(MATRIX, "status", samples=SHEET.replace("GSM1", "GSM0"))
     numbered = MATRIX.set_axis(range(1, 13), axis=1)
-    sheet = SHEET.assign(sample=range(12, 0, -1), No=range(1, 13))
-    with pytest.raises(InputError, match=r"'sample' and 'No' both match.*--id"):
+    sheet = SHEET.assign(sample=range(12, 0, -1), ID=range(1, 13))
+    with pytest.raises(InputError, match=r"'sample' and 'ID' both match.*--id"):
         inspect(numbered, "status", samples=sheet)
     table = read_table(numbered, [], ReadOptions(id="sample"), sheet)
     assert table.text(table.find("status", "")) == STATUS[::-1]
@@ -174,5 +174,48 @@ def test_a_model_of_counts_takes_one_new_sample(tmp_path):
 
 def test_genotypes_and_intensities_are_not_counts():
     matrix, sheet = sequenced()
-    for other in (matrix % 3, matrix + 20, matrix / 3):
+    for other in (matrix % 3, matrix + 20, matrix / np.pi):
         assert "counts" not in findings(inspect(other, "status", samples=sheet))
+
+
+def test_row_numbers_never_join_two_tables():
+    data = MATRIX.T.rename_axis("sample").reset_index()[::-1].reset_index(drop=True)
+    for number in (
+        lambda t: t.reset_index(names=""),
+        lambda t: t.assign(No=range(1, 13)).iloc[:, ::-1],
+    ):
+        table = read_table(number(data), [], None, number(SHEET))
+        assert dict(zip(table.text(0), table.text(table.find("status", "")), strict=True)) == dict(
+            zip(IDS, STATUS, strict=True)
+        )
+    with pytest.raises(InputError, match="never joined by their order"):
+        inspect(MATRIX.set_axis(range(1, 13), axis=1), samples=SHEET.assign(No=range(1, 13)))
+
+
+def test_the_genes_names_are_never_a_samples_values():
+    last = MATRIX.reset_index(names="gene").iloc[:, ::-1]
+    assert read_table(last, [], None, SHEET).names[-5:] == list(MATRIX.index)
+    with pytest.raises(InputError, match="no column of the genes' names"):
+        inspect(MATRIX.reset_index(drop=True), samples=SHEET)
+
+
+def test_a_matrix_and_its_sheet_keep_their_own_decimal_marks(save):
+    matrix = save("m.csv", MATRIX.to_csv(float_format="%.3f"))
+    sheet = save(
+        "s.csv",
+        SHEET.assign(age=1 + SHEET["age"] / 1000).to_csv(sep=";", decimal=",", float_format="%.3f"),
+    )
+    with pytest.raises(InputError, match="--decimal"):
+        cohort_of(matrix, samples=sheet, covariates="age")
+    values = cohort_of(matrix, samples=sheet, covariates="age", decimal=",").markers.values
+    assert (values[0, 0], values[1:].tolist()) == (1.04, VALUES.tolist())
+
+
+def test_counts_with_gaps_or_fractions_are_counts_and_other_depth_is_named():
+    matrix, sheet = sequenced()
+    chance = np.random.default_rng(0).random(matrix.shape)
+    for counts in (matrix.mask(chance < 0.002), matrix + 0.3 * (chance < 0.2)):
+        assert "600 columns" in findings(inspect(counts, "status", samples=sheet))["counts"]
+    assert "sample-totals" in findings(inspect(matrix * np.pi, "status", samples=sheet))
+    table = matrix.T.assign(status=sheet["status"].to_numpy(), label=sheet["status"].to_numpy())
+    assert "'label'" in inspect(table, "status").stops[0].message

@@ -150,7 +150,7 @@ def test_a_step_past_the_cap_is_walked_again():
     x = np.hstack([x, x])
     for label in (0, 1):  # the same values in another order, and a little weaker
         x[y == label, 1] = np.roll(x[y == label, 0], 7) - 0.02 * label
-    cohort = cohort_of(frame(x, y))
+    cohort = cohort_of(frame(x, y), allow=["m0", "m1"])
     training = Training.of(cohort, np.arange(60), np.random.SeedSequence(0))
     assert len(Penalized(max_size=1).path(training).lambdas) == 1
     assert Penalized(max_size=1).propose(training).sizes.max() == 1

@@ -128,11 +128,13 @@ def test_spellings_of_numbers():
 def test_an_ambiguous_number_needs_the_decimal_mark():
     with pytest.raises(InputError, match=r"row 2, column 'value': '1,234'.*--decimal"):
         column_of("5", "1,234")
+    with pytest.raises(InputError, match="'1,234' can be read"):
+        column_of("0.5", "1,234")
     assert column_of("5", "1,234", decimal=",").markers.values[0, 1] == 1.234
     assert column_of("5", "1,234", decimal=".").markers.values[0, 1] == 1234
 
 
-@pytest.mark.parametrize("cell", ["haemolysed", "3a", "1_2", "inf", "1.2.3"])
+@pytest.mark.parametrize("cell", ["haemolysed", "6 months", "3a", "1_2", "inf", "1.2.3"])
 def test_a_stray_word_is_named_with_its_row(cell):
     with pytest.raises(InputError, match=rf"row 3, column 'value': '?{re.escape(cell)}"):
         column_of("1", "2", cell)
@@ -147,6 +149,7 @@ def test_a_stray_word_is_named_with_its_row(cell):
         (CLEAN[:-12], "line 61 has 4 cells"),
         (CLEAN.replace("P1004,", "P1004,x,"), "line 6 has 7 cells"),
         (CLEAN.replace("P1004", '"P1004'), "line 6 opens a quotation mark"),
+        (CLEAN.replace("P1004", '"').replace("P1020", '"'), "lines 6 and 22 join the rows"),
         (CLEAN.replace("platelets", "albumin"), "columns 4 and 5 are both named 'albumin'"),
         (CLEAN.replace("status", "state"), r"no column 'status'.*Did you mean 'state'\?"),
         (np.random.default_rng(0).bytes(4000), "not readable text"),

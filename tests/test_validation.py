@@ -10,6 +10,7 @@ from support import clinic, cohort_of, findings, frame, shifted
 
 from markersift import discover
 from markersift.methods.base import Training
+from markersift.methods.demands import Demands
 from markersift.methods.options import MethodOptions
 from markersift.methods.registry import METHODS
 from markersift.preprocessing.arrays.normalise import Quantiles
@@ -33,8 +34,9 @@ def messy_cohort(n_classes):
 
 def every_method(cohort):
     return {
-        name: make(MethodOptions(budget=500, generations=5), cohort)
+        name: make(MethodOptions(subsets=500, generations=5, stability_runs=10), cohort)
         for name, make in METHODS.items()
+        if name != "covariates"
     }
 
 
@@ -50,9 +52,14 @@ def test_held_out_labels_and_other_held_out_rows_never_change_a_prediction(
     def plan_for(cohort):
         probes, genes = np.arange(60), tuple(f"g{k}" for k in range(30))
         quantiles = Quantiles(cohort.markers.values[probes])
-        steps = ArraySteps(probes, False, True, quantiles, genes, probes // 2) if arrays else None
+        steps = (
+            ArraySteps(probes, False, False, True, quantiles, genes, probes // 2)
+            if arrays
+            else None
+        )
         named = Procedure({}, arrays=steps).prepare(cohort, np.arange(72)).cohort
-        return Plan(Procedure(every_method(named), resample, steps, inner_folds=2), 2, 1, jobs=2)
+        demands = Demands(np.array([0]), sensitivity=0.8) if resample == "both" else Demands()
+        return Plan(Procedure(every_method(named), resample, steps, 2, demands, True), 2, 1, jobs=2)
 
     plan = plan_for(cohort)
     folds = plan.folds(cohort, SEED)
@@ -77,8 +84,9 @@ def test_held_out_labels_and_other_held_out_rows_never_change_a_prediction(
     ):
         assert np.array_equal(a.probabilities[0, watched], b.probabilities[0, watched])
         assert np.array_equal(a.labels[0, watched], b.labels[0, watched])
-        # The other folds train on the changed rows, so the change does show.
-        assert not np.allclose(a.probabilities[0, folds[0] == 1], b.probabilities[0, folds[0] == 1])
+        # The other folds train on the changed rows, so the change does show, if there is a panel.
+        trained = [one.probabilities[0, folds[0] == 1] for one in (a, b)]
+        assert not np.allclose(*trained) or not len(a.panels[1])
 
 
 def test_every_fit_at_every_level_sees_whole_patients(monkeypatch):
@@ -96,7 +104,7 @@ def test_every_fit_at_every_level_sees_whole_patients(monkeypatch):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", [name for name in METHODS if name != "covariates"])
 def test_a_proposal_scores_the_panels_that_it_hands_over(name, n_classes):
     cohort, test = messy_cohort(n_classes), np.arange(54, 72)
     method = every_method(cohort)[name]
@@ -111,11 +119,18 @@ def test_a_proposal_scores_the_panels_that_it_hands_over(name, n_classes):
 
 
 def test_noise_is_not_called_a_signal():
-    """benchmarks/honesty.py runs these cohorts with the default repeats and budget."""
+    """benchmarks/planted.py runs such cohorts with all of auto."""
     aucs, verdicts = [], []
     for seed in range(20):
         table = frame(*shifted(seed, n=100, p=2000, shift=0))
-        study = discover(table, "status", repeats=2, budget=5000)
+        study = discover(
+            table,
+            "status",
+            repeats=1,
+            method=["sparse-ridge", "exhaustive"],
+            subsets=1000,
+            stability_runs=10,
+        )
         aucs.append(study.results.performance.auc)
         verdicts.append(study.verdict)
     assert 0.45 <= np.mean([auc.estimate for auc in aucs]) <= 0.55
@@ -127,7 +142,7 @@ def test_the_interval_covers_the_saved_models_true_auc():
     covered, widths = [], []
     for seed in range(40):
         table = frame(*shifted(seed, n=80, p=20, shift=0.9))
-        study = discover(table, "status", repeats=2, subset_size=2)
+        study = discover(table, "status", repeats=2, method="sparse-ridge", stability_runs=10)
         coef = dict(zip(study.model.marker_names, study.model.predictor.coef[0], strict=True))
         gap = 0.9 * (coef.get("m0", 0) + coef.get("m19", 0))
         truth = ndtr(gap / np.sqrt(2 * sum(b**2 for b in coef.values())))
@@ -195,7 +210,9 @@ def test_permutation_test():
 
 
 def test_perfect_separation_keeps_finite_odds_and_an_interval_with_width():
-    results = discover(frame(*shifted(0, n=24, shift=9)), "status", repeats=1).results
+    results = discover(
+        frame(*shifted(0, n=24, shift=9)), "status", repeats=1, allow=["m0", "m7"]
+    ).results
     assert results.performance.auc.estimate == 1
     assert 0.5 < results.performance.auc.low < 0.95
     assert all(

@@ -15,7 +15,7 @@ from markersift.output import csv_bytes, write_folder
 from markersift.report import words
 from markersift.report.audit import audit_text
 from markersift.study.inspection import Audit, audit_table
-from markersift.study.pick import pick_point
+from markersift.study.pick import find_point, refit_point
 from markersift.study.recipe import Recipe, read_recipe
 from markersift.study.results import Finished, Results
 from markersift.study.run import Progress, run_study
@@ -148,16 +148,17 @@ def _given(
 def pick(
     study: Study | str | PathLike[str],
     table: Source,
-    size: int,
+    size: int | None = None,
     *,
+    cost: float | None = None,
     method: str | None = None,
     samples: pd.DataFrame | None = None,
     jobs: int = -1,
 ) -> Model:
-    """Refit the point of a study's front that has ``size`` markers, as a model.
+    """Refit the point of a study's front that has ``size`` markers, or that ``cost``, as a model.
 
     ``study`` is a study or its folder, and ``table`` is the data that it was run on. By default
-    the front is that of the method which the study chose. ``samples`` is for a study whose sample
+    the front is the one across all methods. ``samples`` is for a study whose sample
     sheet was a DataFrame.
     """
     if isinstance(study, Study):
@@ -167,7 +168,9 @@ def pick(
         results = schema.load(
             Results, path / "results.json" if path.is_dir() else path, "results.json"
         )
-    return pick_point(results, table, samples, size, method, _checked(jobs))
+    return refit_point(
+        results, find_point(results, size, cost, method), table, samples, _checked(jobs)
+    )
 
 
 def _checked(jobs: int) -> int:

@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     from markersift.cohort.read import Source
 
 _SEARCH, _CHECK, _KNN, _NETS = "The search", "The validation", "Pareto kNN", "Logistic and networks"
+_WANTED = "The panel"
 _METHODS = (
-    "auto (default), exhaustive, lasso, elastic-net, adaptive-lasso, scad, mcp, graph, lasso-rfe, "
-    "pareto-knn, logistic, bp-net, bayes-net; for reference ridge, random-forest, adaboost, knn, "
-    "svm. Repeatable."
+    "auto (default), sparse-ridge, forward, exhaustive, lasso, elastic-net, adaptive-lasso, scad, "
+    "mcp, graph, lasso-rfe, stability, pareto-knn, logistic, bp-net, bayes-net; for reference "
+    "single, ridge, random-forest, adaboost, knn, svm. Repeatable."
 )
 
 
@@ -43,7 +44,18 @@ def discover(
         option(_SEARCH, "NAME", _METHODS),
     ] = None,
     max_size: Annotated[
-        Count, option(_SEARCH, "K", "Most markers. Default: 10 for each class after the first.")
+        Count, option(_WANTED, "K", "Most markers. Default: 10 for each class after the first.")
+    ] = None,
+    keep: Annotated[Names, option(_WANTED, "A,B", "Covariates that every panel has.")] = None,
+    costs: Annotated[Text, option(_WANTED, "FILE", "The price of each marker or assay.")] = None,
+    budget: Annotated[float | None, option(_WANTED, "C", "The most that a panel may cost.")] = None,
+    sensitivity: Annotated[float | None, option(_WANTED, "F", "Set the threshold for it.")] = None,
+    specificity: Annotated[float | None, option(_WANTED, "F", "Or for this.")] = None,
+    prevalence: Annotated[
+        float | None, option(_WANTED, "F", "The population's, for predictive values and risks.")
+    ] = None,
+    stability_runs: Annotated[
+        Count, option(_SEARCH, "N", "Half-samples against decoys. Default: 100.")
     ] = None,
     subset_size: Annotated[
         Count, option(_SEARCH, "K", "Exhaustive: largest subset. Default: 4.")
@@ -56,7 +68,7 @@ def discover(
         option(_SEARCH, "K", "Exhaustive: panels that vote. Default: 1, or 5 past two classes."),
     ] = None,
     criterion: Annotated[Text, option(_SEARCH, "NAME", "Exhaustive: auc (default) or q.")] = None,
-    budget: Annotated[
+    subsets: Annotated[
         Count, option(_SEARCH, "N", "Exhaustive: most subsets for a class pair.")
     ] = None,
     l1_ratio: Annotated[float | None, option(_SEARCH, "MIX", "Elastic net. Default: 0.5.")] = None,

@@ -34,6 +34,9 @@ def predict(
     samples_sheet: SamplesSheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
+    prevalence: Annotated[
+        float | None, option(None, "F", "Also give risks at this prevalence.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Apply a saved model to new patients."""
@@ -49,6 +52,7 @@ def predict(
         samples_sheet=samples_sheet,
         encoding=encoding,
         decimal=decimal,
+        prevalence=prevalence,
     )
     if out.is_file() and any(map(out.samefile, (new, model, samples or new))):
         raise InputError(f"{out}: is an input of this command. Choose another --out.")
@@ -72,10 +76,11 @@ def predict(
 def pick(
     study: Annotated[Path, typer.Argument(help="A study's folder.")],
     data: Annotated[Path, typer.Argument(help="The file that it was run on.")],
-    size: Annotated[int, option(None, "K", "The number of markers at the point.")],
     out: Annotated[Path, option(None, "FILE", "The model file to write.")],
+    size: Annotated[int | None, option(None, "K", "The number of markers at the point.")] = None,
+    cost: Annotated[float | None, option(None, "C", "Or its cost.")] = None,
     method: Annotated[
-        Text, option(None, "NAME", "Whose front. Default: the study's choice.")
+        Text, option(None, "NAME", "Whose front. Default: that across all methods.")
     ] = None,
     jobs: Jobs = -1,
     force: Force = False,
@@ -94,7 +99,7 @@ def pick(
         if not force:
             raise InputError(f"{out}: exists. Choose another --out, or add --force to replace it.")
 
-    model = api.pick(study, data, size, method=method, jobs=jobs)
+    model = api.pick(study, data, size, cost=cost, method=method, jobs=jobs)
     model.save(out)
     print(f"Wrote {out}: {model.method} on {', '.join(model.marker_names)}.")
     print("It is marked as chosen after validation: the study's estimate is not this model's.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from markersift.cohort import audit, leaks
 from markersift.cohort.columns import Columns, doubt, likeliest_id, read_columns, row_ids
 from markersift.cohort.groups import read_groups, require_grouped, with_identical_rows
 from markersift.cohort.labels import Labels
-from markersift.cohort.missing import Missing, labels_of
+from markersift.cohort.missing import Missing
 from markersift.cohort.numbers import Numbers, require_numbers
 from markersift.cohort.options import TableOptions
 from markersift.cohort.outcome import read_outcome, require_patients
@@ -110,7 +110,10 @@ def examine(whole: Table, options: TableOptions) -> Examination:
     ]
     if read is not None:
         findings += audit.of_follow_up(table, uses, columns)
-        suspicion = leaks.Suspicion(outcome, grouped, doubt(table))
+        wide, many_gaps = (
+            n > CLINICAL_WIDTH for n in (len(markers.names), markers.incomplete.sum())
+        )
+        suspicion = leaks.Suspicion(outcome, grouped, doubt(table), wide, many_gaps)
         findings += _check_leaks(stops, table, columns, is_marker, suspicion, outcome_place)
     id_column = None if id_place is None else table.names[id_place]
     cohort = Cohort(markers, outcome, grouped, tuple(ids), id_column, tuple(findings))
@@ -161,28 +164,27 @@ def _check_leaks(
     suspicion: leaks.Suspicion,
     outcome_place: int | None,
 ) -> list[Finding]:
-    """Among thousands of genes one may well separate the classes, so those are not suspects."""
     suspects = [
         reading
         for reading in columns.readings
         if is_marker[reading.place] and (reading.place < table.described or not table.assay)
     ]
-    if is_marker.sum() > CLINICAL_WIDTH:
-        discrete = [r for r in suspects if r.place < table.described or leaks.is_discrete(r, 6)]
-        described = [r for r in discrete if r.place < table.described]
-        suspects = discrete if len(discrete) <= CLINICAL_WIDTH else described
-    found = leaks.restating(suspicion, [r for r in suspects if r.place not in columns.allowed])
+    suspects = [reading for reading in suspects if reading.place not in columns.allowed]
+    # A sample sheet is a clinical table, however wide the matrix beside it.
+    sheet = replace(suspicion, wide=False, many_gaps=False)
+    found = leaks.restating(sheet, [r for r in suspects if r.place < table.described])
+    found |= leaks.restating(suspicion, [r for r in suspects if r.place >= table.described])
     if found:
         stops.add("restates-outcome", leaks.restating_message(suspicion.outcome, found))
 
     dates = {reading.place for reading in columns.readings if reading.role is Role.DATE}
     edges = range(table.described if table.assay else len(table.names))
     batches = {
-        table.names[place]: labels_of(table, place, ())
+        place: place in dates
         for place in edges
         if place != outcome_place and (place in dates or is_batch_name(table.names[place]))
     }
     return [
         *leaks.of_near_misses(suspicion, [r for r in suspects if r.name not in found]),
-        *leaks.of_batches(suspicion, batches),
+        *leaks.of_batches(suspicion, table, batches),
     ]

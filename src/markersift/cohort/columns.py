@@ -79,10 +79,11 @@ def read_columns(
     allowed = {table.find(name, "--allow") for name in options.allow}
     declared = {table.find(name, "--categorical") for name in options.categorical}
     named = allowed | declared | {table.find(name, "--covariates") for name in options.covariates}
+    named |= {place for name in options.keep if (place := table.look_up(name)) is not None}
     values = table.cells.numbers.copy()
     if missing.everywhere:
         values[is_code(values, missing.everywhere)] = np.nan
-    close = _need_a_look(table, values)
+    close = _need_a_look(table, values, y)
     close[[*named, *missing.by_place]] = True
     candidate = np.ones(len(values), bool)
     candidate[list(taken)] = False
@@ -122,7 +123,7 @@ def read_columns(
     return Columns(values, candidate, readings, frozenset(allowed))
 
 
-def _need_a_look(table: Table, values: Floats) -> Bools:
+def _need_a_look(table: Table, values: Floats, y: Ints) -> Bools:
     if len(values) <= CLINICAL_WIDTH:
         return np.ones(len(values), bool)
     close = np.asarray(table.cells.words.any(axis=1))
@@ -138,6 +139,14 @@ def _need_a_look(table: Table, values: Floats) -> Bools:
             may_count_rows(values[whole], ordered) | (few & (few.sum() <= CLINICAL_WIDTH))
         ]
     close[whole] = True
+    gapped = np.isnan(values).any(axis=1)
+    close |= gapped & (gapped.sum() <= CLINICAL_WIDTH)
+    # A copy of the outcome has one value in each class, and not the same in all.
+    typical = values[:, np.unique(y, return_index=True)[1]]
+    varied = np.flatnonzero(
+        (typical != typical[:, :1]).any(axis=1) & (values[:, -1] == typical[:, y[-1]])
+    )
+    close[varied] |= (values[varied] == typical[varied][:, y]).mean(axis=1) >= 0.98
     return close
 
 

@@ -40,7 +40,10 @@ def read_labels(cells: Sequence[str], missing: Collection[str] = ()) -> Labels:
     """``missing`` are further codes, as label keys, for no value."""
     counts = Counter(cells)
     keys = {cell: label_key(cell) for cell in counts}
-    keys = {cell: key for cell, key in keys.items() if key not in MISSING and key not in missing}
+    blank = MISSING
+    if len(set(keys.values()) - MISSING) == 1 and not {"null", "Null"}.isdisjoint(counts):
+        blank = MISSING - {"null"}  # beside "present", it is a genotype
+    keys = {cell: key for cell, key in keys.items() if key not in blank and key not in missing}
     genotypes = [cell for cell in keys if _GENOTYPE.fullmatch(cell)]  # AA, Aa and aa are three
     if 2 * len(genotypes) > len(keys) or any(cell.istitle() for cell in genotypes):
         keys |= {cell: cell for cell in genotypes}

@@ -4,10 +4,12 @@ These checks use the outcome of every row, so they never choose or leave out a m
 the run, or say what they saw.
 """
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import chdtrc, gammaln
@@ -15,7 +17,9 @@ from scipy.special import chdtrc, gammaln
 from markersift.arrays import Floats, Ints
 from markersift.cohort.columns import Reading
 from markersift.cohort.labels import Labels
+from markersift.cohort.missing import labels_of
 from markersift.cohort.roles import MOST_LEVELS
+from markersift.cohort.table import Table
 from markersift.cohort.types import Outcome
 from markersift.errors import quoted
 from markersift.findings import Finding
@@ -38,7 +42,7 @@ def _crossed(codes: Floats | Ints, y: Ints) -> Ints:
     return table
 
 
-def is_discrete(reading: Reading, most: int = MOST_LEVELS) -> bool:
+def is_discrete(reading: Reading, most: int) -> bool:
     values = reading.values[~np.isnan(reading.values)]
     return isinstance(reading.content, Labels) or len(np.unique(values)) <= most
 
@@ -50,6 +54,8 @@ class Suspicion:
     outcome: Outcome
     groups: Ints | None
     doubt: float
+    wide: bool  # then a measurement may well separate the classes, as one gene among thousands
+    many_gaps: bool  # then a protein may well be found in one class alone
 
     def _patients(self, values: Floats) -> tuple[Floats, Ints]:
         """One row for each patient and class, since a patient's further rows are no evidence."""
@@ -62,14 +68,18 @@ class Suspicion:
     def how_it_tells(self, reading: Reading) -> str | None:
         values, y = self._patients(reading.values)
         present = ~np.isnan(values)
-        if lacking := self._classes_without(present, y):
+        if not self.many_gaps and (lacking := self._classes_without(present, y)):
             return f"it is not recorded for {quoted(lacking)}"
         values, y = values[present], y[present]
         if len(np.unique(y)) < 2:
             return None
-        if is_discrete(reading) and self._splits_classes(_crossed(values, y)):
+        if is_discrete(reading, 6 if self.wide else MOST_LEVELS) and self._splits_classes(
+            _crossed(values, y)
+        ):
             return "its values tell the classes apart"
-        if not isinstance(reading.content, Labels) and self._orders_classes(values, y):
+        if not (self.wide or isinstance(reading.content, Labels)) and self._orders_classes(
+            values, y
+        ):
             return "the classes do not overlap on it"
         return None
 
@@ -146,9 +156,12 @@ def of_near_misses(suspicion: Suspicion, readings: Sequence[Reading]) -> Iterato
     y, close, gaps = suspicion.outcome.codes, [], []
     for reading in readings:
         present = ~np.isnan(reading.values)
-        if not present.all() and suspicion.tie(present.astype(float)) >= _TIED:
+        if (
+            not (present.all() or suspicion.many_gaps)
+            and suspicion.tie(present.astype(float)) >= _TIED
+        ):
             gaps.append(reading.name)
-        if y.max() == 1 and np.bincount(y[present], minlength=2).min() >= 10:
+        if y.max() == 1 and not suspicion.wide and np.bincount(y[present], minlength=2).min() >= 10:
             scores, cases = reading.values[present], y[present] == 1
             if isinstance(reading.content, Labels):
                 codes = scores.astype(np.int64)
@@ -163,11 +176,22 @@ def of_near_misses(suspicion: Suspicion, readings: Sequence[Reading]) -> Iterato
         yield Finding(code="informative-missingness", message=message)
 
 
-def of_batches(suspicion: Suspicion, batches: dict[str, Labels]) -> Iterator[Finding]:
-    for name, labels in batches.items():
-        if 3 * len(labels.levels) > len(labels.codes):
-            continue
-        tie = suspicion.tie(np.where(labels.codes < 0, np.nan, labels.codes))
+def _batches(table: Table, place: int, *, dates: bool) -> Floats:
+    """Each row's batch. Dates that seldom repeat become four periods."""
+    labels = labels_of(table, place, ())
+    if 3 * len(labels.levels) <= len(labels.codes):
+        return np.where(labels.codes < 0, np.nan, labels.codes)
+    days = pd.Series(table.cells.numbers[place] if dates else np.nan, range(len(labels.codes)))
+    if dates and days.isna().all():
+        with warnings.catch_warnings(action="ignore"):  # of day and month, which matter little here
+            days = pd.to_datetime(pd.Series(table.text(place)), "coerce", format="mixed", utc=True)
+    return np.ceil(4 * days.rank(pct=True).to_numpy(np.float64))
+
+
+def of_batches(suspicion: Suspicion, table: Table, places: dict[int, bool]) -> Iterator[Finding]:
+    """``places`` are the columns to test, each with whether it holds dates."""
+    for place, dates in places.items():
+        name, tie = table.names[place], suspicion.tie(_batches(table, place, dates=dates))
         if tie >= _TIED:
             yield Finding(
                 code="confounded-batch",

@@ -1,6 +1,7 @@
 """Numbers as people write them: either decimal mark, digit groups, a unit, a detection limit."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from markersift.cohort.decimals import AMBIGUOUS, WRITTEN_WITH, shows
 from markersift.cohort.labels import MISSING, label_key
 from markersift.cohort.missing import is_code
 from markersift.cohort.table import Table
+from markersift.errors import InputError
 
 # Among categories these may be values of their own, as "-" is beside "+".
 NO_NUMBER = MISSING | {"-", "--", "\N{EN DASH}", "\N{EM DASH}", "unknown", "not done"}
@@ -80,29 +82,33 @@ def _parse(table: Table, place: int, missing: Collection[str]) -> Numbers:
     figures = {match["digits"] for match in matches.values() if not match["limit"]}
     figures |= {keys[row] for row in np.flatnonzero(present & typed).tolist()}
     many_figures = sum(figure.count(".") + figure.count(",") < 2 for figure in figures) >= 15
-    # A unit is dropped only if there is no other, and "3a" beside "3" is not 3.
-    units = {match["unit"] or "" for match in matches.values()}
-    units |= {""} if (present & typed).any() else set()
+    # A unit is dropped only if most cells have it and none another. "3a" beside "3" is not 3.
+    units = Counter(match["unit"] or "" for match in matches.values())
+    units.update([""] * int((present & typed).sum()))
     unit = max(units, default="")
-    if len(units - {""}) > 1 or (len(units) > 1 and len(unit) == 1 and unit.isalpha()):
+    doubtful = units[""] > (0 if len(unit) == 1 and unit.isalpha() else units[unit])
+    if len(units.keys() - {""}) > 1 or doubtful:
         unit = ""
         matches = {row: match for row, match in matches.items() if not match["unit"]}
     digits = {row: re.sub(_GROUP, "", match["digits"]) for row, match in matches.items()}
     shown = [mark for mark in ".," if shows(digits.values(), mark)]
-    decimal = shown[0] if len(shown) == 1 else table.decimal
+    decimal = (
+        shown[0]
+        if len(shown) == 1
+        else table.sheet_decimal
+        if place < table.described
+        else table.decimal
+    )
 
     values = np.where(present & typed, table.cells.numbers[place], np.nan)
     limited = np.zeros(len(keys), bool)
+    grouped = np.zeros(len(keys), bool)  # the cells whose one mark was taken for thousands
     for row, match in matches.items():
         marks = [mark for mark in ".," if WRITTEN_WITH[mark].fullmatch(digits[row])]
         if AMBIGUOUS.fullmatch(digits[row]):
             if decimal is None:
-                raise table.error(
-                    f"{table.place(row)}, column '{table.names[place]}': '{keys[row]}' can be read "
-                    "with a decimal mark or with a thousands separator. Say which is the decimal "
-                    "mark with --decimal . or --decimal ,"
-                )
-            marks = [decimal]
+                raise _ambiguous(table, place, row)
+            marks, grouped[row] = [decimal], decimal not in digits[row]
         if marks:
             text = digits[row].replace("," if marks[0] == "." else ".", "").replace(",", ".")
             value = float(text + (match["exponent"] or ""))
@@ -110,4 +116,15 @@ def _parse(table: Table, place: int, missing: Collection[str]) -> Numbers:
             limited[row] = bool(match["limit"])
             below = limited[row] and match["limit"][0] in "<≤"
             values[row] = value / 2 if below and value > 0 else value
+    others = abs(values[~grouped & ~np.isnan(values)])
+    if grouped.any() and len(others) and others.max() < 100 and not table.stated_decimal:
+        raise _ambiguous(table, place, int(grouped.argmax()))
     return Numbers(values, present & np.isnan(values), limited, unit or None, many_figures)
+
+
+def _ambiguous(table: Table, place: int, row: int) -> InputError:
+    return table.error(
+        f"{table.place(row)}, column '{table.names[place]}': '{table.text(place)[row]}' can be "
+        "read with a decimal mark or with a thousands separator. Write it as its column is "
+        "written, or say which is the decimal mark with --decimal . or --decimal ,"
+    )

@@ -32,6 +32,7 @@ def _as_codes(value: Any) -> Any:
 Label = Annotated[str, BeforeValidator(_as_label)]
 LabelList = Annotated[tuple[str, ...], BeforeValidator(as_labels)]
 FileName = Annotated[str, BeforeValidator(lambda v: fspath(v) if isinstance(v, PathLike) else v)]
+Share = Annotated[float, Field(gt=0, lt=1)]
 
 
 class ReadOptions(Record):
@@ -46,6 +47,10 @@ class ReadOptions(Record):
     decimal: str | None = None
 
 
+class PredictOptions(ReadOptions):
+    prevalence: Share | None = None
+
+
 class TableOptions(ReadOptions):
     """What the columns mean."""
 
@@ -58,6 +63,7 @@ class TableOptions(ReadOptions):
     allow: LabelList = ()
     categorical: LabelList = ()
     covariates: LabelList = ()
+    keep: LabelList = ()
 
 
 Options = TypeVar("Options", bound=ReadOptions)

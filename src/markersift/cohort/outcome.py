@@ -58,7 +58,10 @@ def read_outcome(
 ) -> OutcomeReading:
     """Rows are kept if they have an outcome, and one of ``--classes`` if that is given."""
     column = _Column(table, table.names[place], table.codes(place))
-    written = read_labels(cells_without(table, place, missing), missing)
+    as_written = cells_without(table, place, missing)
+    if column.name in table.some_labels:
+        as_written = [column.aliases.get(cell, cell) for cell in as_written]
+    written = read_labels(as_written, missing)
     names, findings = _merged(column, written.levels, options.merge)
     cells = np.array([*names, ""], object)[written.codes]
     labels = read_labels(cells.tolist())

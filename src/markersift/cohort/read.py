@@ -1,6 +1,7 @@
 """The one way in for tables: a path or a DataFrame, with or without a sample sheet."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -11,7 +12,8 @@ from markersift.cohort.formats import gct, geo
 from markersift.cohort.formats.delimited import read_delimited
 from markersift.cohort.formats.frames import read_frame, read_parquet
 from markersift.cohort.formats.text import read_text
-from markersift.cohort.matrix import joined, upright
+from markersift.cohort.join import joined
+from markersift.cohort.matrix import upright
 from markersift.cohort.options import ReadOptions
 from markersift.cohort.table import Table
 from markersift.errors import InputError
@@ -47,18 +49,28 @@ def read_table(
     if samples is None:
         table = upright(_read(source, expected, options, options.sheet), expected)
     else:
-        table = _read(source, expected if source is not samples else (), options, options.sheet)
+        table = _one_of_two(source, () if source is samples else expected, options, options.sheet)
         if _ending(samples) == ".cls":
             table = gct.with_classes(table, read_text(Path(samples), options.encoding))
         else:
-            sheet = _read(samples, expected, options, options.samples_sheet)
+            sheet = _one_of_two(samples, expected, options, options.samples_sheet)
             table = joined(table, sheet, options.id)
     if table.described == len(table.names):
         raise table.error(
             "describes samples but holds no measurements, as is usual for a sequencing series. "
             "Give the file of counts as the data, and this one as --samples."
         )
-    return table
+    return replace(table, stated_decimal=options.decimal is not None)
+
+
+def _one_of_two(
+    source: Source, expected: Collection[str], options: ReadOptions, sheet: str | None
+) -> Table:
+    """The two files may differ in their decimal marks, so --decimal is for one that needs it."""
+    table = _read(source, expected, options.model_copy(update={"decimal": None}), sheet)
+    return (
+        _read(source, expected, options, sheet) if options.decimal and not table.decimal else table
+    )
 
 
 def without_frame(options: dict[str, Any]) -> tuple[dict[str, Any], pd.DataFrame | None]:

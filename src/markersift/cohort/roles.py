@@ -36,24 +36,28 @@ _ID_NAME = re.compile(
 )
 _COUNTER_NAME = re.compile(
     r"|(?!.*(copy|cell))(.* )?(no|nr|num|number)|n|index|row|obs|serial|case|record|unnamed \d+"
+    r"|.*(nummer|numero|número|numéro|номер).*|.*[号码]"
 )
 _DATE_NAME = re.compile(r"(?!hla dob$)(.* )?(date|dob|timestamp)( .*)?")
 
 _SPAN = "time|times|day|days|week|weeks|month|months|mo|mos|year|years|yr|yrs|duration"
 _UNIT = rf"( (in )?({_SPAN}|d|w|m|y))?"
-_SURVIVAL = "os|pfs|dfs|rfs|dss|efs|dmfs|mfs|pfi|dfi|ttp|tte"
-_ENDPOINT = f"{_SURVIVAL}|fu|f u|surv|event|death|relapse|recurrence"
+_SURVIVAL = "os|pfs|dfs|rfs|dss|efs|dmfs|mfs|pfi|dfi|ttp|tte|drfs|bcss|lrfs|fu|fup"
+_EVENT = "event|death|dth|relapse|recurrence|progression|metastasis|mets"
+_ENDPOINT = f"{_SURVIVAL}|{_EVENT}|css|lfs|f u|surv|free|alive|at risk|person"
 _FOLLOW_UP = re.compile(
-    rf".*(follow ?up|followed|survival).*|lenfol|stime"
+    rf".*(follow ?up|followed|survival).*|lenfol|[sdrfe]time|t ?stop|surv ({_EVENT})"
+    rf"|(tt|t ?2 ?|time)({_EVENT})|.*(随访|生存)(时间|期|月|天).*|.*(выживаем|наблюдения).*"
     rf"|({_SURVIVAL}|time|days|weeks|months|years){_UNIT}"
-    rf"|(.* )?(({_ENDPOINT}) ?({_SPAN})|({_SPAN}|t) (of )?({_ENDPOINT}|last .*))( .*)?"
-    rf"|(.* )?({_SPAN}|t)( (to|until|till) |2)[a-z]+( .*)?"
+    rf"|(.* )?(({_ENDPOINT}) ?(in )?({_SPAN})|({_SPAN}|t) (of )?({_ENDPOINT}|last .*))( .*)?"
+    rf"|(.* )?(({_SPAN}|t) (to|until|till) |({_SPAN})2)[a-z]+( .*)?"
     rf"|(observation|censoring|censor|obs) ?({_SPAN})( .*)?"
 )
 
 _BATCH_NAME = re.compile(
     r".*batch.*|(.* )?(site|cent(re|er)|hospital|clinic|institution|cohort|origin|lab|laboratory"
-    r"|plate|run|chip|slide|scanner|instrument|operator|platform|study|dataset|series)"
+    r"|plate|run|sentrix|position|well|lane|flow ?cell|chip|slide|scanner|instrument|operator"
+    r"|platform|study|dataset|series)"
     r"( (id|no|nr|number|code|name))?|(scan|run|hyb\w*|collection|processing) date"
 )
 _CLINICAL = re.compile(r"(?i)(?<![a-z])(status|event|outcome|id|age|sex|os|efs)(?![a-z\d])")
@@ -137,6 +141,16 @@ def _named_id(words: str, n_distinct: int, n_values: int) -> Role | None:
     return None
 
 
+def _is_issued(words: str, values: Floats) -> bool:
+    """Whether whole numbers are like a hospital's: by name, or long and of one width."""
+    if _COUNTER_NAME.fullmatch(words):
+        return True
+    if values.min() < 10_000 or len(f"{values.min():.0f}") != len(f"{values.max():.0f}"):
+        return False
+    follows_rows = abs(np.corrcoef(values.argsort().argsort(), np.arange(len(values)))[0, 1]) > 0.9
+    return bool(follows_rows or (values.min() >= 10**8 and np.mean(values % 10 == 0) < 0.5))
+
+
 def role_of_numbers(name: str, values: Floats, y: Ints, doubt: float) -> Role:
     """``doubt`` is the chance below which a pattern in one column is taken to mean something."""
     present = ~np.isnan(values)
@@ -157,9 +171,12 @@ def role_of_numbers(name: str, values: Floats, y: Ints, doubt: float) -> Role:
         return Role.MARKER
     steps = np.diff(values)
     counting = np.mean(steps == 1) >= 0.8
+    issued = len(distinct) > 0.9 * len(values) and _is_issued(words, values)
     if len(distinct) == len(values):
         in_order = counting or (steps > 0).all() or (steps < 0).all()
-        return Role.ROW_NUMBER if in_order or _COUNTER_NAME.fullmatch(words) else Role.MARKER
+        return Role.ROW_NUMBER if in_order or issued else Role.MARKER
+    if issued and not counting:
+        return Role.REPEATED_ID
     if counting:  # and starts again: with each class, or else with each visit
         once_a_class = len(np.unique(codes * (y.max() + 1) + y)) == len(y)
         return Role.ROW_NUMBER if once_a_class else Role.REPEATED_ID
@@ -200,10 +217,10 @@ def role_of_labels(name: str, labels: Labels, y: Ints, doubt: float) -> Role:
         return Role.DATE
     if role := _named_id(words, len(levels), n_values):
         return role
+    if len(levels) == n_values > 1:
+        return Role.FREE_TEXT if any(" " in level for level in levels) else Role.IDENTIFIER
     if len(levels) < _FEWEST_IDS:
         return Role.MARKER
-    if len(levels) == n_values:
-        return Role.FREE_TEXT if any(" " in level for level in levels) else Role.IDENTIFIER
     counts = np.bincount(labels.codes[present])
     numbered = len({re.sub(r"\d+$", "", level) for level in levels}) == 1
     codes = all(re.fullmatch(r"[\w.-]*\d[\w.-]*", level) for level in levels)

@@ -2,7 +2,8 @@
 
 import unicodedata
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,6 +33,9 @@ class Table:
     findings: tuple[Finding, ...] = ()
     described: int = 0  # so many first columns describe the samples of a matrix, the ID first
     assay: bool = False  # the format itself says that all the others are measurements
+    sheet_decimal: str | None = "."  # of the columns that describe samples
+    stated_decimal: bool = False  # by the user
+    some_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def error(self, message: str) -> InputError:
         return InputError(f"{self.source}: {message}")
@@ -47,7 +51,7 @@ class Table:
     def codes(self, place: int) -> dict[str, str]:
         """The label of each code, in a column that has value labels."""
         if self.names[place] not in self.categorical:
-            return {}
+            return dict(self.some_labels.get(self.names[place], {}))
         pairs = zip(self.cells.numbers[place].tolist(), self.text(place), strict=True)
         return {number_text(code): label for code, label in pairs if code == code}
 
@@ -65,6 +69,14 @@ class Table:
             cells=self.cells.columns(np.array(places, np.int64)),
             described=sum(place < self.described for place in places),
         )
+
+    def rewritten(self, place: int, cells: list[str]) -> "Table":
+        """With other text in one column."""
+        if cells == self.text(place):
+            return self
+        new = Cells.of_rows([cells], 1, self.decimal, None)[0]
+        parts = [self.cells.columns(slice(place)), new, self.cells.columns(slice(place + 1, None))]
+        return replace(self, cells=Cells.beside(parts))
 
     def noting(self, *findings: Finding) -> "Table":
         return replace(self, findings=(*self.findings, *findings))

@@ -10,6 +10,7 @@ from markersift.kernels import group_newton
 from markersift.kernels.group_newton import Groups
 from markersift.kernels.path import rerun, restart, walk, workspace
 
+FREE = 1e-20
 _MOST_REWEIGHTINGS = 2000
 _SATURATED = 1e-3  # a mean absolute residual at which the classes are simply separated
 
@@ -80,6 +81,10 @@ class _Solver:
 class PathSolver(_Solver):
     """The elastic net and what can be built from it. See ``workspace`` for the arguments."""
 
+    def reweight(self, weights: Floats) -> None:
+        """Start again, with these row weights."""
+        restart(*self._memory, weights)
+
     def largest_gradient(self) -> float:
         """The least l1 penalty at which no penalised column enters. Ask before any path."""
         penalised = self._problem.factor > 0
@@ -142,14 +147,20 @@ class GroupSolver(_Solver):
     """The latent overlapping group lasso."""
 
     def __init__(self, x: Singles, y: Floats, groups: Groups, tol: float) -> None:
-        super().__init__(x, y, np.ones(y.shape[1]), np.ones(len(x)), tol)
+        """A group whose tau is ``FREE`` is unpenalised. Such groups share no column."""
+        self._free, factor = groups.tau <= FREE, np.ones(len(x))
+        entries = np.repeat(self._free, np.diff(groups.starts))
+        factor[groups.columns[entries]] = 0.0
+        super().__init__(x, y, np.ones(y.shape[1]), factor, tol)
         self._groups, self.latent = groups, group_newton.new_latent(self._problem, groups)
+        self.latent.parts[:, entries] = self._state.coef[:, groups.columns[entries]]
+        self.latent.chosen[:, self._free], self.latent.lengths[:, self._free] = True, 1.0
         self.largest_pull = group_newton.measure_pulls(groups, self.latent, self._ceilings.bound)
 
     def path(self, lambdas: Floats, marker: Ints, max_size: int) -> Path:
         strides = -np.diff(np.log(lambdas))
         ratios = np.append([0.0, 0.0], np.minimum(1.0, strides[1:] / strides[:-1]))
-        least = self._groups.tau.min(initial=np.inf)
+        least = self._groups.tau[~self._free].min(initial=np.inf)
         solved = (
             group_newton.solve(
                 *self._memory,

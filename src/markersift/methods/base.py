@@ -9,6 +9,7 @@ from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Cohort
 from markersift.exhibits import Cell, Exhibit
 from markersift.findings import Finding
+from markersift.methods.demands import Demands
 from markersift.model.panel import Panel
 from markersift.model.predictors import Logistic
 from markersift.parallel import child_seed
@@ -28,14 +29,28 @@ class Training:
     jobs: int | None = 1
     original: "Training | None" = None  # if these rows are a resample, of what
     partner: Ints | None = None  # after SMOTE, each row's second parent; a real row's is itself
+    demands: Demands = field(default_factory=Demands)
 
     @classmethod
     def of(
-        cls, cohort: Cohort, rows: Ints, seed: np.random.SeedSequence, jobs: int | None = 1
+        cls,
+        cohort: Cohort,
+        rows: Ints,
+        seed: np.random.SeedSequence,
+        jobs: int | None = 1,
+        demands: Demands | None = None,
     ) -> "Training":
         groups = None if cohort.groups is None else cohort.groups[rows]
         y, classes = cohort.outcome.codes[rows], cohort.outcome.classes
-        return cls(Design(cohort.markers, rows), y, classes, groups, seed, jobs)
+        return cls(
+            Design(cohort.markers, rows),
+            y,
+            classes,
+            groups,
+            seed,
+            jobs,
+            demands=demands or Demands(),
+        )
 
     def resampled(self, how: Resampler) -> "Training":
         """The classes evened out. Rows that stem from one patient become one group."""
@@ -46,7 +61,15 @@ class Training:
         groups = parent if self.groups is None else self.groups[parent]
         seed = child_seed(self.seed, 1)
         return Training(
-            design, self.y[parent], self.classes, groups, seed, self.jobs, self, partner
+            design,
+            self.y[parent],
+            self.classes,
+            groups,
+            seed,
+            self.jobs,
+            self,
+            partner,
+            self.demands,
         )
 
 
@@ -54,11 +77,13 @@ class Training:
 class Traits:
     """How the procedure must treat a method."""
 
-    choose_by: Literal["log-loss", "auc", "itself"] = "log-loss"  # "itself": PanelList.choice
+    # "itself": the proposal's ``choice``. "rule": as auto recommends.
+    choose_by: Literal["log-loss", "auc", "itself", "rule"] = "log-loss"
     raw_scores: bool = False  # its probabilities only rank, until the inner folds calibrate them
     stores_rows: bool = False  # its model holds patients' values
     reference: bool = False  # it is there to be compared with, and seeks no small panel
     resample: Resampler = "none"  # unless the user says otherwise
+    yardstick: bool = False  # a reference beside methods that do seek a panel: it is never saved
 
 
 class Tuning(NamedTuple):
@@ -88,6 +113,9 @@ class Proposal(Protocol):
     def sizes(self) -> Ints:
         """How many markers each setting's panel needs."""
 
+    def markers(self, setting: int) -> Ints:
+        """Those of its panel, which may take longer to make."""
+
     def probabilities(self, rows: Ints) -> Floats:
         """(settings, rows, classes), for any rows of the cohort."""
 
@@ -107,6 +135,9 @@ class PanelList:
     def choice(self) -> int:
         """The setting of a method that has a rule of its own."""
         return len(self._panels) - 1
+
+    def markers(self, setting: int) -> Ints:
+        return self._panels[setting].markers
 
     def probabilities(self, rows: Ints) -> Floats:
         values, distinct = self._training.design.markers.values, {id(p): p for p in self._panels}

@@ -77,7 +77,8 @@ class LogisticProposal(PanelList):
     def __init__(self, method: ScreenedLogistic, training: Training) -> None:
         self._p = univariate_screen(training.original or training, method.test)
         self._order = np.argsort(self._p, kind="stable")
-        passed = self._order[: min(method.max_size, np.count_nonzero(self._p < 0.05))]
+        kept, significant = training.demands.kept, self._order[: np.count_nonzero(self._p < 0.05)]
+        passed = np.append(kept, training.demands.without_kept(significant))[: method.max_size]
         pairs = _Pairs(training, passed)
 
         def panel(markers: Ints) -> Panel:
@@ -90,10 +91,10 @@ class LogisticProposal(PanelList):
                 fits.append((pair, PanelFit(pairs.columns[places], coef, intercept, threshold)))
             return panel_of(training.design, fits)
 
-        panels = [panel(passed[:size]) for size in range(1, len(passed) + 1)] or [
+        panels = [panel(passed[: max(size, len(kept))]) for size in range(1, len(passed) + 1)] or [
             empty_panel(training)
         ]
-        n_settings = min(method.max_size, len(self._p), _MOST_TESTED)
+        n_settings = min(method.max_size, len(self._p), _MOST_TESTED + len(kept))
         super().__init__(training, panels + panels[-1:] * (n_settings - len(panels)))
 
     def describe(self, setting: int, tuning: Tuning) -> Description:
@@ -101,12 +102,13 @@ class LogisticProposal(PanelList):
         design, classes = training.design, training.classes
         listed = self._order[: max(_MOST_LISTED, len(chosen))]
         listed = listed[(self._p[listed] < 1) | (len(self._p) <= _MOST_LISTED)]
+        listed = np.append(listed, np.setdiff1d(chosen, listed))
         pairs, rows = _Pairs(training, listed), []
         for pair, weights in pairs.weights.items():
             adjusted = np.full((len(pairs.columns), 3), np.nan)
             if len(together := pairs.places(chosen)):
                 adjusted[together] = pairs.fit(pair, together).estimates(weights)
-            for marker in listed:
+            for marker in listed.tolist():
                 places = pairs.places(marker)
                 for place, alone in zip(
                     places, pairs.fit(pair, places).estimates(weights), strict=True

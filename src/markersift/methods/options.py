@@ -19,17 +19,20 @@ RfeProtocol = Literal["half-samples", "paper"]
 
 class MethodOptions(Record):
     max_size: PositiveInt | None = None
+    keep: LabelList = ()
+    costs: FileName | None = None
+    stability_runs: Annotated[int, Field(ge=10, le=10_000)] = 100
     subset_size: Annotated[int, Field(ge=1, le=20)] = 4
     min_subset_size: PositiveInt = 1
     n_best: Annotated[int, Field(ge=1, le=1000)] | None = None
     criterion: Criterion = "auc"
-    budget: Annotated[int, Field(ge=1, le=10**12)] | None = None
+    subsets: Annotated[int, Field(ge=1, le=10**12)] | None = None
     l1_ratio: Annotated[float, Field(gt=0, le=1)] = 0.5
     penalty_weights: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     graph: FileName | None = None
     covariates: LabelList = ()
     graph_weights: GraphWeights = "adaptive"
-    graph_screen: Annotated[int, Field(ge=2, le=5000)] = 100
+    graph_screen: Annotated[int, Field(ge=2, le=5000)] | None = None
     rfe_protocol: RfeProtocol = "half-samples"
     rfe_runs: Annotated[int, Field(ge=2, le=10_000)] | None = None
     genome: Genome = "mask"
@@ -39,7 +42,7 @@ class MethodOptions(Record):
     prototypes: bool = False
     ensemble: bool = False
     population: Annotated[int, Field(ge=2, le=10_000)] | None = None
-    generations: Annotated[int, Field(ge=1, le=10_000)] = 100
+    generations: Annotated[int, Field(ge=1, le=10_000)] | None = None
     screen_test: ScreenTest = "likelihood-ratio"
     univariate_screen: bool = False
     hidden_units: Annotated[int, Field(ge=1, le=50)] | None = None
@@ -47,5 +50,8 @@ class MethodOptions(Record):
     resample: Resampler | None = None
 
     def cap(self, n_classes: int) -> int:
-        """The most markers in a panel: by default 10 for each class after the first."""
-        return self.max_size or 10 * (n_classes - 1)
+        """The most markers in a panel: by default 10 for each class after the first.
+
+        Covariates count, but by default leave room for 5 others.
+        """
+        return self.max_size or max(10 * (n_classes - 1), len(self.keep) + 5)

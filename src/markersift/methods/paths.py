@@ -40,9 +40,19 @@ class PathProposal:
             self._step
         ]
 
+    def markers(self, setting: int) -> Ints:
+        return np.unique(self._marker[self._active[self._step[setting]]])
+
+    def strengths(self, setting: int) -> Floats:
+        """The length of each marker's standardised coefficients."""
+        squares = (self.path.coef[self._step[setting]] ** 2).sum(axis=0)
+        return np.sqrt(np.bincount(self._marker, squares, len(self._training.design.starts) - 1))
+
     def probabilities(self, rows: Ints) -> Floats:
         design = self._training.design
-        x = design.encoding(self.path.columns).apply(design.markers.values, rows)
+        x = design.encoding(self.path.columns, for_new_patients=False).apply(
+            design.markers.values, rows
+        )
         return probabilities_of(linear_scores(x, self.coef, self.intercept))[self._step]
 
     def panel(self, setting: int) -> Panel:

@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints, Singles
+from markersift.arrays import Floats, Singles
 from markersift.cohort.types import Cohort
 from markersift.errors import InputError, suggestion
 from markersift.kernels.columns import moments
 from markersift.kernels.solvers import Path, PathSolver, targets
-from markersift.methods.base import Training, Traits, empty_panel
+from markersift.methods.base import Training, Traits
 from markersift.methods.options import MethodOptions
 from markersift.methods.paths import PathProposal, first_markers
 from markersift.methods.screen import Screen, strongest
-from markersift.model.panel import Panel
 
 PENALTIES = ("lasso", "elastic-net", "adaptive-lasso", "scad", "mcp", "ridge")
 
@@ -41,7 +40,8 @@ class Penalized:
 
     def _factor(self, training: Training, y: Floats, row_weights: Floats) -> Floats:
         design = training.design
-        weights = np.ones(len(design.starts) - 1) if self.weights is None else self.weights
+        weights = np.ones(len(design.starts) - 1) if self.weights is None else self.weights.copy()
+        weights[training.demands.kept] = 0.0
         if self.penalty == "ridge" and self.max_size:
             screen = Screen(design, training.y, row_weights > 0)
             strength = np.where(weights == 0, np.inf, screen.overall())
@@ -53,7 +53,9 @@ class Penalized:
             spread = np.sqrt(moments(design.x, row_weights / row_weights.sum())[1])
             sizes = np.zeros(len(factor))
             sizes[start.columns] = np.linalg.norm(start.coef[0], axis=0) * spread[start.columns]
-            factor = np.where(sizes > 1e-10, factor / np.maximum(sizes, 1e-10), np.inf)
+            factor = np.where(
+                (sizes > 1e-10) | (factor == 0), factor / np.maximum(sizes, 1e-10), np.inf
+            )
         # As in glmnet, the weights are scaled to average 1, with an excluded column counted as 1.
         overall = np.where(np.isinf(factor), 1.0, factor).sum()
         return factor * (len(factor) / overall if overall else 1.0)
@@ -77,8 +79,8 @@ class Penalized:
         cap = self.max_size or len(marker)
         if self.penalty in _SLOPES:
             return solver.concave_path(lambdas, _SLOPES[self.penalty], marker, cap)
-        if self.penalty == "ridge" and factor.all():
-            return ridge_path(x, y, row_weights, factor, lambdas, self.tol)
+        if self.penalty == "ridge" and (factor.all() or len(x) > len(training.y)):
+            return ridge_path(x, y, row_weights, np.maximum(factor, 1e-6), lambdas, self.tol)
         return solver.path(lambdas, l1_ratio, marker, cap)
 
     def propose(self, training: Training) -> PathProposal:
@@ -119,15 +121,6 @@ def plain_ridge(x: Singles, y: Floats, weights: Floats) -> Path:
     )
 
 
-def logistic_refit(training: Training, markers: Ints) -> Panel:
-    """A logistic panel of these markers, which can stand in for a model that stores rows."""
-    if not len(markers):
-        return empty_panel(training)
-    columns, y = training.design.columns_of(markers), targets(training.y, len(training.classes))
-    path = plain_ridge(training.design.take(columns), y, np.ones(len(training.y)))
-    return PathProposal(training, path._replace(columns=columns[path.columns]), 1).panel(0)
-
-
 def from_options(penalty: str, options: MethodOptions, cohort: Cohort) -> Penalized:
     names, weights = cohort.markers.names, np.ones(len(cohort.markers.names))
     for name, weight in options.penalty_weights.items():
@@ -137,7 +130,9 @@ def from_options(penalty: str, options: MethodOptions, cohort: Cohort) -> Penali
     method = Penalized(penalty, options.l1_ratio, weights, options.max_size)
     if not method.traits.reference:
         method = replace(method, max_size=options.cap(len(cohort.outcome.classes)))
-    if (n_free := np.count_nonzero(weights == 0)) > (method.max_size or n_free):
+    if (n_free := len({*options.keep, *np.array(names)[weights == 0]})) > (
+        method.max_size or n_free
+    ):
         raise InputError(
             f"--penalty-weights puts {n_free} markers into every panel, but --max-size is "
             f"{method.max_size}. Raise --max-size."

@@ -1,4 +1,4 @@
-"""Common learners on all the markers that pass the rank filter, for panels to be compared with."""
+"""What panels are compared with: common learners, the best single marker, and the covariates."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,9 @@ from markersift.cohort.types import Cohort
 from markersift.methods import learners
 from markersift.methods.base import PanelList, Training, Traits
 from markersift.methods.options import MethodOptions
+from markersift.methods.refit import Refits
 from markersift.methods.screen import rank_filter
+from markersift.methods.shrunken import forward_order
 
 LEARNERS: dict[str, learners.Fit] = {
     "random-forest": learners.random_forest,
@@ -20,6 +22,8 @@ LEARNERS: dict[str, learners.Fit] = {
 
 @dataclass(frozen=True)
 class Reference:
+    """A learner on all the markers that pass the rank filter."""
+
     name: str
     max_size: int | None = None
 
@@ -30,8 +34,29 @@ class Reference:
     def propose(self, training: Training) -> PanelList:
         real = training.original or training
         passed, p = rank_filter(real.design, real.y)
-        markers = passed[np.argsort(p[passed], kind="stable")[: self.max_size]]
+        best_first = training.demands.without_kept(passed[np.argsort(p[passed], kind="stable")])
+        markers = np.append(training.demands.kept, best_first)[: self.max_size]
         return PanelList(training, [learners.fit_panel(LEARNERS[self.name], training, markers)])
+
+
+@dataclass(frozen=True)
+class Single:
+    """The marker that adds most on its own."""
+
+    traits = Traits(reference=True)
+
+    def propose(self, training: Training) -> Refits:
+        return Refits(training, [forward_order(training, 1, thrifty=False)])
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """Logistic regression on the covariates alone."""
+
+    traits = Traits(reference=True)
+
+    def propose(self, training: Training) -> Refits:
+        return Refits(training, [training.demands.kept])
 
 
 def from_options(name: str, options: MethodOptions, cohort: Cohort) -> Reference:

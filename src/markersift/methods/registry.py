@@ -14,32 +14,37 @@ from markersift.methods import (
     pareto_knn,
     penalized,
     references,
+    shrunken,
+    stability,
 )
 from markersift.methods.base import Method
 from markersift.methods.options import MethodOptions
 
+AUTO, COVARIATES = "auto", "covariates"
 METHODS: dict[str, Callable[[MethodOptions, Cohort], Method]] = {
+    "sparse-ridge": shrunken.sparse_ridge,
+    "forward": shrunken.forward,
     "exhaustive": exhaustive.from_options,
     **{name: partial(penalized.from_options, name) for name in penalized.PENALTIES},
     "graph": graph.from_options,
     "lasso-rfe": lasso_rfe.from_options,
+    "stability": stability.from_options,
     "pareto-knn": pareto_knn.from_options,
     "logistic": logistic.from_options,
     "bp-net": networks.bp_net,
     "bayes-net": networks.bayes_net,
     **{name: partial(references.from_options, name) for name in references.LEARNERS},
+    "single": lambda options, cohort: references.Single(),
+    COVARIATES: lambda options, cohort: references.Covariates(),
 }
-AUTO = ("exhaustive", "lasso")
 
 
 def expand(names: Sequence[str]) -> list[str]:
-    """The methods that these names ask for, each once and in the registry's order."""
+    """These names as the registry spells them, each once and in its order, after ``auto``."""
     wanted: set[str] = set()
-    for name in names or ["auto"]:
+    for name in names or [AUTO]:
         key = name.strip().casefold().replace("_", "-")
-        if key != "auto" and key not in METHODS:
-            raise InputError(
-                f"--method '{name}' is unknown. {suggestion(name, ['auto', *METHODS])}"
-            )
-        wanted.update(AUTO if key == "auto" else [key])
-    return [name for name in METHODS if name in wanted]
+        if key != AUTO and key not in METHODS:
+            raise InputError(f"--method '{name}' is unknown. {suggestion(name, [AUTO, *METHODS])}")
+        wanted.add(key)
+    return [name for name in (AUTO, *METHODS) if name in wanted]

@@ -3,19 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from markersift.arrays import Floats
+from markersift.arrays import Bools, Floats
 from markersift.cohort.columns import find_id_column, row_ids
 from markersift.cohort.labels import MISSING, label_key, match_label
 from markersift.cohort.missing import Missing, cells_without
 from markersift.cohort.numbers import read_numbers, require_numbers
-from markersift.cohort.options import ReadOptions
+from markersift.cohort.options import PredictOptions
 from markersift.cohort.table import Table
-from markersift.errors import quoted, suggestion
+from markersift.errors import InputError, quoted, suggestion
 from markersift.model.saved import Arrays, Model, NumericMarker
 from markersift.preprocessing.arrays.normalise import LARGEST_LOG, Quantiles, log_cpm, log_transform
 
 
-def apply_model(model: Model, table: Table, options: ReadOptions) -> pd.DataFrame:
+def apply_model(model: Model, table: Table, options: PredictOptions) -> pd.DataFrame:
     places = _find_columns(model, table)
     notes: list[list[str]] = [[] for _ in table.positions]
     Missing(table, options.missing)  # which refuses a column that is not there
@@ -56,6 +56,7 @@ def apply_model(model: Model, table: Table, options: ReadOptions) -> pd.DataFram
             "id": row_ids(table, id_place),
             **by_class("p_", prediction.probabilities),
             "predicted": np.where(refused, np.array(None), labels),
+            **_in_population(model, options.prevalence, prediction.probabilities, refused),
             **by_class("votes_", prediction.votes),
             "note": ["; ".join(remarks) for remarks in notes],
         }
@@ -65,6 +66,18 @@ def apply_model(model: Model, table: Table, options: ReadOptions) -> pd.DataFram
         for finding in table.findings
     ]
     return predictions
+
+
+def _in_population(
+    model: Model, prevalence: float | None, probabilities: Floats, refused: Bools
+) -> dict[str, Floats]:
+    """The positive class's risk where it has another prevalence than in the study."""
+    if (prevalence := prevalence or model.prevalence) is None:
+        return {}
+    if len(model.classes) > 2:
+        raise InputError("--prevalence needs a model of two classes. Leave it out.")
+    weighted = probabilities * np.array([1 - prevalence, prevalence]) / model.class_shares
+    return {"population_risk": np.where(refused, np.nan, weighted[:, 1] / weighted.sum(axis=1))}
 
 
 def _find_columns(model: Model, table: Table) -> dict[str, int]:
@@ -105,6 +118,10 @@ def _expression(
             raise table.error(
                 "its values look like logarithms, and the model takes raw counts. Give those."
             )
+        for row in np.flatnonzero(
+            (abs(known.sum(axis=0) - 1e6) < 1e4) & (known % 1 > 0).any(axis=0)
+        ):
+            notes[row].append("its values add up to a million: if they are TPM, give raw counts")
         values = log_cpm(values)
     elif arrays.log:
         values = log_transform(values)
@@ -142,7 +159,8 @@ def _panel_values(
         code = {
             cell: match_label(cell, marker.levels)
             for cell in sorted(set(cells))
-            if label_key(cell) not in MISSING | missing.of(place)
+            if label_key(cell)
+            not in (MISSING - set(map(label_key, marker.levels))) | missing.of(place)
         }
         if len(code) > 1 and set(code.values()) == {None}:
             raise table.error(

@@ -70,6 +70,8 @@ class Model(Record):
     chosen_after_validation: bool = False
     outcome: str
     classes: list[str] = Field(min_length=2)  # of two, the second is the positive one
+    class_shares: Vector  # in the study, which the probabilities refer to
+    prevalence: Annotated[float, Field(gt=0, lt=1)] | None  # in the population, if it was stated
     id_column: str | None
     missing: list[str]
     arrays: Arrays | None
@@ -81,6 +83,8 @@ class Model(Record):
         for names in (self.classes, self.marker_names):
             if len(set(names)) < len(names):
                 raise ValueError("a class or a marker is listed twice")
+        if len(self.class_shares) != len(self.classes) or self.class_shares.min() <= 0:
+            raise ValueError("the classes' shares do not match the classes")
         if not self.predictor.fits(len(self.panel().encoding.marker), len(self.classes)):
             raise ValueError("the predictor does not match the markers and classes")
         return self
@@ -115,15 +119,15 @@ class Model(Record):
         """Predict for each row of a DataFrame or a file, matching the panel's columns by name.
 
         ``options`` are those of ``markersift predict``: ``id``, ``missing``, ``sheet``,
-        ``samples``, ``samples_sheet``, ``encoding`` and ``decimal``. Returns ``id``, ``p_<label>``
-        for each class, ``predicted`` and ``note``, in row order.
+        ``samples``, ``samples_sheet``, ``encoding``, ``decimal`` and ``prevalence``. Returns
+        ``id``, ``p_<label>`` for each class, ``predicted`` and ``note``, in row order.
         """
-        from markersift.cohort.options import ReadOptions, checked_options
+        from markersift.cohort.options import PredictOptions, checked_options
         from markersift.cohort.read import read_table, without_frame
         from markersift.model.apply import apply_model
 
         options, samples = without_frame(options)
-        checked = checked_options(ReadOptions, options)
+        checked = checked_options(PredictOptions, options)
         return apply_model(self, read_table(table, self.columns, checked, samples), checked)
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -55,9 +55,11 @@ class Design:
         wanted[markers] = True
         return np.flatnonzero(wanted[self.marker])
 
-    def encoding(self, columns: Ints) -> Encoding:
-        marker = self.marker[columns]
-        fill = quantiles(self.markers.values[marker[:, None], self.rows], 0.5)[0]
+    def encoding(self, columns: Ints, *, for_new_patients: bool = True) -> Encoding:
+        """For the cohort's own rows, only a marker with gaps needs its median."""
+        marker, fill = self.marker[columns], np.zeros(len(columns))
+        if (needed := self.markers.incomplete[marker] | for_new_patients).any():
+            fill[needed] = quantiles(self.markers.values[marker[needed, None], self.rows], 0.5)[0]
         reference = self._reference[marker]
         return Encoding(marker, self.level[columns], np.where(np.isnan(reference), fill, reference))
 

@@ -5,12 +5,13 @@ from itertools import groupby
 
 import numpy as np
 
-from markersift.exhibits import Axis, Cell, Chart, Exhibit, Plot, Series, Table, marker_bars
+from markersift.exhibits import Axis, Cell, Chart, Exhibit, Plot, Series, Table
 from markersift.report import methods, words
+from markersift.report.belief import belief
+from markersift.report.front import front, recommendation
 from markersift.report.parts import Section, limits, roc_plot, unit_square
 from markersift.study.results import MOST_ODDS_RATIOS, OddsRatio, Results
 
-_MOST_BARS = 20
 _MOST_FORESTS = 6
 _ODDS = (1e-5, 1e5)  # as far as a plot goes
 
@@ -25,6 +26,7 @@ def sections(results: Results) -> list[Section]:
             _curves(results),
             *_classes(results),
             _confusion(results),
+            *_operating_point(results),
             *(methods.cut_off_table(results) if len(results.methods) == 1 else ()),
         ],
     )
@@ -34,9 +36,11 @@ def sections(results: Results) -> list[Section]:
             if results.verdict == "signal"
             else [performance, _panel(results)]
         ),
-        _selection(results),
+        *_added_value(results),
+        *front(results),
+        belief(results),
+        *recommendation(results),
         *methods.comparison(results),
-        *methods.front(results),
         *methods.insides(results),
         *([Section("The arrays", "", results.preprocessing)] if results.preprocessing else []),
     ]
@@ -52,7 +56,7 @@ def _pair(ratio: OddsRatio) -> str:
 
 def _panel(results: Results) -> Section:
     panel, ratios = results.panel, results.panel.odds_ratios
-    lead = f"Measure: {words.marker_list(panel.markers, 40)}."
+    lead = f"Measure: {words.marker_list(panel.markers, 40)}.{words.cost(results)}"
     if panel.threshold is not None:
         lead += (
             f" A patient is called '{results.data.positive}' at a risk above {panel.threshold:.3g}."
@@ -62,7 +66,7 @@ def _panel(results: Results) -> Section:
         title="Odds ratios",
         caption="Each is adjusted for the others in its equation; of several panels for one pair "
         "of classes, the best is shown. The refit is Firth's logistic regression on these markers, "
-        "without a lasso's shrinkage, with 95% profile intervals. It follows selection on the same "
+        "without any shrinkage, with 95% profile intervals. It follows selection on the same "
         "patients, so it overstates the effects and is no test of them."
         + (
             f" Only the {MOST_ODDS_RATIOS} largest of an equation are listed."
@@ -219,33 +223,42 @@ def _confusion(results: Results) -> Table:
     )
 
 
-def _selection(results: Results) -> Section:
-    selection, panel = results.selection, set(results.panel.markers)
-    lead = f"The panels of the outer folds held {selection.mean_size:.1f} markers on average."
-    if selection.stability is not None:
-        lead += (
-            f" Their stability index is {selection.stability:.2f}, where 1 means the same panel "
-            "every time and 0 a random one. The folds overlap, so new cohorts would agree less."
-        )
-    frequency = selection.frequency | dict.fromkeys(sorted(panel - selection.frequency.keys()), 0.0)
-    top = list(frequency)[:_MOST_BARS]
-    share, inside = (
-        np.array([frequency[name] for name in top]),
-        np.array([name in panel for name in top], bool),
+def _operating_point(results: Results) -> Iterator[Table]:
+    if (point := results.operating_point) is None:
+        return
+    rows: list[list[Cell]] = []
+    for where, values in (
+        ("This cohort", point.in_cohort),
+        ("The population", point.in_population),
+    ):
+        if values is not None:
+            rows.append(
+                [where, values.prevalence, *limits(values.positive), *limits(values.negative)]
+            )
+    yield Table(
+        name="predictive-values",
+        title="What a call is worth",
+        caption=f"{words.operating_point(results)} The predictive values are the shares of "
+        "positive and of negative calls that are right. They change with the prevalence"
+        + (", which --prevalence states." if point.in_population is None else "."),
+        columns=["In", "Prevalence", "Positive", "95% from", "to", "Negative", "95% from", "to"],
+        rows=rows,
     )
-    chart = Chart(
-        name="selection-frequency",
-        title="Markers selected most often",
-        caption="A marker that is seldom selected may only stand in for others like it.",
-        plots=[marker_bars(top, share, inside, "Share of outer folds")],
-    )
+
+
+def _added_value(results: Results) -> Iterator[Section]:
+    if (added := results.added_value) is None:
+        return
     table = Table(
-        name="selection-frequency",
-        title="Selection frequency",
-        caption="Every marker that any fold selected.",
-        columns=["Marker", "Share of outer folds", "In the final panel"],
-        rows=[[name, value, "yes" if name in panel else "no"] for name, value in frequency.items()],
-        decimals=2,
-        folded=True,
+        name="added-value",
+        title="With and without the markers",
+        caption="The differences are paired: both models are scored on the same held-out patients.",
+        columns=["Figure", "Estimate", "95% from", "to"],
+        rows=[
+            ["AUC of the covariates alone", *limits(results.methods["covariates"].auc)],
+            ["AUC of the whole procedure", *limits(results.performance.auc)],
+            ["Rise in AUC", *limits(added.auc_gain)],
+            ["Fall in Brier score", *limits(added.brier_gain)],
+        ],
     )
-    return Section("How stable the choice is", lead, [chart, table] if top else [])
+    yield Section("What the markers add", words.added_value(results) or "", [table])

@@ -77,16 +77,74 @@ def permutation(results: Results) -> str | None:
     )
 
 
+def cost(results: Results) -> str:
+    return "" if results.panel.cost is None else f" It costs {results.panel.cost:.12g}."
+
+
+def operating_point(results: Results) -> str | None:
+    if (point := results.operating_point) is None:
+        return None
+    if point.required is None:
+        return "The threshold makes the sum of sensitivity and specificity largest (Youden)."
+    reached = getattr(results.performance, point.rule)
+    return (
+        f"Each fold set its threshold for a {point.rule} of {point.required:.1%}, and on its "
+        f"held-out patients reached {with_span(reached, '.1%')}."
+    )
+
+
+def population(results: Results) -> str | None:
+    values = results.operating_point and results.operating_point.in_population
+    if not (values and values.positive and values.negative):
+        return None
+    return (
+        f"At a prevalence of {100 * values.prevalence:.3g}%, a positive call is right in "
+        f"{with_span(values.positive, '.1%')}, and a negative one in "
+        f"{with_span(values.negative, '.1%')}."
+    )
+
+
+def added_value(results: Results) -> str | None:
+    if (added := results.added_value) is None:
+        return None
+    shown = "add" if added.auc_gain.low > 0 else "were not shown to add anything"
+    return (
+        f"The markers {shown} to {marker_list(added.covariates, 8)}, which alone give an AUC of "
+        f"{results.methods['covariates'].auc.estimate:.2f}: the paired difference is "
+        f"{with_span(added.auc_gain, '+.3f')}."
+    )
+
+
+def decoys(results: Results) -> str:
+    found = results.decoys
+    if found.false_discovery_proportion is None or found.false_discovery_proportion >= 1:
+        return "No marker was shown to beat shuffled decoys."
+    return (
+        f"Against shuffled decoys, {counted(len(found.selected), 'marker')} stood out "
+        f"({marker_list(found.selected, 10)}), of which an estimated "
+        f"{found.false_discovery_proportion:.0%} are false. That estimate is never below one of "
+        "them."
+    )
+
+
 def summary(results: Results) -> str:
-    panel, performance = results.panel, results.performance
+    panel, performance, point = results.panel, results.performance, results.operating_point
     paragraphs: list[str | None] = [f"{headline(results)}. {meaning(results)}", ""]
     if results.verdict == "signal":
         paragraphs += [
-            f"Panel ({panel.method}): {marker_list(panel.markers, 15)}.",
+            f"Panel ({panel.method}): {marker_list(panel.markers, 15)}.{cost(results)}",
             f"Sensitivity {with_span(performance.sensitivity, '.0%')} and specificity "
             f"{with_span(performance.specificity, '.0%')}, {rates_are(results)}.",
+            operating_point(results) if point and point.required else None,
+            population(results),
         ]
+    paragraphs.append(added_value(results))
     paragraphs += [apparent(results), permutation(results), f"Cohort: {cohort_line(results)}"]
+    if results.left_out:
+        paragraphs.append(
+            f"Compared: {', '.join(results.methods)}. The report says why other methods were left "
+            "out."
+        )
     lines = [
         textwrap.fill(text, WIDTH, break_on_hyphens=False)
         for text in paragraphs

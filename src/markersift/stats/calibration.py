@@ -51,20 +51,18 @@ def recalibrate(probabilities: Floats, slope: Floats, shift: Floats) -> Floats:
     return softmax(slope[:, None, None] * _logs(probabilities) + shift[:, None], axis=2)
 
 
-def recalibration(y: Ints, probabilities: Floats, *, free_slope: bool) -> tuple[Floats, Floats]:
+def recalibration(y: Ints, probabilities: Floats) -> tuple[Floats, Floats]:
     """The slope and shifts for ``recalibrate``. The shifts match each mean risk to its prevalence.
 
-    A free slope is fitted to Platt's softened labels, which keep it finite, and stays positive.
+    The slope is fitted to Platt's softened labels, which keep it finite, and stays positive.
     """
     n_settings, n, n_classes = probabilities.shape
     z, labels = _logs(probabilities), np.eye(n_classes)[y]
     shifts = np.broadcast_to(np.eye(n_classes)[:, 1:], (n_settings, n, n_classes, n_classes - 1))
-    slope = np.ones(n_settings)
-    if free_slope:
-        sizes = np.bincount(y)[y, None]
-        softened = (labels * sizes + 1) / (sizes + n_classes)
-        terms = np.concatenate([z[..., None], shifts], axis=3)
-        slope = np.maximum(_softmax_fit(softened, terms, 0.0)[:, 0], _LEAST_SLOPE)
+    sizes = np.bincount(y)[y, None]
+    softened = (labels * sizes + 1) / (sizes + n_classes)
+    terms = np.concatenate([z[..., None], shifts], axis=3)
+    slope = np.maximum(_softmax_fit(softened, terms, 0.0)[:, 0], _LEAST_SLOPE)
     shift = _softmax_fit(labels, shifts, slope[:, None, None] * z)
     return slope, np.column_stack([np.zeros(n_settings), shift])
 

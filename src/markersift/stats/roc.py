@@ -72,6 +72,20 @@ def best_threshold(positive: Bools, risks: Floats) -> float:
     return float(cuts[np.lexsort((abs(cuts - 0.5), abs(misses - alarms), misses + alarms))[0]])
 
 
+def required_threshold(
+    positive: Bools, risks: Floats, sensitivity: float | None, specificity: float | None
+) -> float:
+    """The threshold at which a new patient is called rightly with at least the required chance.
+
+    Of n held-out patients, the k-th most extreme leaves k / (n + 1) of new ones beyond it. With too
+    few for k = 1, it is the most extreme. Positive means above the threshold.
+    """
+    ordered = np.sort(risks[positive]) if sensitivity else np.sort(risks[~positive])[::-1]
+    k = max(1, int((1 - (sensitivity or specificity or 0)) * (len(ordered) + 1) + 1e-9))
+    # The margin keeps rows that tie with this one on its side, however they are rounded.
+    return float(np.clip(ordered[k - 1] * (1 - 1e-9 if sensitivity else 1 + 1e-9), 0, 1))
+
+
 def sensitivity_at(positive: Bools, scores: Floats, false_positive_rates: Floats) -> Floats:
     """The height of the ROC curve at the given rates; at a vertical step, its top."""
     positives, negatives, _, _ = _counts_up_to(positive, -scores)

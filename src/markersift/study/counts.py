@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 
 import numpy as np
+from scipy.stats import kruskal
 
-from markersift.arrays import Ints
+from markersift.arrays import Floats, Ints
 from markersift.cohort.table import Table
 from markersift.cohort.types import Cohort, Markers
 from markersift.errors import counted, quoted
@@ -14,30 +15,58 @@ from markersift.preprocessing.arrays.normalise import LARGEST_LOG, log_cpm
 
 _FEWEST_GENES = 500
 _NO_GENE = re.compile(r"(?i)age( .*|_.*)?|sex|gender|bmi|stage|grade|weight|height")
-_TALLY = re.compile(r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)")  # of HTSeq and STAR
+_TALLY = re.compile(r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:totals?|sum)")
 
 
 def count_genes(markers: Markers, numeric: Ints, declared: bool | None) -> Ints | None:
     """Those of the numeric markers that are counts, or None if the table is not one of counts."""
     if declared is False or (declared is None and len(numeric) < _FEWEST_GENES):
         return None
-    if not declared and (markers.values[numeric[:_FEWEST_GENES]] % 1 > 0).any(axis=1).mean() > 0.5:
+    some = markers.values[numeric[:: max(1, len(numeric) // _FEWEST_GENES)]]
+    # Programs that share reads between genes give some fractions, but scaled values are all so.
+    if not declared and not (_like_reads(some) and np.mean(some[some > 0] % 1 == 0) > 0.3):
         return None
     genes = numeric[[not _NO_GENE.fullmatch(markers.names[j]) for j in numeric]]
     if declared:
         return genes
     values = markers.values[genes]
-    whole = ((values >= 0) & (values % 1 == 0)).all(axis=1)
-    # Genotypes and scores stay small, and intensities are never 0.
-    sequenced = whole.mean() >= 0.99 and np.mean(values.max(axis=1) > LARGEST_LOG) > 0.05
-    return genes[whole] if sequenced and (values == 0).any() else None
+    whole = ~((values < 0) | (values % 1 > 0)).any(axis=1)
+    return genes[whole] if whole.mean() >= 0.99 else genes[~(values < 0).any(axis=1)]
 
 
-def without_tallies(cohort: Cohort) -> Cohort:
-    """Aligners add rows for the reads that they gave to no gene."""
+def _like_reads(values: Floats) -> bool:
+    """Genotypes and scores stay small, intensities are never 0, and logarithms may be negative."""
+    large, negative = (test.any(axis=1).mean() for test in (values > LARGEST_LOG, values < 0))
+    return bool(large > 0.05 and negative < 0.01 and (values == 0).any())
+
+
+def uneven_totals(cohort: Cohort, numeric: Ints) -> Cohort:
+    """For unscaled values that were not taken for counts: whether the classes differ in all."""
+    some = cohort.markers.values[numeric[:: max(1, len(numeric) // _FEWEST_GENES)]]
+    if len(numeric) < _FEWEST_GENES or not (some > LARGEST_LOG).any() or (some < 0).any():
+        return cohort
+    totals, y = np.nansum(some, axis=0), cohort.outcome.codes
+    means = np.bincount(y, totals) / np.bincount(y)
+    if (
+        means.max() < 1.2 * means.min()
+        or kruskal(*(totals[y == k] for k in np.unique(y)))[1] > 1e-3
+    ):
+        return cohort
+    finding = Finding(
+        code="sample-totals",
+        message=f"The values of class '{cohort.outcome.classes[means.argmax()]}' are higher across "
+        "the board, as after deeper sequencing or a brighter scan. A panel may measure only that.",
+    )
+    return replace(cohort, findings=(*cohort.findings, finding))
+
+
+def without_tallies(table: Table, cohort: Cohort) -> Cohort:
+    """HTSeq and STAR add rows for the reads that they gave to no gene, and people add totals."""
     markers = cohort.markers
     tallies = [name for name in markers.names if _TALLY.fullmatch(name)]
-    if not tallies or len(markers.names) < _FEWEST_GENES:
+    if not tallies or len(markers.names) < (
+        len(tallies) + 1 if table.unit == "sample" else _FEWEST_GENES
+    ):
         return cohort
     kept = np.flatnonzero([name not in tallies for name in markers.names])
     finding = Finding(code="counts", message=f"Left out as no genes: {quoted(tallies)}.", remedy="")

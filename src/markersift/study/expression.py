@@ -22,7 +22,7 @@ from markersift.findings import Finding
 from markersift.preprocessing.arrays import quality
 from markersift.preprocessing.arrays.normalise import LARGEST_LOG, Quantiles, log_transform
 from markersift.preprocessing.arrays.steps import ArraySteps, Prepared
-from markersift.study.counts import count_genes, per_million, without_tallies
+from markersift.study.counts import count_genes, per_million, uneven_totals, without_tallies
 from markersift.study.settings import Settings
 
 _FEWEST_PROBES = 100
@@ -44,10 +44,13 @@ def _noting(cohort: Cohort, code: str, message: str, rows: Bools | Ints | None =
 
 def set_up_arrays(table: Table, cohort: Cohort, settings: Settings) -> Arrays:
     steps = settings.steps - {"repeats"}
-    cohort = without_tallies(cohort)
+    cohort = without_tallies(table, cohort)
     markers = cohort.markers
     others = {table.names[table.find(name, "--covariates")] for name in settings.covariates}
     others.update(table.names[: table.described])
+    others.update(
+        table.names[k] for name in settings.keep if (k := table.look_up(name)) is not None
+    )
     probes = np.flatnonzero(
         [n not in others and j not in markers.levels for j, n in enumerate(markers.names)]
     )
@@ -56,7 +59,9 @@ def set_up_arrays(table: Table, cohort: Cohort, settings: Settings) -> Arrays:
     if counted_genes is not None:
         probes, steps = counted_genes, steps - {"log"}
         cohort = per_million(table, cohort, probes)
-    elif not (steps or settings.annotation or settings.probe_level):
+    elif "quantile" not in steps:
+        cohort = uneven_totals(cohort, probes)
+    if not (counts or steps or settings.annotation or settings.probe_level):
         return Arrays(cohort)
     if steps - {"log"} and len(probes) < _FEWEST_PROBES:
         raise table.error(

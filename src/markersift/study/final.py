@@ -100,6 +100,8 @@ def portable_model(
         verdict=verdict,
         outcome=cohort.outcome.name,
         classes=list(cohort.outcome.classes),
+        class_shares=np.bincount(cohort.outcome.codes) / len(cohort.outcome.codes),
+        prevalence=settings.prevalence,
         id_column=cohort.id_column,
         missing=list(settings.missing),
         arrays=arrays,

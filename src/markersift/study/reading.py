@@ -20,7 +20,10 @@ def read_for(source: Source, samples: Source | None, settings: Settings) -> Tabl
     return without_repeats(table, settings) if "repeats" in settings.steps else table
 
 
-def read_cohort(source: Source, samples: Source | None, settings: Settings) -> tuple[Data, Arrays]:
+def read_cohort(
+    source: Source, samples: Source | None, settings: Settings
+) -> tuple[Data, Arrays, list[str]]:
+    """Also gives the names of all the table's columns."""
     table = read_for(source, samples, settings)
     arrays = set_up_arrays(table, build_cohort(table, settings).by_id(), settings)
     cohort, y = arrays.cohort, arrays.cohort.outcome.codes
@@ -34,4 +37,4 @@ def read_cohort(source: Source, samples: Source | None, settings: Settings) -> t
         classes=dict(zip(cohort.outcome.classes, np.bincount(y).tolist(), strict=True)),
         positive=cohort.outcome.positive,
     )
-    return data, arrays
+    return data, arrays, table.names

@@ -17,9 +17,14 @@ _FILES = ("data", "samples", "graph", "annotation", "probe_level", "costs")
 _ALWAYS = {"folds", "repeats", "seed"}
 
 
+def _fixed(file: Path) -> Path:
+    """A link keeps its own name, whose ending tells the format."""
+    return file.parent.resolve() / file.name
+
+
 def _seen_from(folder: Path, file: Path) -> str:
     with suppress(ValueError):  # on Windows there is no way from one drive to another
-        file = Path(os.path.relpath(file.resolve(), folder.resolve()))
+        file = Path(os.path.relpath(_fixed(file), folder.resolve()))
     return file.as_posix()
 
 
@@ -58,7 +63,7 @@ class Recipe:
             self._options["data"] = data
         self._options |= {name: value for name, value in given.items() if value not in ([], {})}
         for name in self._options.keys() & _FILES:
-            self._options[name] = Path(self._options[name]).resolve()
+            self._options[name] = _fixed(Path(self._options[name]))
         self._whole = "data" in self._options and samples is None
 
     def to_toml(self, folder: Path) -> str:

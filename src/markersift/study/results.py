@@ -8,8 +8,10 @@ from markersift.exhibits import Cell, Exhibit
 from markersift.findings import Finding
 from markersift.model.saved import Model, Verdict
 from markersift.schema import Record
+from markersift.study.belief import Decoys, Replacements
 from markersift.validation.comparison import CutOff, Difference
 from markersift.validation.nested import HeldOut
+from markersift.validation.operating import OperatingPoint
 from markersift.validation.performance import AucEstimate, Estimate, Performance, Roc
 
 MOST_ODDS_RATIOS = 40  # of one equation: the largest
@@ -43,13 +45,16 @@ class OddsRatio(Record):
 class PanelSummary(Record):
     method: str
     markers: list[str]
+    cost: float | None
     threshold: float | None
     odds_ratios: list[OddsRatio]
 
 
 class FrontPoint(Record):
-    limit: int  # the outer folds' panels had at most so many markers
+    limit: float  # the outer folds' panels had at most this size or, with prices, this cost
+    method: str
     markers: list[str]  # found on all rows
+    cost: float | None
     auc: Estimate
     details: dict[str, Cell]
 
@@ -57,12 +62,35 @@ class FrontPoint(Record):
 class MethodResult(Record):
     auc: AucEstimate
     markers: list[str]
+    cost: float | None
+    reference: bool
     chosen: float  # the share of outer folds in which this method won
     roc: Roc
     cut_offs: list[CutOff]
     front: list[FrontPoint]
     facts: dict[str, int | float]
     exhibits: list[Exhibit]
+
+
+class Contender(Record):
+    """A panel before auto's rule, in the inner folds of all rows. Its AUC is no estimate."""
+
+    method: str
+    size: int
+    cost: float | None
+    inner_auc: float
+    standard_error: float  # of its difference from the default
+    score: float
+    default: bool
+    chosen: bool
+
+
+class AddedValue(Record):
+    """The whole procedure against the covariates alone. A gain above 0 speaks for the markers."""
+
+    covariates: list[str]
+    auc_gain: Estimate
+    brier_gain: Estimate
 
 
 class Selection(Record):
@@ -80,9 +108,16 @@ class Results(Record):
     data: Data
     panel: PanelSummary
     performance: Performance
+    operating_point: OperatingPoint | None
+    added_value: AddedValue | None
+    front: list[FrontPoint]  # across all methods
+    contenders: list[Contender]
     methods: dict[str, MethodResult]
+    left_out: dict[str, str]  # the methods that auto did not run, and why
     differences: list[Difference]
     selection: Selection
+    decoys: Decoys
+    replacements: dict[str, Replacements]
     preprocessing: list[Exhibit]
     findings: list[Finding]
     settings: dict[str, Any]

@@ -1,8 +1,8 @@
 """One study from start to end: fit to all rows, validate, and gather the results."""
 
 import platform
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 import numpy as np
@@ -12,27 +12,39 @@ from markersift._version import __version__
 from markersift.cohort.read import Source
 from markersift.cohort.types import Cohort
 from markersift.findings import Finding
-from markersift.methods.registry import METHODS
+from markersift.methods.auto import roster
+from markersift.methods.base import Description
+from markersift.methods.registry import AUTO
 from markersift.model.saved import Verdict
 from markersift.parallel import child_seed
 from markersift.stats.stability import stability_index
-from markersift.study import final
+from markersift.study import belief, demands, final
 from markersift.study.adequacy import too_small
 from markersift.study.expression import Arrays, findings_of_fit
-from markersift.study.methods import auc_of, method_result
+from markersift.study.methods import Summaries
 from markersift.study.reading import read_cohort
 from markersift.study.results import Data, Finished, PanelSummary, Results, Selection
 from markersift.study.settings import Settings
 from markersift.validation.comparison import differences
 from markersift.validation.nested import HeldOut, Plan, cross_validate, shuffled_auc
+from markersift.validation.operating import operating_point
 from markersift.validation.performance import Bootstrap, measure
 from markersift.validation.procedure import Fitted, Procedure
+from markersift.validation.tuning import NONE
 
 # Called with the name of the stage and, where that is known, the share of it that is done.
 Progress = Callable[[str, float | None], None]
 
 _FINAL, _SPLITS, _FOLDS, _DRAWS, _SHUFFLES = range(5)  # keys of the seeds
 _PACKAGES = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
+
+
+@dataclass(frozen=True)
+class SetUp:
+    data: Data
+    arrays: Arrays
+    procedure: Procedure
+    left_out: dict[str, str]
 
 
 def run_study(
@@ -47,21 +59,25 @@ def run_study(
 
     progress("Reading", None)
     with threadpool_limits(1):  # the pool has the cores, and BLAS must not compete for them
-        data, arrays, procedure = set_up(source, samples, settings)
-        plan = Plan(procedure, settings.folds, settings.repeats, jobs, advance)
-        return _run(plan, data, arrays, settings, progress)
+        study = set_up(source, samples, settings)
+        plan = Plan(study.procedure, settings.folds, settings.repeats, jobs, advance)
+        return _run(plan, study, settings, progress)
 
 
-def set_up(
-    source: Source, samples: Source | None, settings: Settings
-) -> tuple[Data, Arrays, Procedure]:
+def set_up(source: Source, samples: Source | None, settings: Settings) -> SetUp:
     names = settings.methods
-    data, arrays = read_cohort(source, samples, settings)
+    data, arrays, columns = read_cohort(source, samples, settings)
     # Methods refer to markers by the names that they have after the array steps.
-    procedure = Procedure({}, settings.resample, arrays.steps)
+    procedure = Procedure({}, settings.resample, arrays.steps, recommends=AUTO in names)
     named = procedure.prepare(arrays.cohort, np.arange(data.n_samples)).cohort
-    procedure = replace(procedure, methods={name: METHODS[name](settings, named) for name in names})
-    return data.model_copy(update={"n_markers": len(named.markers.names)}), arrays, procedure
+    asked = demands.demands_of(settings, named, columns)
+    chosen = roster(names, settings, named)
+    return SetUp(
+        data.model_copy(update={"n_markers": len(named.markers.names)}),
+        arrays,
+        replace(procedure, methods=chosen.methods, demands=asked),
+        chosen.left_out,
+    )
 
 
 def fit_to_all(procedure: Procedure, cohort: Cohort, settings: Settings, jobs: int) -> Fitted:
@@ -69,21 +85,24 @@ def fit_to_all(procedure: Procedure, cohort: Cohort, settings: Settings, jobs: i
     return procedure.fit(cohort, np.arange(len(cohort.ids)), seed, jobs)
 
 
-def _run(
-    plan: Plan, data: Data, arrays: Arrays, settings: Settings, progress: Progress
-) -> Finished:
-    seed = np.random.SeedSequence(settings.seed)
-    cohort = arrays.cohort
+def _describe(fitted: Fitted) -> Iterator[tuple[str, Description]]:
+    for name, tuned in fitted.methods.items():
+        setting = fitted.contest.choice.setting if name == fitted.winner else tuned.setting
+        yield name, tuned.proposal.describe(0 if setting == NONE else setting, tuned.tuning)
+
+
+def _run(plan: Plan, study: SetUp, settings: Settings, progress: Progress) -> Finished:
+    seed, procedure = np.random.SeedSequence(settings.seed), plan.procedure
+    cohort = study.arrays.cohort
     folds = plan.folds(cohort, child_seed(seed, _SPLITS))
     progress("Fitting (the first run also compiles, once)", None)
-    fitted = fit_to_all(plan.procedure, cohort, settings, plan.jobs)
-    plan = replace(
-        plan, limits={name: tuned.limits(data.n_markers) for name, tuned in fitted.methods.items()}
-    )
-    described = {
-        name: tuned.proposal.describe(tuned.setting, tuned.tuning)
-        for name, tuned in fitted.methods.items()
+    fitted = fit_to_all(procedure, cohort, settings, plan.jobs)
+    seeking = [name for name, traits in procedure.entries.items() if not traits.yardstick]
+    limits = {None: fitted.contest.limits()} | {
+        name: fitted.methods[name].limits() for name in seeking
     }
+    plan, described = replace(plan, limits=limits), dict(_describe(fitted))
+    decoys = belief.against_decoys(fitted.training, fitted.panel, settings.stability_runs)
     progress("Validating", 0.0)
     nested = cross_validate(plan, cohort, folds, child_seed(seed, _FOLDS))
     shuffled = [
@@ -94,37 +113,51 @@ def _run(
     progress("Measuring", None)
     cohort = fitted.prepared.cohort
     bootstrap = Bootstrap(cohort, len(folds), np.random.default_rng(child_seed(seed, _DRAWS)))
-
-    auc = auc_of(cohort, nested.whole, fitted.panel, bootstrap)
-    performance = measure(cohort, nested.whole, bootstrap, auc, shuffled)
-    verdict: Verdict = "signal" if performance.auc.low > 0.5 else "not_shown"
-    model = final.portable_model(fitted, fitted.winner, fitted.panel, arrays, verdict, settings)
+    summaries = Summaries(fitted, described, nested, bootstrap)
+    auc = summaries.auc(nested.whole, fitted.panel)
+    verdict: Verdict = "signal" if auc.low > 0.5 else "not_shown"
+    model = final.portable_model(
+        fitted, fitted.winner, fitted.panel, study.arrays, verdict, settings
+    )
+    # What a method says of itself matters if the user asked for it, or if its panel is the result.
+    heard = {*settings.methods, fitted.winner, *(["graph"] if settings.graph else [])}
     results = Results(
         format=1,
         verdict=verdict,
-        data=data,
+        data=study.data,
         panel=PanelSummary(
             method=fitted.winner,
             markers=model.marker_names,
+            cost=summaries.cost(fitted.panel),
             threshold=getattr(model.predictor, "threshold", None),
             odds_ratios=list(final.odds_ratios(cohort, fitted.panel)),
         ),
-        performance=performance,
+        performance=measure(cohort, nested.whole, bootstrap, auc, shuffled),
+        operating_point=operating_point(
+            cohort.outcome.codes, nested.whole, bootstrap, procedure.demands, settings.prevalence
+        ),
+        added_value=summaries.added_value(),
+        front=summaries.front(),
+        contenders=summaries.contenders(),
         methods={
-            name: method_result(name, tuned, described[name], cohort, nested, bootstrap)
-            for name, tuned in fitted.methods.items()
+            name: summaries.method(name, reference=traits.reference)
+            for name, traits in procedure.entries.items()
         },
-        differences=list(differences(nested.methods, bootstrap)),
+        left_out=study.left_out,
+        differences=list(differences(nested, bootstrap, against_whole=procedure.recommends)),
         selection=_selection(cohort, nested.whole),
-        preprocessing=list(arrays.exhibits),
+        decoys=decoys,
+        replacements=dict(belief.replacements(fitted.training, fitted.panel)),
+        preprocessing=list(study.arrays.exhibits),
         findings=[
             *cohort.findings,
             *findings_of_fit(fitted.prepared),
-            *final.about_the_method(plan.procedure, fitted.winner),
+            *demands.findings_of(procedure.demands, cohort),
+            *final.about_the_method(procedure, fitted.winner),
             *_fewer_folds(int(folds.max(axis=1).min()) + 1, settings.folds),
             *too_small(cohort, auc.estimate, len(fitted.panel.encoding.marker)),
             *final.separation(cohort, fitted.panel),
-            *(finding for description in described.values() for finding in description.findings),
+            *(one for name, own in described.items() if name in heard for one in own.findings),
         ],
         settings=settings.model_dump(mode="json") | {"method": settings.methods},
         versions={

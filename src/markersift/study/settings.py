@@ -2,19 +2,30 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, Field, NonNegativeInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt
 
-from markersift.cohort.options import FileName, LabelList, TableOptions, as_labels, checked_options
+from markersift.cohort.options import (
+    FileName,
+    LabelList,
+    Share,
+    TableOptions,
+    as_labels,
+    checked_options,
+)
 from markersift.errors import InputError
 from markersift.methods.options import MethodOptions
 from markersift.methods.penalized import PENALTIES
-from markersift.methods.registry import expand
+from markersift.methods.registry import AUTO, COVARIATES, expand
 
 Step = Literal["repeats", "quality", "log", "quantile", "duplicates"]
 
 
 class Settings(MethodOptions, TableOptions):
     method: LabelList = ("auto",)
+    budget: NonNegativeFloat | None = None
+    sensitivity: Share | None = None
+    specificity: Share | None = None
+    prevalence: Share | None = None
     folds: Annotated[int, Field(ge=2)] = 5
     repeats: Annotated[int, Field(ge=1, le=1000)] = 10
     permutations: Annotated[int, Field(ge=0, le=100_000)] = 0
@@ -31,16 +42,15 @@ class Settings(MethodOptions, TableOptions):
 
     @property
     def methods(self) -> list[str]:
-        """A graph is only given to be used, so it adds its method to the default ones."""
         names = expand(self.method)
-        if self.penalty_weights and set(names).isdisjoint(PENALTIES):
+        if self.penalty_weights and set(names).isdisjoint([*PENALTIES, "sparse-ridge", AUTO]):
             raise InputError(
                 f"--penalty-weights is for --method {', '.join(PENALTIES)}. Add one of those."
             )
-        if self.graph is not None and "graph" not in names:
-            if "method" in self.model_fields_set:
-                raise InputError("--graph is for --method graph. Add that, or leave --graph out.")
-            return expand([*names, "graph"])
+        if self.graph is not None and set(names).isdisjoint(["graph", AUTO]):
+            raise InputError("--graph is for --method graph. Add that, or leave --graph out.")
+        if COVARIATES in names and not self.keep:
+            raise InputError(f"--method {COVARIATES} needs some. Name them in --keep.")
         return names
 
 

@@ -1,11 +1,12 @@
 """Methods side by side, from their held-out predictions on the same folds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import combinations
 
 from markersift.arrays import Ints
+from markersift.methods.registry import AUTO
 from markersift.schema import Record
-from markersift.validation.nested import HeldOut
+from markersift.validation.nested import HeldOut, Nested
 from markersift.validation.performance import Bootstrap, Estimate
 
 CUTS = (0.3, 0.4, 0.5, 0.6, 0.7)
@@ -31,8 +32,14 @@ class CutOff(Record):
     accuracy: float
 
 
-def differences(methods: Mapping[str, HeldOut], bootstrap: Bootstrap) -> Iterator[Difference]:
-    for first, second in combinations(methods, 2):
+def differences(
+    nested: Nested, bootstrap: Bootstrap, *, against_whole: bool
+) -> Iterator[Difference]:
+    """Of each two methods or, with ``against_whole``, of auto and each method."""
+    methods, pairs = dict(nested.methods), list(combinations(nested.methods, 2))
+    if against_whole:
+        methods[AUTO], pairs = nested.whole, [(AUTO, name) for name in nested.methods]
+    for first, second in pairs:
         paired = bootstrap.auc_difference(methods[first], methods[second])
         yield Difference(first=first, second=second, **dict(paired))
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,13 @@ from markersift.cohort.types import Cohort
 from markersift.model.panel import Panel
 from markersift.model.predictors import Prediction
 from markersift.parallel import child_seed, spread
+from markersift.stats.fold_auc import fold_percentiles
 from markersift.stats.roc import mean_fold_auc
 from markersift.stats.splits import shuffled_labels, stratified_folds
 from markersift.validation.procedure import Procedure
 
-# The whole procedure, one method, or one method under a size limit.
-Entry = None | str | tuple[str, int]
+# The whole procedure or one method, as it is or under a limit on size or cost.
+Entry = None | str | tuple[str | None, float]
 
 
 class FoldResult(NamedTuple):
@@ -34,6 +36,11 @@ class HeldOut:
     labels: Ints  # (repeats, rows)
     panels: list[Ints] = field(default_factory=list)  # the markers of each fold
 
+    @cached_property
+    def percentiles(self) -> Floats:
+        """The probabilities as places within their folds, so that folds can be pooled."""
+        return np.array(list(map(fold_percentiles, self.probabilities, self.folds)))
+
     def mean_fold_auc(self, y: Ints) -> float:
         return mean_fold_auc(y, self.folds, self.probabilities)
 
@@ -42,7 +49,7 @@ class HeldOut:
 class Nested:
     whole: HeldOut  # the choice among the methods included
     methods: dict[str, HeldOut]
-    fronts: dict[str, dict[int, HeldOut]]  # by method and size limit
+    fronts: dict[str | None, dict[float, HeldOut]]  # by method, or None for all, and by limit
     winners: list[str]  # of each fold
 
 
@@ -53,7 +60,9 @@ class Plan:
     n_repeats: int
     jobs: int = 1
     advance: Callable[[float], None] = lambda share: None  # by this share of one repeat
-    limits: Mapping[str, list[int]] = field(default_factory=dict)  # of the fronts to report
+    limits: Mapping[str | None, list[float]] = field(
+        default_factory=dict
+    )  # of the fronts to report
 
     def folds(self, cohort: Cohort, seed: np.random.SeedSequence) -> Ints:
         y, rng = cohort.outcome.codes, np.random.default_rng(seed)
@@ -70,11 +79,11 @@ def run_fold(
     for name, tuned in fitted.methods.items():
         panels[name] = tuned.panel
         panels |= {(name, limit): tuned.within(limit) for limit in plan.limits.get(name, ())}
-    values = fitted.prepared.cohort.markers.values
-    return FoldResult(
-        fitted.winner,
-        {entry: (panel.predict(values, test), panel.markers) for entry, panel in panels.items()},
-    )
+    for limit in plan.limits.get(None, ()):
+        panels[None, limit] = fitted.contest.panel(fitted.contest.within(limit))
+    values, distinct = fitted.prepared.cohort.markers.values, {id(p): p for p in panels.values()}
+    made = {key: (panel.predict(values, test), panel.markers) for key, panel in distinct.items()}
+    return FoldResult(fitted.winner, {entry: made[id(panel)] for entry, panel in panels.items()})
 
 
 def cross_validate(plan: Plan, cohort: Cohort, folds: Ints, seed: np.random.SeedSequence) -> Nested:
@@ -99,7 +108,7 @@ def cross_validate(plan: Plan, cohort: Cohort, folds: Ints, seed: np.random.Seed
         plan.advance(1 / (folds[repeat].max() + 1))
     names = plan.procedure.entries
     fronts = {
-        name: {limit: found[name, limit] for limit in plan.limits.get(name, ())} for name in names
+        name: {limit: found[name, limit] for limit in own} for name, own in plan.limits.items()
     }
     return Nested(found[None], {name: found[name] for name in names}, fronts, winners)
 

@@ -92,16 +92,16 @@ class Bootstrap:
             sizes = np.full(2, len(sizes) ** 2 / (2 * (1 / sizes).sum()))
         least = auc_score_interval(estimate, *sizes)
         pooled = self._interval(
-            estimate, lambda r, draws: class_auc(self._y, held_out.probabilities[r], draws)
+            estimate, lambda r, draws: class_auc(self._y, held_out.percentiles[r], draws)
         )
-        # The draws pool the folds, which biases them down. That is safe for the lower limit alone.
-        bias = estimate - np.mean([class_auc(self._y, risks) for risks in held_out.probabilities])
+        # Pooling uneven folds biases the draws down. That is safe for the lower limit alone.
+        bias = estimate - np.mean([class_auc(self._y, risks) for risks in held_out.percentiles])
         high = min(1.0, pooled.high + max(0.0, bias))
         return Estimate(estimate=estimate, low=min(pooled.low, least[0]), high=max(high, least[1]))
 
     def auc_difference(self, first: HeldOut, second: HeldOut) -> Estimate:
         def score(r: int, draws: Bools) -> Floats:
-            one, other = (class_auc(self._y, h.probabilities[r], draws) for h in (first, second))
+            one, other = (class_auc(self._y, h.percentiles[r], draws) for h in (first, second))
             return one - other
 
         return self._interval(first.mean_fold_auc(self._y) - second.mean_fold_auc(self._y), score)

@@ -4,41 +4,48 @@ Each outer fold runs it, and so does the final fit to all rows.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Cohort
-from markersift.methods.base import (
-    Method,
-    PanelList,
-    Proposal,
-    Training,
-    Traits,
-)
-from markersift.methods.penalized import logistic_refit
+from markersift.methods.base import Method, Proposal, Training, Traits
+from markersift.methods.demands import Demands
+from markersift.methods.refit import Refits
+from markersift.methods.registry import COVARIATES
 from markersift.model.panel import Panel
 from markersift.parallel import child_seed, spread
 from markersift.preprocessing.arrays.steps import ArraySteps, Prepared
 from markersift.preprocessing.resample import Resampler
 from markersift.stats.splits import stratified_folds
-from markersift.validation.tuning import Tuned, best_of
+from markersift.validation.contest import Contest
+from markersift.validation.recommend import InnerFolds
+from markersift.validation.tuning import Tuned
 
 INNER_FOLDS = 5
 REFIT = "-logistic"
+_DEFAULTS = ("sparse-ridge", "forward")
 
 
 @dataclass(frozen=True)
 class Fitted:
     prepared: Prepared  # whose markers the panels refer to
-    methods: dict[str, Tuned]
-    winner: str
+    training: Training
+    contest: Contest
+
+    @property
+    def methods(self) -> Mapping[str, Tuned]:
+        return self.contest.methods
+
+    @property
+    def winner(self) -> str:
+        return self.contest.choice.method
 
     @property
     def panel(self) -> Panel:
-        return self.methods[self.winner].panel
+        return self.contest.panel(self.contest.choice)
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,12 @@ class Procedure:
     resample: Resampler | None = None
     arrays: ArraySteps | None = None
     inner_folds: int = INNER_FOLDS
+    demands: Demands = field(default_factory=Demands)
+    recommends: bool = False  # by the rule of auto, and not by the least log-loss
+
+    @cached_property
+    def _alone(self) -> bool:
+        return len(self.methods.keys() - {COVARIATES}) <= 1
 
     @cached_property
     def entries(self) -> dict[str, Traits]:
@@ -54,57 +67,79 @@ class Procedure:
         entries = {}
         for name, method in self.methods.items():
             traits = replace(method.traits, resample=self.resample or method.traits.resample)
-            entries[name] = traits
-            if traits.stores_rows and len(self.methods) > 1:
+            entries[name] = replace(traits, yardstick=traits.reference and self._seeks_a_panel)
+            if traits.stores_rows and not self._alone:
                 entries[name + REFIT] = replace(
-                    traits, choose_by="log-loss", raw_scores=False, stores_rows=False
+                    entries[name], choose_by="log-loss", raw_scores=False, stores_rows=False
                 )
         return entries
 
     @cached_property
+    def _seeks_a_panel(self) -> bool:
+        return not all(method.traits.reference for method in self.methods.values())
+
+    @cached_property
     def contestants(self) -> list[str]:
         """Those whose model may be saved. A reference competes only among references."""
-        savable = [
-            n for n, t in self.entries.items() if not t.stores_rows or len(self.methods) == 1
+        names = [
+            name
+            for name, traits in self.entries.items()
+            if not traits.yardstick
+            and name != COVARIATES
+            and (self._alone or not traits.stores_rows)
         ]
-        return [name for name in savable if not self.entries[name].reference] or savable
+        # If the markers add nothing, the covariates alone are the smallest panel.
+        return names + [COVARIATES] * (
+            COVARIATES in self.methods and (self.recommends or not names)
+        )
 
     def prepare(self, cohort: Cohort, rows: Ints) -> Prepared:
-        return self.arrays.fit(cohort, rows) if self.arrays else Prepared.unchanged(cohort, rows)
+        """A marker that no panel within the budget can hold is made constant, so none takes it."""
+        prepared = (
+            self.arrays.fit(cohort, rows) if self.arrays else Prepared.unchanged(cohort, rows)
+        )
+        if np.all(affordable := self.demands.affordable(self.demands.kept)):
+            return prepared
+        markers = prepared.cohort.markers
+        markers = replace(
+            markers, values=np.where(np.array(affordable)[:, None], markers.values, 0.0)
+        )
+        return replace(prepared, cohort=replace(prepared.cohort, markers=markers))
 
     def fit(
         self, cohort: Cohort, rows: Ints, seed: np.random.SeedSequence, jobs: int | None = 1
     ) -> Fitted:
-        """Choose each method's setting, and then the method, in inner folds of ``rows``."""
+        """Choose each method's setting, and then the panel, in inner folds of ``rows``."""
         prepared = self.prepare(cohort, rows)
-        training = Training.of(prepared.cohort, prepared.rows, child_seed(seed, 0), jobs)
+        training = Training.of(
+            prepared.cohort, prepared.rows, child_seed(seed, 0), jobs, self.demands
+        )
         proposals = self._propose(training)
         y, groups = (
             cohort.outcome.codes[rows],
             None if cohort.groups is None else cohort.groups[rows],
         )
-        fold = stratified_folds(
-            y, groups, self.inner_folds, np.random.default_rng(child_seed(seed, 1))
-        )
+        rng = np.random.default_rng(child_seed(seed, 1))
+        fold = stratified_folds(y, groups, self.inner_folds, rng)
 
         def held_out(k: int) -> dict[str, Floats]:
-            inner = self.prepare(cohort, rows[fold != k])
-            made = self._propose(Training.of(inner.cohort, inner.rows, child_seed(seed, 1, k)))
-            return {
-                name: proposal.probabilities(rows[fold == k]) for name, proposal in made.items()
-            }
+            own = self.prepare(cohort, rows[fold != k])
+            made = self._propose(
+                Training.of(own.cohort, own.rows, child_seed(seed, 1, k), 1, self.demands)
+            )
+            return {name: one.probabilities(rows[fold == k]) for name, one in made.items()}
 
         parts = list(spread(held_out, range(fold.max() + 1), jobs))
-        in_order, tuned = np.argsort(np.argsort(fold, kind="stable")), {}
+        in_order, inner, tuned = (
+            np.argsort(np.argsort(fold, kind="stable")),
+            InnerFolds(y, fold, groups),
+            {},
+        )
         for name, traits in self.entries.items():
             risks = np.concatenate([part.pop(name) for part in parts], axis=1)[:, in_order]
-            tuned[name] = Tuned(proposals[name], traits, training, y, fold, risks)
-        rivals = [tuned[name] for name in self.contestants]
-        winner = best_of(
-            np.array([rival.tuning.losses[rival.setting] for rival in rivals]),
-            np.array([len(rival.panel.markers) for rival in rivals]),
-        )
-        return Fitted(prepared, tuned, self.contestants[winner])
+            tuned[name] = Tuned(proposals[name], traits, training, inner, risks)
+        defaults = [name for name in _DEFAULTS if self.recommends and name in tuned]
+        return Fitted(prepared, training, Contest(tuned, self.contestants, defaults, inner))
 
     def _propose(self, training: Training) -> dict[str, Proposal]:
         samples = {
@@ -115,8 +150,6 @@ class Procedure:
             rows = samples[self.entries[name].resample]
             proposals[name] = proposal = method.propose(rows)
             if name + REFIT in self.entries:
-                sets = (proposal.panel(k).markers for k in range(len(proposal.sizes)))
-                proposals[name + REFIT] = PanelList(
-                    rows, [logistic_refit(rows, one) for one in sets]
-                )
+                sets = [proposal.markers(k) for k in range(len(proposal.sizes))]
+                proposals[name + REFIT] = Refits(rows, sets)
         return proposals

@@ -1,85 +1,143 @@
 """One method's settings, judged and calibrated by its predictions in the inner folds."""
 
 from dataclasses import replace
-from typing import cast
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
 from markersift.arrays import Floats, Ints
-from markersift.methods.base import PanelList, Proposal, Training, Traits, Tuning, empty_panel
+from markersift.methods.base import Proposal, Training, Traits, Tuning
+from markersift.methods.refit import baseline_panel
 from markersift.model.learners import Learner
 from markersift.model.panel import Panel
 from markersift.stats.calibration import log_loss, recalibrate, recalibration
-from markersift.stats.roc import best_threshold, mean_fold_auc
+from markersift.stats.roc import best_threshold, mean_fold_auc, required_threshold
+from markersift.validation.recommend import InnerFolds, standings
 
+NONE = -1  # the setting of a method none of whose panels fits
 _LADDER = (*range(1, 13), 15, 20, 25, 30, 40, 50, 75, 100, 200, 500, 1000)
+_MOST_COSTS = 14
 
 
-def best_of(losses: Floats, sizes: Ints) -> int:
-    """The least loss; then the fewest markers; then the first.
-
-    An empty panel is the last resort: whether there is a signal is for the verdict to say.
-    """
-    losses = np.where((sizes > 0) | (sizes.max() == 0), losses, np.inf)
+def best_of(losses: Floats, sizes: Ints | Floats) -> int:
+    """The least loss; then the fewest markers; then the first."""
     return int(np.where(losses <= losses.min() + 1e-12, sizes, np.inf).argmin())
 
 
+def cost_limits(costs: Floats) -> list[float]:
+    """Some of these costs, from the lowest to the highest."""
+    distinct = np.unique(costs)
+    places = np.linspace(0, len(distinct) - 1, min(len(distinct), _MOST_COSTS)).round()
+    return distinct[places.astype(int)].tolist()
+
+
 class Tuned:
-    """``risks`` (settings, rows, classes) are held out, by the inner folds in ``fold``."""
+    """``risks`` (settings, rows, classes) are held out, by the inner folds."""
 
     def __init__(
         self,
         proposal: Proposal,
         traits: Traits,
         training: Training,
-        y: Ints,
-        fold: Ints,
+        inner: InnerFolds,
         risks: Floats,
     ) -> None:
-        self.proposal, self._empty, self._sizes = proposal, empty_panel(training), proposal.sizes
-        aucs, self._calibration = None, None
+        self.proposal, self.sizes, self._training, self._y = (
+            proposal,
+            proposal.sizes,
+            training,
+            inner.y,
+        )
+        self._panels: dict[int, Panel] = {}
+        demands, aucs = training.demands, None
         if traits.choose_by == "auc":
-            aucs = np.array([mean_fold_auc(y, fold[None], one[None]) for one in risks])
-        # After resampling, a shift brings the risks back to the prevalence. It is fitted, because
-        # the textbook one, the difference of the logit prevalences, holds only for a calibrated
-        # model.
-        if traits.raw_scores or traits.resample != "none":
-            self._calibration = recalibration(y, risks, free_slope=traits.raw_scores)
-            risks = recalibrate(risks, *self._calibration)
-        self._y, self._risks = y, risks
-        self.tuning = Tuning(log_loss(y, risks).mean(axis=1), aucs)
+            aucs = np.array([mean_fold_auc(inner.y, inner.fold[None], one[None]) for one in risks])
+        self._raw = self.risks = risks
+        if traits.raw_scores or traits.resample != "none":  # these losses mean nothing uncalibrated
+            self.risks = recalibrate(risks, *recalibration(inner.y, risks))
+        self.tuning = Tuning(log_loss(inner.y, self.risks).mean(axis=1), aucs)
         self._ranking = self.tuning.losses if aucs is None else -aucs
-        self.setting = best_of(self._ranking, self._sizes)
-        if traits.choose_by == "itself":
-            self.setting = cast(PanelList, proposal).choice
-        self.panel = self._finished(self.setting)
 
-    def _finished(self, setting: int) -> Panel:
-        panel = self.proposal.panel(setting)
-        if not len(panel.markers):
-            return self._empty
-        predictor = panel.predictor
-        if self._calibration is not None:
-            slope, shift = self._calibration
-            predictor = predictor.recalibrated(float(slope[setting]), shift[setting])
-        if isinstance(predictor, Learner) and predictor.threshold is not None:
-            # Its scores on the training rows are far too good to place a threshold by.
-            threshold = best_threshold(self._y == 1, self._risks[setting, :, 1])
+        self.burdens: Floats = self.sizes.astype(float)
+        if demands.prices is not None:
+            self.burdens = np.array(
+                [demands.burden(proposal.markers(k)) for k in range(len(risks))]
+            )
+        # A panel without markers is the last resort: whether there is a signal is for the verdict.
+        self._usable = (self.sizes > 0) & ((self.burdens <= demands.budget) | traits.yardstick)
+        self.setting = self._choose(traits, inner) if self._usable.any() else NONE
+
+    def _choose(self, traits: Traits, inner: InnerFolds) -> int:
+        if traits.choose_by == "itself":
+            own = cast(Any, self.proposal).choice
+            return own if self._usable[own] or not self.sizes[own] else self.setting_within(np.inf)
+        if traits.choose_by == "rule":
+            rungs = self.rungs
+            kin, last = np.ones(len(rungs), bool), len(rungs) - 1
+            ranked = standings(
+                inner, self.risks[rungs], self.sizes[rungs], self.burdens[rungs], kin, last
+            )
+            return int(rungs[ranked.winner])
+        return best_of(np.where(self._usable, self._ranking, np.inf), self.sizes)
+
+    @cached_property
+    def rungs(self) -> Ints:
+        """The best setting of each size, or with prices of each cost. Rising."""
+        settings = np.flatnonzero(self._usable)
+        order = settings[np.lexsort((self._ranking[settings], self.burdens[settings]))]
+        return order[np.unique(self.burdens[order], return_index=True)[1]]
+
+    def limits(self) -> list[float]:
+        """The limits that give the points of its front. Past 12 markers, only round ones."""
+        if self._training.demands.prices is not None:
+            return cost_limits(self.burdens[self.rungs])
+        n_markers = len(self._training.design.markers.names)
+        ladder = np.array([*(limit for limit in _LADDER if limit < n_markers), n_markers])
+        return np.unique(ladder[np.searchsorted(ladder, self.sizes[self.rungs])]).tolist()
+
+    def setting_within(self, limit: float) -> int:
+        """The rung that makes the most use of this size or cost."""
+        within = self.rungs[self.burdens[self.rungs] <= limit]
+        return int(within[-1]) if len(within) else NONE
+
+    @property
+    def panel(self) -> Panel:
+        return self.finished(self.setting)
+
+    def within(self, limit: float) -> Panel:
+        return self.finished(self.setting_within(limit))
+
+    @cached_property
+    def _calibrations(self) -> dict[int, tuple[float, Floats]]:
+        settings = np.union1d(self.rungs, [self.setting])
+        slopes, shifts = recalibration(self._y, self._raw[settings])
+        return dict(zip(settings.tolist(), zip(slopes.tolist(), shifts, strict=True), strict=True))
+
+    def finished(self, setting: int) -> Panel:
+        """With its risks recalibrated and its threshold placed, both by the inner folds.
+
+        The fitted shift also undoes resampling. The textbook one, the difference of the logit
+        prevalences, holds only for a calibrated model.
+        """
+        if setting not in self._panels:
+            some = setting != NONE and self.sizes[setting] > 0
+            self._panels[setting] = (
+                self._finish(setting) if some else baseline_panel(self._training)
+            )
+        return self._panels[setting]
+
+    def _finish(self, setting: int) -> Panel:
+        panel, (slope, shift) = self.proposal.panel(setting), self._calibrations[setting]
+        predictor, demands = panel.predictor.recalibrated(slope, shift), self._training.demands
+        required = demands.sensitivity or demands.specificity
+        # A learner's scores on its training rows are far too good to place even Youden's by.
+        if self._y.max() == 1 and (required or isinstance(predictor, Learner)):
+            risks = recalibrate(self._raw[[setting]], np.array([slope]), shift[None])[0, :, 1]
+            threshold = best_threshold(self._y == 1, risks)
+            if required:
+                threshold = required_threshold(
+                    self._y == 1, risks, demands.sensitivity, demands.specificity
+                )
             predictor = predictor.model_copy(update={"threshold": threshold})
         return replace(panel, predictor=predictor)
-
-    def limits(self, n_markers: int) -> list[int]:
-        """The size limits that give the points of its front. Past 12, only round ones."""
-        ladder = np.array([*(limit for limit in _LADDER if limit < n_markers), n_markers])
-        return np.unique(ladder[np.searchsorted(ladder, self._sizes[self._sizes > 0])]).tolist()
-
-    def setting_within(self, limit: int) -> int:
-        """The best of the settings with the most markers that the limit allows; -1 if none fits."""
-        size = self._sizes[self._sizes <= limit].max(initial=-1)
-        if size in (-1, self._sizes[self.setting]):
-            return -1 if size < 0 else self.setting
-        return int(np.where(self._sizes == size, self._ranking, np.inf).argmin())
-
-    def within(self, limit: int) -> Panel:
-        setting = self.setting_within(limit)
-        return self._empty if setting < 0 else self._finished(setting)

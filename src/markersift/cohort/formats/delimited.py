@@ -80,6 +80,16 @@ def _rows(text: Text, separator: str) -> Iterator[Row]:
         for cells in reader:
             if reader.line_num > len(text.lines):
                 break
+            if (more := reader.line_num - line) and len(cells) > 1:
+                swallowed = more * (len(cells) - 1)  # the separators of so many whole rows
+                if any(
+                    cell.count(separator) == swallowed > 1 and ("\n" in cell or "\r" in cell)
+                    for cell in cells
+                ):
+                    raise text.error(
+                        f"the quotation marks on lines {line} and {reader.line_num} join the rows "
+                        "between them into one cell. Delete them."
+                    )
             if any(cell.strip().strip(_SEPARATORS) for cell in cells):
                 yield line, cells
             line = reader.line_num + 1

@@ -115,5 +115,6 @@ def _without_merges(path: Path) -> bool:
 
 
 def _is_note(row: list[Any]) -> bool:
+    """Digits make no word here: "P 001" is a patient without values."""
     only = len(row) > 2 and row.count("") == len(row) - 1
-    return only and any(isinstance(cell, str) and is_note(cell) for cell in row)
+    return only and any(isinstance(cell, str) and is_note(re.sub(r"\d", "", cell)) for cell in row)

@@ -15,13 +15,18 @@ def header_place(sample: Sequence[list[str]], expected: Collection[str]) -> int:
     filled = [len(cells) - cells.count("") for cells in sample]
     candidates = [place for place, count in enumerate(filled) if 2 * count > max(filled)]
     wanted = set(map(name_key, expected))
-    with_name = (
+    if len(wanted & {name_key(cells[0]) for cells in sample}) > 1:
+        # The names run down the first column, and the cell above them may be empty.
+        return next(place for place, count in enumerate(filled) if count >= max(filled) - 1)
+    with_name = [
         place
         for place in candidates[: 5 if wanted else 0]
         if not wanted.isdisjoint(map(name_key, sample[place]))
         if place == candidates[0] or _are_names(sample[place])
-    )
-    return next(with_name, candidates[0])
+    ]
+    # Of a header in two rows, whose merged cells stand in both, the lower names each column.
+    two_rows = with_name[1:2] == [with_name[0] + 1] if with_name else False
+    return with_name[two_rows] if with_name else candidates[0]
 
 
 def _are_names(cells: list[str]) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 import pyreadstat
 
 from markersift.cohort import limits
+from markersift.cohort.cells import cell_text
 from markersift.cohort.formats.frames import read_frame
 from markersift.cohort.formats.library import reading
 from markersift.cohort.formats.text import read_bytes
@@ -27,7 +28,7 @@ def read_labelled(path: Path, *, stata: bool, encoding: str | None, decimal: str
         limits.require_shape(path, about.number_rows or 0, about.number_columns or 0)
         frame, about = read(io.BytesIO(content), encoding=encoding)
 
-    categories, partial = {}, []
+    categories, partial = {}, {}
     for name, labels in about.variable_value_labels.items():
         present = set(frame[name].dropna()) - {""}
         used = {code: label.strip() for code, label in labels.items() if code in present}
@@ -38,18 +39,23 @@ def read_labelled(path: Path, *, stata: bool, encoding: str | None, decimal: str
         else:
             unknown = [code for code, text in used.items() if text and label_key(text) in NO_NUMBER]
             frame[name] = frame[name].replace(unknown, np.nan)
-            partial += [
-                f"{name}={code:g} ({text})" for code, text in used.items() if code not in unknown
-            ]
+            partial[name] = {
+                cell_text(float(code)): text
+                for code, text in used.items()
+                if text and code not in unknown
+            }
     table = read_frame(frame, decimal, str(path))
-    if partial:
+    if listed := [
+        f"{n}={code} ({text})" for n, own in partial.items() for code, text in own.items()
+    ]:
         message = (
-            f"Read as numbers, since other codes of their columns have no label: {quoted(partial)}."
+            f"Read as numbers, since other codes of their columns have no label: {quoted(listed)}."
         )
         table = table.noting(Finding(code="value-labels", message=message))
     return replace(
         table,
         cells=table.cells.labelled(categories),
         sha256=sha256,
+        some_labels=partial,
         categorical=frozenset(table.names[place] for place in categories),
     )

@@ -42,7 +42,7 @@ def describe(
             f"strongest on their own, chosen again in every fold, in {n_subsets:,} subsets."
         )
         findings.append(
-            Finding(code="screened", message=message, remedy="Raise --budget to cover more.")
+            Finding(code="screened", message=message, remedy="Raise --subsets to cover more.")
         )
     exhibits = [_best_panels(names, titles, kept), *_marker_counts(names, titles, kept)]
     exhibits.append(_ranked_aucs(training, ranking, searches, titles))

@@ -105,7 +105,11 @@ class ExhaustiveProposal:
                 sorted((-self._strength[search.pair][marker], marker) for marker in leader.markers)
             )
         )
-        return list(dict.fromkeys(marker for *_, marker in turns))
+        covariates = self._training.demands.kept.tolist()
+        return list(dict.fromkeys([*covariates, *(marker for *_, marker in turns)]))
+
+    def markers(self, setting: int) -> Ints:
+        return np.sort(np.array(self._by_priority(self.kept(setting)), np.int64))
 
     @property
     def sizes(self) -> Ints:
@@ -135,10 +139,10 @@ def from_options(options: MethodOptions, cohort: Cohort) -> Exhaustive:
     # Each row is searched once for every other class, so this keeps the work the same.
     usual = max(STUDY_BUDGET // (n_classes - 1), 2**options.subset_size)
     return Exhaustive(
-        options.subset_size,
+        min(options.subset_size, options.cap(n_classes) - len(options.keep)),
         options.min_subset_size,
         options.n_best,
         options.criterion,
-        options.budget or usual,
+        options.subsets or usual,
         options.cap(n_classes),
     )

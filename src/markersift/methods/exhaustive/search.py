@@ -70,13 +70,20 @@ class PairSearch:
         design, self.pair, self._jobs = training.design, pair, training.jobs
         rows = np.append(np.flatnonzero(y == pair[1]), np.flatnonzero(y == pair[0]))
         self._positive = y[rows] == pair[1]
-        columns = design.columns_of(markers)
-        x = design.encoding(columns).apply(design.markers.values, design.rows[rows])
+        demands = training.demands
+        self._kept = tuple(demands.kept.tolist())
+        columns = np.append(*map(design.columns_of, (demands.kept, demands.without_kept(markers))))
+        x = design.encoding(columns, for_new_patients=False).apply(
+            design.markers.values, design.rows[rows]
+        )
         varies = x.std(axis=0) > 1e-12 * abs(x.mean(axis=0))
         self._columns, self._x = columns[varies], x[:, varies]
         self._marker = design.marker[self._columns]
-        self.markers, firsts = np.unique(self._marker, return_index=True)
-        self._starts = np.append(firsts, len(self._columns))
+        # To the kernel the covariates are one marker, the first. Only subsets with it are scanned.
+        n_fixed = int(np.isin(self._marker, demands.kept).sum())
+        self._fixed = min(n_fixed, 1)
+        self.markers, firsts = np.unique(self._marker[n_fixed:], return_index=True)
+        self._starts = np.array([0] * self._fixed + [*(n_fixed + firsts), len(self._columns)])
         self._fits: dict[tuple[int, ...], PanelFit] = {}
 
     @cached_property
@@ -87,8 +94,8 @@ class PairSearch:
     def run(self, ranking: Ranking, histogram: Ints | None = None) -> list[list[Leader]]:
         """For each size, the best subsets up to that size. Counts all AUCs into ``histogram``."""
         if not len(self.markers):
-            return [[Leader((), 0.5, 1.0, np.nan)] for _ in ranking.sizes]
-        leaders, found, done = new_leaders(ranking.n_best, ranking.sizes[-1]), [], 0
+            return [[Leader(self._kept, 0.5, 1.0, np.nan)] for _ in ranking.sizes]
+        leaders, found, done = new_leaders(ranking.n_best, ranking.sizes[-1] + self._fixed), [], 0
         for size in (min(size, len(self.markers)) for size in ranking.sizes):
             # A list of perfect panels is final: ties go to the smaller size.
             if size > done and (histogram is not None or leaders.scores[-1, 0] > TIE):
@@ -96,12 +103,17 @@ class PairSearch:
             done = size
             found.append(
                 [
-                    Leader(tuple(self.markers[subset[subset >= 0]].tolist()), auc, q, deviance)
+                    Leader(self._markers_of(subset), auc, q, deviance)
                     for subset, (loss, _, deviance, auc, q) in zip(*leaders, strict=True)
                     if loss < np.inf
                 ]
             )
         return found
+
+    def _markers_of(self, subset: Ints) -> tuple[int, ...]:
+        return self._kept + tuple(
+            self.markers[subset[subset >= self._fixed] - self._fixed].tolist()
+        )
 
     def _scan(self, size: int, by_q: bool, leaders: Leaders, histogram: Ints | None) -> None:
         pair, n_markers = self._kernel_input, len(self.markers)
@@ -114,7 +126,7 @@ class PairSearch:
             counts = np.zeros(0 if histogram is None else len(histogram), np.int64)
             scan(
                 pair,
-                _nth_subset(rank, n_markers, size),
+                np.append(np.arange(self._fixed), self._fixed + _nth_subset(rank, n_markers, size)),
                 min(share, count - rank),
                 by_q,
                 best,
@@ -128,7 +140,7 @@ class PairSearch:
         ):
             for subset, (loss, _, deviance, auc, q) in zip(*best, strict=True):
                 if subset[0] >= 0:
-                    offer(leaders, subset[:size], loss, deviance, auc, q)
+                    offer(leaders, subset[: size + self._fixed], loss, deviance, auc, q)
             bar[0] = leaders.scores.copy()
             if histogram is not None:
                 histogram += counts

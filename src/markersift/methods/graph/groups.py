@@ -5,6 +5,7 @@ import numpy as np
 from markersift.arrays import Floats, Ints
 from markersift.cohort.graph import Structure, membership
 from markersift.kernels.group_newton import Groups
+from markersift.kernels.solvers import FREE
 from markersift.methods.base import Training
 from markersift.methods.options import GraphWeights
 from markersift.methods.screen import Screen, strongest
@@ -39,14 +40,17 @@ def _trimmed(structure: Structure, strength: Floats, cap: int) -> tuple[Ints, In
 def weighted_groups(
     structure: Structure, training: Training, weights: GraphWeights, cap: int | None
 ) -> Groups:
-    """Of groups with the same columns, only the lightest is kept."""
+    """Of groups with the same columns, only the lightest is kept. Covariates are free."""
     design, (n_groups, n_markers) = training.design, structure.members.shape
     covariances, strength = Screen(design, training.y).covariances(), np.zeros(n_markers)
     np.maximum.at(strength, design.marker, covariances)
     varying = np.flatnonzero(design.spread > 0)
     columns = membership(design.marker[varying], varying, (n_markers, len(design.marker)))
     held = (
-        membership(*_trimmed(structure, strength, cap or n_markers), (n_groups, n_markers))
+        membership(
+            *_trimmed(structure, strength, (cap or n_markers) - len(training.demands.kept)),
+            (n_groups, n_markers),
+        )
         @ columns
     )
     sizes = np.diff(held.indptr)
@@ -61,4 +65,9 @@ def weighted_groups(
     distinct = np.unique((held.astype(np.uint64) @ tickets)[lightest_first], return_index=True)[1]
     rows = np.sort(lightest_first[distinct])
     held = held[rows].sorted_indices()
-    return Groups(held.indptr.astype(np.int64), held.indices.astype(np.int64), tau[rows])
+    free = np.intersect1d(design.columns_of(training.demands.kept), varying)
+    return Groups(
+        np.append(held.indptr, held.nnz + np.arange(1, len(free) + 1)).astype(np.int64),
+        np.append(held.indices, free).astype(np.int64),
+        np.append(tau[rows], np.full(len(free), FREE)),
+    )

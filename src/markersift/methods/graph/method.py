@@ -80,7 +80,7 @@ def from_options(options: MethodOptions, cohort: Cohort) -> GraphLogistic:
     structure = None
     if options.graph is not None:
         structure = read_structure(
-            pathlib.Path(options.graph), cohort.markers.names, options.covariates
+            pathlib.Path(options.graph), cohort.markers.names, (*options.covariates, *options.keep)
         )
     cap = options.cap(len(cohort.outcome.classes))
-    return GraphLogistic(structure, options.graph_weights, options.graph_screen, cap)
+    return GraphLogistic(structure, options.graph_weights, options.graph_screen or 100, cap)

@@ -68,13 +68,17 @@ class _Runs:
         return lambdas, deviance, deviance.argmin(axis=1)
 
     def _solver(self, columns: Ints, tol: float) -> PathSolver:
-        x = self._training.design.take(columns)
-        return PathSolver(x, self._y, np.ones(self._y.shape[1]), np.ones(len(columns)), tol)
+        """The covariates come after these columns, unpenalised."""
+        design = self._training.design
+        fixed = design.columns_of(self._training.demands.kept)
+        factor = np.append(np.ones(len(columns)), np.zeros(len(fixed)))
+        x = design.take(np.append(columns, fixed))
+        return PathSolver(x, self._y, np.ones(self._y.shape[1]), factor, tol)
 
     def _per_marker(self, markers: Ints, columns: Ints, sizes: Floats) -> tuple[Floats, Floats]:
         """Frequency and strength, from absolute coefficients (runs, columns)."""
         firsts = np.searchsorted(self._training.design.marker[columns], markers)
-        each = np.add.reduceat(sizes, firsts, axis=1)
+        each = np.add.reduceat(sizes[:, : len(columns)], firsts, axis=1)
         return (each > 0).mean(axis=0), each.mean(axis=0)
 
 
@@ -89,9 +93,10 @@ class CrossValidatedRuns(_Runs):
         lowest = 0.01 if len(columns) > self._y.shape[1] else 1e-4
         lambdas, deviance, chosen = self._tune(columns, 100, lowest, 1e-5)
         # The runs differ in their penalty alone, so one path serves them all.
-        each = np.arange(len(columns))
+        fixed = self._training.design.columns_of(self._training.demands.kept)
+        each = np.arange(len(columns) + len(fixed))
         path = self._solver(columns, 1e-5).path(lambdas[: chosen.max() + 1], 1.0, each, len(each))
-        sizes = np.zeros((len(chosen), len(columns)))
+        sizes = np.zeros((len(chosen), len(each)))
         sizes[:, path.columns] = abs(path.coef).sum(axis=1)[chosen]
         return Round(markers, *self._per_marker(markers, columns, sizes), lambdas, deviance, chosen)
 
@@ -102,18 +107,29 @@ class CrossValidatedRuns(_Runs):
 class HalfSampleRuns(_Runs):
     """Each run is the lasso on half of the patients, at a penalty that is tuned once a round."""
 
-    def __init__(self, training: Training, n_runs: int, rng: np.random.Generator) -> None:
-        super().__init__(training, 1, 5, rng)
+    def __init__(
+        self,
+        training: Training,
+        n_runs: int,
+        rng: np.random.Generator,
+        hasty_above: int | None = None,
+    ) -> None:
+        """In haste, the path is coarser, and half of the markers go until so many are left."""
+        super().__init__(training, 1, 3 if hasty_above else 5, rng)
+        self._hasty_above, self._grid = hasty_above, (6, 0.05) if hasty_above else (15, 0.01)
         self._halves = self._weights(half_samples(training.y, training.groups, n_runs, rng))
 
     def __call__(self, markers: Ints) -> Round:
         columns = self._training.design.columns_of(markers)
-        lambdas, deviance, chosen = self._tune(columns, 15, 0.01, 1e-4)
+        lambdas, deviance, chosen = self._tune(columns, *self._grid, 1e-4)
         on_the_way = lambdas[chosen[0] % 5 : chosen[0] + 1 : 5].copy()
         _, sizes = self._solver(columns, 1e-4).rerun(self._halves, 0 * self._halves, on_the_way)
         return Round(markers, *self._per_marker(markers, columns, sizes), lambdas, deviance, chosen)
 
     def to_drop(self, n_markers: int) -> int:
+        if self._hasty_above:
+            surplus = n_markers - self._hasty_above
+            return min(n_markers // 2, surplus) if surplus > 0 else max(1, n_markers // 3)
         return max(1, min(n_markers // 10, n_markers - _ONE_BY_ONE))
 
 

@@ -15,6 +15,7 @@ from markersift.methods.screen import rank_filter
 from markersift.preprocessing.resample import Resampler
 
 _MOST_SIZES = 200
+_HASTY_START = 6  # times the size limit
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class LassoRfe:
     max_size: int
     protocol: RfeProtocol = "half-samples"
     runs: int | None = None
+    hasty: bool = False  # start from fewer markers, and halve them until they fit
 
     @property
     def traits(self) -> Traits:
@@ -44,11 +46,24 @@ class LassoRfeProposal(PanelList):
         self.passed, self.p_values = rank_filter(real.design, real.y)
         self.passed = self.passed[np.diff(training.design.starts)[self.passed] > 0]
         self._n_runs, self._rng = method.n_runs, np.random.default_rng(training.seed)
-        kind = CrossValidatedRuns if method.protocol == "paper" else HalfSampleRuns
-        self.rounds = eliminate(kind(training, self._n_runs, self._rng), self.passed, self.p_values)
+        demands, room = training.demands, method.max_size - len(training.demands.kept)
+        runs = (
+            CrossValidatedRuns(training, self._n_runs, self._rng)
+            if method.protocol == "paper"
+            else HalfSampleRuns(training, self._n_runs, self._rng, room if method.hasty else None)
+        )
+        self.passed = start = demands.without_kept(self.passed)
+        if method.hasty:
+            best = np.argsort(self.p_values[start], kind="stable")[: _HASTY_START * method.max_size]
+            start = np.sort(start[best])
+        self._start = start
+        self.rounds = eliminate(runs, start, self.p_values)
 
         sets, panels = (
-            {len(one.markers): one.markers for one in self.rounds},
+            {
+                len(one.markers) + len(demands.kept): demands.with_kept(one.markers)
+                for one in self.rounds
+            },
             [empty_panel(training)],
         )
         for size in range(1, min(method.max_size, _MOST_SIZES, len(self.p_values)) + 1):
@@ -59,7 +74,7 @@ class LassoRfeProposal(PanelList):
         names, panel = self._training.design.markers.names, self.panel(setting).markers
         shown: list[Exhibit] = [exhibits.filter_table(names, self.passed, self.p_values, panel)]
         if self.rounds and tuning.aucs is not None:
-            first = CrossValidatedRuns(self._training, self._n_runs, self._rng)(self.passed)
+            first = CrossValidatedRuns(self._training, self._n_runs, self._rng)(self._start)
             shown[:0] = [
                 exhibits.by_size(self.sizes, tuning.aucs, setting),
                 *exhibits.frequencies(names, self.rounds, panel),

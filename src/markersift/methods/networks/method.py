@@ -44,6 +44,7 @@ class Network:
         strength = Screen(real.design, real.y).overall()
         if self.screen:
             strength[univariate_screen(real, "likelihood-ratio") >= 0.05] = -1
+        strength[training.demands.kept] = np.inf
         narrow = np.count_nonzero(strength >= 0) <= NARROW
         return strongest(strength, NARROW if narrow else max(_AFTER_SCREEN, self.max_size or 0))
 
@@ -95,15 +96,17 @@ class Network:
         for size in sizes:
             panel = latest[0]
             if len(panel.markers) > size:
-                latest = self.fit(
-                    training, panel.markers[strongest(reliance(training, panel), size)]
-                )
+                kept = np.isin(panel.markers, training.demands.kept)
+                relied_on = np.where(kept, np.inf, reliance(training, panel))
+                latest = self.fit(training, panel.markers[strongest(relied_on, size)])
             fits.append(latest)
         return fits
 
     def propose(self, training: Training) -> "NetworkProposal":
         cap = min(self.max_size or NARROW, len(training.design.markers.names))
-        sizes = [cap, *(2**k for k in reversed(range(cap.bit_length())) if 2**k < 0.75 * cap)]
+        room = cap - len(training.demands.kept)
+        sizes = [room, *(2**k for k in reversed(range(room.bit_length())) if 2**k < 0.75 * room)]
+        sizes = [size + cap - room for size in sizes]
         return NetworkProposal(self, training, self.narrowed(training, sizes)[::-1])
 
 

@@ -60,7 +60,9 @@ class ParetoProposal(PanelList):
             method.max_size or n_all, n_all, n_all if method.genome == "all" else MOST_SEARCHED
         )
         most = MOST_SEARCHED if method.selects else cap
-        self.searched = strongest(Screen(design, training.y).overall(), most)
+        cap, strength = cap - len(training.demands.kept), Screen(design, training.y).overall()
+        strength[training.demands.kept] = -1
+        self.searched = strongest(strength, most)
         limits = range(1, cap + 1) if method.selects else [cap]
         self.front: list[Member] = []
         self._members: list[list[Member]] = [[] for _ in limits]
@@ -81,8 +83,11 @@ class ParetoProposal(PanelList):
 
     def _search(self, cap: int) -> None:
         method, training, design = self._method, self._training, self._training.design
-        self._columns = design.columns_of(self.searched)
+        self._columns = design.columns_of(training.demands.with_kept(self.searched))
         self._marker = np.searchsorted(self.searched, design.marker[self._columns])
+        self._marker[np.isin(design.marker[self._columns], training.demands.kept)] = len(
+            self.searched
+        )
         x = design.encoding(self._columns).apply(design.markers.values, design.rows)
         # Rows and classes are put in an order of their values, so that neither the order of the
         # file nor the spelling of the labels changes the search.
@@ -134,12 +139,11 @@ class ParetoProposal(PanelList):
         if not members:
             return empty_panel(self._training)
         design, sample = self._training.design, self._sample
-        used = np.flatnonzero(
-            np.isin(self._marker, [j for member in members for j in member.markers])
-        )
+        chosen = [len(self.searched), *(j for member in members for j in member.markers)]
+        used = np.flatnonzero(np.isin(self._marker, chosen))
         rows, views = np.unique(np.concatenate([member.rows for member in members])), []
         for member in members:
-            weights = np.zeros(len(self.searched))
+            weights = np.append(np.zeros(len(self.searched)), HEAVIEST)
             weights[list(member.markers)] = member.weights
             weights, mixing = weights[self._marker[used]] / HEAVIEST, None
             if len(sample.covariance):
@@ -237,5 +241,5 @@ def from_options(options: MethodOptions, cohort: Cohort) -> ParetoKnn:
         options.prototypes,
         options.ensemble,
         options.population,
-        options.generations,
+        options.generations or 100,
     )

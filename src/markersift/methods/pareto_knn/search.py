@@ -26,7 +26,10 @@ class Search:
     def __init__(
         self, sample: Sample, marker: Ints, breeder: Breeder, jobs: int | None = 1
     ) -> None:
-        """``marker`` says which of the breeder's markers each column of the sample belongs to."""
+        """``marker`` says which of the breeder's markers each column of the sample belongs to.
+
+        A covariate's columns have the number after the last, and always count in full.
+        """
         self._sample, self._marker, self._breeder, self._jobs = sample, marker, breeder, jobs
         self._errors: dict[bytes, float] = {}
         self.archive: dict[int, Member] = {}  # the best of each size
@@ -106,9 +109,8 @@ class Search:
         new = np.fromiter(fresh.values(), np.int64)
 
         def measure(some: Ints) -> Floats:
-            return errors(
-                self._sample, np.ascontiguousarray(weights[some][:, self._marker]), kept[some]
-            )
+            every = np.column_stack([weights[some], np.ones(len(some))])
+            return errors(self._sample, np.ascontiguousarray(every[:, self._marker]), kept[some])
 
         n_tasks = 1 + len(new) * kept.shape[1] ** 2 // 5_000_000
         measured = spread(measure, np.array_split(new, n_tasks), self._jobs if n_tasks > 1 else 1)
