@@ -57,7 +57,7 @@ if __name__ == "__main__":
     row(
         "100 of 200 x 1,000, with 4 markers shifted by 1 SD",
         f"The panel has all 4 and at most 2 others in {found:.0%}, and {size:.1f} markers on "
-        f"average. All 4 beat the decoys in {believed:.0%}. Of those that do, {false:.0%} are "
+        f"average. The decoys' rule selects all 4 in {believed:.0%}. Of its picks, {false:.0%} are "
         f"false, against an estimate of {estimate:.0%}",
     )
     require(found >= 0.8, "the planted markers")

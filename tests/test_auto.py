@@ -194,6 +194,25 @@ def test_added_value_tells_new_information_from_a_proxy():
     assert discover(table, "status", keep="age", repeats=1, folds=2).model.marker_names == ["Age"]
 
 
+def test_a_curve_in_a_covariate_is_not_put_down_to_the_markers():
+    rng = np.random.default_rng(0)
+    age = rng.normal(size=300)
+    table = frame(rng.normal(size=(300, 3)), rng.logistic(size=300) < 1.5 * age**2 - 1.5, age=age)
+    results = discover(table, "status", keep="age", method="bayes-net", repeats=1, folds=3).results
+    assert results.performance.auc.estimate > 0.7
+    assert results.added_value.auc_gain.low <= 0
+
+
+@pytest.mark.parametrize("method", ["sparse-ridge", "logistic"])
+def test_a_required_sensitivity_holds_for_a_yes_or_no_test_and_for_no_panel(method):
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    test = rng.random(200) < (0.1 + 0.65 * y if method == "sparse-ridge" else 0.5)
+    table = pd.DataFrame({"status": y, "test": test * 1, "noise": np.arange(200) // 2 % 7 / 3})
+    study = discover(table, "status", method=method, sensitivity=0.9, max_size=1, repeats=1)
+    assert (study.model.predict(table)["predicted"][y == 1] == "1").mean() >= 0.9
+    assert study.results.performance.sensitivity.estimate >= 0.9
+
+
 @pytest.mark.parametrize("required", [0.8, 0.95])
 def test_the_threshold_keeps_its_promise_for_new_patients(required):
     rng, cases = np.random.default_rng(0), np.arange(80) < 40
@@ -234,6 +253,7 @@ def test_the_operating_point_and_the_populations_figures():
         ({"keep": "patient"}, "constant, dropped or left out"),
         ({"keep": ["CRP", "grade"], "max_size": 2}, "leaves no room"),
         ({"keep": ["CRP", "grade", "albumin", "platelets"]}, "names every marker"),
+        ({"keep": ["CRP", "twice"]}, "'twice' follows from the other covariates"),
         ({"sensitivity": 90}, "--sensitivity cannot be 90"),
         ({"sensitivity": 0.9, "specificity": 0.9}, "cannot promise both"),
         ({"prevalence": 0.1, "outcome": "grade"}, "--prevalence needs two classes"),
@@ -242,8 +262,9 @@ def test_the_operating_point_and_the_populations_figures():
     ],
 )
 def test_impossible_demands_are_explained(options, message):
+    table = clinic().assign(twice=lambda t: 2 * t["CRP"]) if "follows" in message else clinic()
     with pytest.raises(InputError, match=message):
-        discover(clinic(), **{"outcome": "status", **options})
+        discover(table, **{"outcome": "status", **options})
 
 
 def test_a_covariate_is_kept_with_a_method_that_stores_rows():

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from support import clinic
 
-from markersift import api
+from markersift.api import studies
 from markersift.cli.discover import discover as discover_command
 from markersift.study.settings import Settings
 
@@ -50,8 +50,10 @@ def test_every_setting_is_an_option():
 
 
 def test_demo(run, monkeypatch, tmp_path):
-    full = api.discover
-    monkeypatch.setattr(api, "discover", lambda *a, **k: full(*a, **k, repeats=1, subset_size=2))
+    full = studies.discover
+    monkeypatch.setattr(
+        studies, "discover", lambda *a, **k: full(*a, **k, repeats=1, subset_size=2)
+    )
     assert run("demo")[0] == 0
     results = json.loads((tmp_path / "markersift-demo/results.json").read_text())
     assert results["data"]["classes"] == {"benign": 357, "malignant": 212}

@@ -105,15 +105,16 @@ def test_the_cheap_twin_is_recommended_and_the_front_is_by_cost(priced, tmp_path
     results = study.results
     assert (results.panel.markers, results.panel.cost) == (["m1", "m2", "m3", "m4"], 11)
     assert all(point.cost <= point.limit for point in results.front)
-    assert pick(study, table, cost=results.front[0].cost).marker_names == results.front[0].markers
+    shuffled = table.assign(status=table["status"].sample(frac=1, random_state=0).to_numpy())
+    limits = {point.limit for point in discover(shuffled, "status", **options).results.front}
+    assert limits == {point.limit for point in results.front}
+    assert pick(study, table, cost=results.front[0].limit).marker_names == results.front[0].markers
     (twin,) = results.replacements["m1"].substitutes
     assert (twin.marker, twin.cost) == ("m0", 106)
     assert "by panel cost" in (study.save(tmp_path / "s") / "report.html").read_text()
 
 
-@pytest.mark.parametrize(
-    "method", ["auto", "lasso", "exhaustive", "pareto-knn", "stability", "ridge"]
-)
+@pytest.mark.parametrize("method", ["auto", "lasso", "exhaustive", "pareto-knn", "stability"])
 def test_no_panel_of_any_fold_passes_the_budget(priced, monkeypatch, method):
     table, options = priced
     seen, validate = [], run.cross_validate
@@ -122,7 +123,7 @@ def test_no_panel_of_any_fold_passes_the_budget(priced, monkeypatch, method):
     prices = read_prices(options["costs"], list(table.columns[:-1]), [], ())
     costs = [results.panel.cost, *map(prices.cost, seen[0].whole.panels)]
     assert max(costs) <= 15
-    assert (min(costs) > 0) == (method != "ridge")
+    assert min(costs) > 0
     assert "'m0'" in findings(results)["over-budget"]
 
 
@@ -130,5 +131,7 @@ def test_a_budget_that_nothing_fits(priced):
     table, options = priced
     with pytest.raises(InputError, match="--budget 4 fits no panel: the cheapest, 'm1', costs 5"):
         discover(table, "status", budget=4, **options)
+    with pytest.raises(InputError, match="fits none of the panels of ridge"):
+        discover(table, "status", budget=15, method="ridge", **options)
     with pytest.raises(InputError, match="with the covariates of --keep, costs 105"):
         discover(table, "status", budget=50, keep="m0", **options)

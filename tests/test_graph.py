@@ -18,7 +18,7 @@ from markersift.kernels.solvers import GroupSolver, targets
 from markersift.methods.base import Training
 from markersift.methods.graph.groups import weighted_groups
 from markersift.preprocessing.design import Design
-from markersift.report.page import report_files
+from markersift.report.page import Report
 from markersift.stats.graphs import estimate_graph, precision_path
 
 
@@ -241,7 +241,7 @@ def test_a_study_with_gene_sets_says_what_matched_and_draws_them(tmp_path):
     assert "graph" in results.methods
     assert "4 of its 5 names match a marker, in 2 sets" in findings(results)["graph"]
     assert {"m0", "m7"} <= set(results.methods["graph"].markers) <= {"m0", "m7", "m2", "m3"}
-    files = report_files(results)
+    files = Report(results).files()
     assert b"m0,ON" in files["tables/graph-subnetwork.csv"]
     assert b">ON<" in files["figures/graph-subnetwork.svg"]
     with pytest.raises(InputError, match="--graph is for --method graph"):

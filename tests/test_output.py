@@ -11,10 +11,9 @@ import pandas as pd
 import pytest
 from support import clinic, frame, shifted
 
-from markersift import InputError, discover, schema
+from markersift import InputError, discover, load_results
 from markersift.output import csv_bytes, write_file, write_folder
-from markersift.report.page import report_files
-from markersift.study.results import Results
+from markersift.report.page import Report
 
 
 def contents(folder):
@@ -37,8 +36,8 @@ def test_the_folder_has_the_documented_files(saved):
 
 
 def test_the_report_can_be_drawn_from_the_saved_results_alone(saved):
-    results = schema.load(Results, saved / "results.json", "results.json")
-    assert report_files(results).items() < contents(saved).items()
+    results = load_results(saved)
+    assert Report(results).files().items() < contents(saved).items()
 
 
 def test_patients_are_named_only_in_heldout_and_private(saved):
@@ -57,7 +56,7 @@ def test_names_stay_text(tmp_path):
     page = files["report.html"].decode()
     assert "<b>x" not in page
     assert "&lt;/script&gt;&lt;b&gt;x" in page
-    assert not re.search(r"(src|href)=.(?!data:)", page)
+    assert not re.search(r"(src|href)=.(?!data:|#)", page)
     assert base64.b64encode(files["figures/selection-frequency.svg"]).decode() in page
     figure = ElementTree.fromstring(files["figures/selection-frequency.svg"])
     assert set(names) < {text.text for text in figure.findall(".//{*}text")}
@@ -71,7 +70,7 @@ def test_numbers_and_signs_are_not_taken_for_formulas():
 
 def test_without_a_signal_no_panel_is_presented():
     study = discover(frame(*shifted(0, n_classes=3, shift=0)), "status", repeats=1)
-    top = report_files(study.results)["report.html"].decode().split("</header>")[0]
+    top = Report(study.results).html.split("</header>")[0]
     assert study.model.verdict == "not_shown"
     for text in (top.split("</style>")[1], str(study)):
         assert "No signal was shown" in text

@@ -138,9 +138,9 @@ def test_calibration_agrees_with_statsmodels():
     y = rng.random(300) < expit(0.4 + 0.7 * z)
     slope = sm.Logit(y, sm.add_constant(z)).fit(disp=0).params[1]
     offset = sm.GLM(y, np.ones(300), sm.families.Binomial(), offset=z).fit().params[0]
-    assert calibration.slope_and_intercept(y, expit(z)) == pytest.approx((slope, offset))
-    assert calibration.slope_and_intercept(y, expit(2 * z))[0] == pytest.approx(slope / 2)
-    assert calibration.slope_and_intercept(z > 0, expit(z))[0] is None
+    assert calibration.calibration_line(y, expit(z))[:2] == pytest.approx((slope, offset))
+    assert calibration.calibration_line(y, expit(2 * z))[0] == pytest.approx(slope / 2)
+    assert calibration.calibration_line(z > 0, expit(z))[0] is None
     errors = calibration.squared_errors(y * 1, np.column_stack([expit(-z), expit(z)]))
     assert errors.mean() == pytest.approx(brier_score_loss(y, expit(z)))
 

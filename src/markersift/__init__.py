@@ -7,7 +7,9 @@ from markersift._version import __version__
 from markersift.errors import InputError
 
 if TYPE_CHECKING:
-    from markersift.api import Study, discover, inspect, pick
+    from markersift.api.outputs import load_results, redraw
+    from markersift.api.studies import Study, discover, inspect, pick
+    from markersift.api.validations import Validation, validate
     from markersift.cohort.fetch import fetch
     from markersift.estimators.exhaustive import ExhaustivePanelClassifier
     from markersift.estimators.graph import GraphLogisticCV
@@ -21,8 +23,12 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the command line starts at once.
 _MODULES = {
-    "Study": "api",
-    "discover": "api",
+    "Study": "api.studies",
+    "Validation": "api.validations",
+    "validate": "api.validations",
+    "load_results": "api.outputs",
+    "redraw": "api.outputs",
+    "discover": "api.studies",
     "ExhaustivePanelClassifier": "estimators.exhaustive",
     "GraphLogisticCV": "estimators.graph",
     "LassoRFEClassifier": "estimators.lasso_rfe",
@@ -30,8 +36,8 @@ _MODULES = {
     "ParetoKNNClassifier": "estimators.pareto_knn",
     "BackpropNetClassifier": "estimators.networks",
     "BayesianNetClassifier": "estimators.networks",
-    "pick": "api",
-    "inspect": "api",
+    "pick": "api.studies",
+    "inspect": "api.studies",
     "fetch": "cohort.fetch",
     "sample_size": "stats.sample_size",
     "Model": "model.saved",
@@ -51,6 +57,7 @@ __all__ = [
     "ParetoKNNClassifier",
     "PenalizedLogisticCV",
     "Study",
+    "Validation",
     "__version__",
     "delong_interval",
     "delong_test",
@@ -58,8 +65,11 @@ __all__ = [
     "fetch",
     "inspect",
     "load_model",
+    "load_results",
     "pick",
+    "redraw",
     "sample_size",
+    "validate",
 ]
 
 

@@ -26,11 +26,14 @@ class Table(Record):
 class Series(Record):
     """A line, points or bars. ``low`` and ``high`` bound ``y``, as a band or as error bars.
 
-    Edges join the first point to the second, the third to the fourth, and so on.
+    Edges join the first point to the second, the third to the fourth, and so on. A box has one
+    ``x`` and five percentiles. A stack's bars run from ``low`` to ``y``. A ruler has named ticks.
     """
 
     label: str
-    style: Literal["line", "reference", "points", "linked", "bars", "edges"] = "line"
+    style: Literal[
+        "line", "reference", "points", "linked", "bars", "edges", "box", "stack", "ruler"
+    ] = "line"
     x: Vector
     y: Vector
     low: Vector | None = None
@@ -60,6 +63,7 @@ class Chart(Record):
     title: str
     caption: str
     plots: list[Plot]
+    narrow: bool = False  # half as wide as the page
 
 
 Exhibit = Annotated[Table | Chart, Field(discriminator="kind")]

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -84,10 +84,33 @@ def check_folder(folder: Path, *, force: bool) -> set[Path]:
         }
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes], *, force: bool) -> None:
-    """Write a study's files, given by their paths within the folder."""
+def require_inputs_kept(folder: Path, inputs: Iterable[Path | str | None]) -> None:
+    """Refuse a folder in which new output would take the place of a file that it is made from."""
+    replaced = {
+        *check_folder(folder, force=True),
+        *map(Path, ("heldout.csv", "model.json", "results.json")),
+    }
+    places = {(folder / name).resolve() for name in replaced}
+    for path in filter(None, inputs):
+        if Path(path).resolve() in places:
+            raise InputError(f"{path}: the output would replace it. Choose another --out.")
+
+
+def write_folder(
+    folder: Path,
+    files: Mapping[str, bytes],
+    *,
+    force: bool,
+    keeping: Callable[[str], bool] = lambda name: False,
+) -> None:
+    """Write a study's files, by their paths within the folder. ``keeping`` spares earlier ones."""
     earlier = check_folder(folder, force=force)
-    files = {**files, _MANIFEST: "".join(f"{name}\n" for name in sorted(files)).encode()}
+    kept = {name for name in earlier - {Path(_MANIFEST)} if keeping(name.as_posix())}
+    listed = sorted({*files, *(name.as_posix() for name in kept)})
+    earlier, files = (
+        earlier - kept,
+        {**files, _MANIFEST: "".join(f"{name}\n" for name in listed).encode()},
+    )
     with _staging(folder) as scratch:
         new = scratch / "new"
         for name, content in files.items():

@@ -2,10 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    TypeAdapter,
+    ValidationError,
+)
 
 from markersift.arrays import Floats, Ints
 from markersift.errors import InputError
@@ -38,11 +45,9 @@ Vector = Annotated[Floats, _array(1), _AS_LIST]
 Matrix = Annotated[Floats, _array(2), _AS_LIST]
 Indices = Annotated[Ints, _array(1, np.int64), _AS_LIST]
 
-Stored = TypeVar("Stored", bound=Record)
 
-
-def load(kind: type[Stored], path: Path, usual_name: str) -> Stored:
-    """Read and check a file that markersift wrote."""
+def load(kind: Any, path: Path, usual_name: str) -> Any:
+    """Read and check a file that markersift wrote, as a kind of record or a union of them."""
     remedy = f"Use an unedited {usual_name} from 'markersift discover'."
     try:
         content = json.loads(path.read_bytes())
@@ -57,7 +62,7 @@ def load(kind: type[Stored], path: Path, usual_name: str) -> Stored:
             "Upgrade markersift."
         )
     try:
-        return kind.model_validate(content)
+        return TypeAdapter(kind).validate_python(content)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the top level"

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from markersift._version import __version__
-from markersift.cli import data, discover, models, samplesize
+from markersift.cli import data, discover, external, models, samplesize
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -29,6 +29,8 @@ for command in (
     discover.discover,
     data.inspect,
     models.predict,
+    external.validate,
+    external.report,
     models.pick,
     samplesize.samplesize,
     data.fetch,

@@ -32,11 +32,11 @@ def inspect(
 ) -> None:
     """Show how each column is understood, and what would stop a study."""
     options = o.parsed(locals())
-    from markersift import api
+    from markersift.api import studies
     from markersift.report.audit import audit_text
 
     everything = options.pop("all")
-    print(audit_text(api.inspect(options.pop("data"), **options), everything=everything))
+    print(audit_text(studies.inspect(options.pop("data"), **options), everything=everything))
 
 
 def fetch(

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from markersift.cli import options as o
 from markersift.cli.options import ARRAYS, Count, Flag, Names, Text, flag, option
-from markersift.errors import InputError
-from markersift.output import check_folder
+from markersift.output import check_folder, require_inputs_kept
 
 if TYPE_CHECKING:
     from markersift.cohort.read import Source
@@ -126,6 +125,7 @@ def discover(
     probe_level: Annotated[
         Text, option(ARRAYS, "FILE", "Probe-level intensities, for NUSE.")
     ] = None,
+    subgroup: o.Subgroup = None,
     folds: Annotated[Count, option(_CHECK, "N", "Outer folds. Default: 5.")] = None,
     repeats: Annotated[
         Count, option(_CHECK, "N", "Times the folds are redrawn. Default: 10.")
@@ -143,15 +143,14 @@ def discover(
 
 def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> None:
     check_folder(out, force=force)
-    if isinstance(data, Path) and data.resolve() == (out / "heldout.csv").resolve():
-        raise InputError(f"{data}: the study would replace it. Choose another --out.")
+    require_inputs_kept(out, [data if isinstance(data, Path) else None, options.get("samples")])
     from markersift.cli.progress import progress_bar
 
     with progress_bar() as progress:
         progress("Starting", None)
-        from markersift import api
+        from markersift.api import studies
 
-        study = api.discover(data, progress=progress, **options)
+        study = studies.discover(data, progress=progress, **options)
         progress("Drawing the report", None)
         study.save(out, force=force)
     print(f"{study}\n\nReport: {out / 'report.html'}\nModel:  {out / 'model.json'}")

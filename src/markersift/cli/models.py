@@ -86,7 +86,7 @@ def pick(
     force: Force = False,
 ) -> None:
     """Save another point of a study's front as a model."""
-    from markersift import api
+    from markersift.api import studies
     from markersift.model.saved import load_model
 
     if out.is_file():
@@ -99,7 +99,7 @@ def pick(
         if not force:
             raise InputError(f"{out}: exists. Choose another --out, or add --force to replace it.")
 
-    model = api.pick(study, data, size, cost=cost, method=method, jobs=jobs)
+    model = studies.pick(study, data, size, cost=cost, method=method, jobs=jobs)
     model.save(out)
     print(f"Wrote {out}: {model.method} on {', '.join(model.marker_names)}.")
     print("It is marked as chosen after validation: the study's estimate is not this model's.")

@@ -70,4 +70,5 @@ Samples = Annotated[Text, option(FILE, "FILE", "A sample sheet, series matrix or
 SamplesSheet = Annotated[Text, option(FILE, "NAME", "The sample sheet's sheet in its workbook.")]
 Covariates = Annotated[Names, option(ARRAYS, "A,B", "Markers that are not genes, such as age.")]
 Counts = Annotated[Flag, flag(ARRAYS, "--counts/--no-counts", "Raw RNA-seq. Default: recognised.")]
+Subgroup = Annotated[Names, option(TABLE, "A,B", "Also give the performance by these columns.")]
 Seed = Annotated[Count, option(None, "N", "Default: 0.")]

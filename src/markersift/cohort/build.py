@@ -16,6 +16,7 @@ from markersift.cohort.numbers import Numbers, require_numbers
 from markersift.cohort.options import TableOptions
 from markersift.cohort.outcome import read_outcome, require_patients
 from markersift.cohort.roles import CLINICAL_WIDTH, Role, is_batch_name
+from markersift.cohort.subgroups import read_subgroups
 from markersift.cohort.table import Table
 from markersift.cohort.types import Cohort, Markers, Outcome
 from markersift.errors import InputError, counted
@@ -116,7 +117,15 @@ def examine(whole: Table, options: TableOptions) -> Examination:
         suspicion = leaks.Suspicion(outcome, grouped, doubt(table), wide, many_gaps)
         findings += _check_leaks(stops, table, columns, is_marker, suspicion, outcome_place)
     id_column = None if id_place is None else table.names[id_place]
-    cohort = Cohort(markers, outcome, grouped, tuple(ids), id_column, tuple(findings))
+    cohort = Cohort(
+        markers,
+        outcome,
+        grouped,
+        tuple(ids),
+        id_column,
+        tuple(findings),
+        read_subgroups(table, options.subgroup, missing),
+    )
     return Examination(table, cohort, columns, is_marker, uses, stops)
 
 

@@ -21,7 +21,9 @@ def read_groups(table: Table, place: int) -> Ints:
     return codes
 
 
-def require_grouped(table: Table, place: int, groups: Ints | None) -> None:
+def require_grouped(
+    table: Table, place: int, groups: Ints | None, *, validating: bool = False
+) -> None:
     """Stop if rows with one value in this column could land in different folds."""
     labels = read_labels(table.text(place))
     first: dict[int, int] = {}
@@ -29,6 +31,13 @@ def require_grouped(table: Table, place: int, groups: Ints | None) -> None:
         earlier = first.setdefault(code, row)
         if code >= 0 and earlier != row and (groups is None or groups[earlier] != groups[row]):
             name = table.names[place]
+            if validating:
+                raise table.error(
+                    f"column '{name}' looks like a patient ID that repeats ({table.place(earlier)} "
+                    f"and {table.place(row)}), and counting rows as patients would make the "
+                    f"intervals too narrow. Give --group '{name}' or, if the rows are different "
+                    "patients, name the column that tells them apart with --id."
+                )
             raise table.error(
                 f"column '{name}' looks like a patient ID that repeats ('{labels.levels[code]}' is "
                 f"on {table.place(earlier)} and {table.place(row)}), and rows of one patient in "

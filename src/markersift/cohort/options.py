@@ -64,6 +64,7 @@ class TableOptions(ReadOptions):
     categorical: LabelList = ()
     covariates: LabelList = ()
     keep: LabelList = ()
+    subgroup: LabelList = ()
 
 
 Options = TypeVar("Options", bound=ReadOptions)

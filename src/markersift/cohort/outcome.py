@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,6 +44,12 @@ class _Column:
     name: str
     aliases: Mapping[str, str]  # the label of each code, where the file has value labels
 
+    def written(self, place: int, missing: set[str]) -> Labels:
+        cells = cells_without(self.table, place, missing)
+        if self.name in self.table.some_labels:
+            cells = [self.aliases.get(cell, cell) for cell in cells]
+        return read_labels(cells, missing)
+
     def level(self, levels: tuple[str, ...], label: str, option: str) -> int:
         for spelling in (label, self.aliases.get(label_key(label), label)):
             if (code := match_label(spelling, levels)) is not None:
@@ -58,14 +64,9 @@ def read_outcome(
 ) -> OutcomeReading:
     """Rows are kept if they have an outcome, and one of ``--classes`` if that is given."""
     column = _Column(table, table.names[place], table.codes(place))
-    as_written = cells_without(table, place, missing)
-    if column.name in table.some_labels:
-        as_written = [column.aliases.get(cell, cell) for cell in as_written]
-    written = read_labels(as_written, missing)
-    names, findings = _merged(column, written.levels, options.merge)
-    cells = np.array([*names, ""], object)[written.codes]
-    labels = read_labels(cells.tolist())
-    wanted = [column.level(labels.levels, label, "--classes") for label in options.classes]
+    written = column.written(place, missing)
+    labels, wanted, findings = merged_labels(table, place, options.merge, options.classes, missing)
+    cells = np.array([*labels.levels, ""], object)[labels.codes]
     kept = np.isin(labels.codes, wanted) if wanted else labels.codes >= 0
     outcome, by_rarity = _oriented(column, read_labels(cells[kept].tolist()), options.positive)
     if by_rarity:
@@ -74,7 +75,33 @@ def read_outcome(
             "common one."
         )
         findings.append(Finding(code="positive-class", message=message))
+    rows = zip(*(one.tolist() for one in (written.codes, cells, kept)), strict=True)
+    sources = {
+        written.levels[code]: cell if used else None for code, cell, used in rows if code >= 0
+    }
+    # The bare code behind a value label may be all that another file has.
+    sources |= {
+        code: sources[label]
+        for code, label in column.aliases.items()
+        if label in sources and code not in sources
+    }
+    outcome = replace(outcome, labels=dict(sorted(sources.items())))
     return OutcomeReading(outcome, written, kept, tuple(findings))
+
+
+def merged_labels(
+    table: Table,
+    place: int,
+    merge: Mapping[str, tuple[str, ...]],
+    classes: tuple[str, ...],
+    missing: set[str],
+) -> tuple[Labels, list[int], list[Finding]]:
+    """The column's labels after ``--merge``, and those of them that ``--classes`` names."""
+    column = _Column(table, table.names[place], table.codes(place))
+    written = column.written(place, missing)
+    names, findings = _merged(column, written.levels, merge)
+    labels = read_labels(np.array([*names, ""], object)[written.codes].tolist())
+    return labels, [column.level(labels.levels, label, "--classes") for label in classes], findings
 
 
 def _merged(

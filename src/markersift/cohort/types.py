@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from markersift.arrays import Bools, Floats, Ints
-from markersift.cohort.labels import natural
+from markersift.cohort.labels import Labels, natural
 from markersift.findings import Finding
 
 
@@ -41,6 +41,7 @@ class Outcome:
     name: str
     classes: tuple[str, ...]
     codes: Ints
+    labels: Mapping[str, str | None] = field(default_factory=dict)  # as written, to a class or None
 
     @property
     def positive(self) -> str | None:
@@ -55,6 +56,7 @@ class Cohort:
     ids: tuple[str, ...] = ()
     id_column: str | None = None
     findings: tuple[Finding, ...] = ()
+    subgroups: Mapping[str, Labels] = field(default_factory=dict)
 
     def take(self, rows: Ints) -> "Cohort":
         return replace(
@@ -65,6 +67,9 @@ class Cohort:
             outcome=replace(self.outcome, codes=self.outcome.codes[rows]),
             groups=None if self.groups is None else self.groups[rows],
             ids=tuple(self.ids[row] for row in rows),
+            subgroups={
+                name: replace(own, codes=own.codes[rows]) for name, own in self.subgroups.items()
+            },
         )
 
     def by_id(self) -> "Cohort":

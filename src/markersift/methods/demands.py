@@ -8,6 +8,7 @@ from markersift.arrays import Bools, Ints
 from markersift.cohort.costs import Prices
 
 _SLACK = 1e-9  # prices add up with rounding errors
+_COST_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,30 @@ class Demands:
     budget: float = np.inf
     sensitivity: float | None = None
     specificity: float | None = None
+    max_size: int = 10
+
+    @property
+    def has_rate(self) -> bool:
+        return bool(self.sensitivity or self.specificity)
+
+    def cost_limits(self) -> list[float]:
+        """The limits of the front, from the prices alone.
+
+        The costs of the panels found on all rows would favour the folds that agree with them.
+        """
+        assert self.prices is not None
+        base, extra = (
+            self.prices.cost(self.kept),
+            np.delete(self.prices.extra(self.kept), self.kept),
+        )
+        dearest = np.argsort(-self.prices.extra(self.kept))[: self.max_size]
+        top = min(self.budget, self.prices.cost(self.with_kept(dearest)))
+        if not extra.any() or top <= base:
+            return [top]
+        steps = np.geomspace(min(extra[extra > 0].min(), top - base), top - base, _COST_STEPS)
+        between = (base + float(f"{step:.2g}") for step in steps[1:-1])
+        limits = {base + extra.min(), base + steps[0], *between, top}
+        return sorted({round(float(one), 9) for one in limits if base + extra.min() <= one <= top})
 
     def burden(self, markers: Ints) -> float:
         """What the front is drawn against: the cost or, without prices, the number of markers."""

@@ -7,8 +7,9 @@ import numpy as np
 from markersift.cohort.types import Cohort
 from markersift.methods import learners
 from markersift.methods.base import PanelList, Training, Traits
+from markersift.methods.networks.method import Network
 from markersift.methods.options import MethodOptions
-from markersift.methods.refit import Refits
+from markersift.methods.refit import Refits, baseline_panel
 from markersift.methods.screen import rank_filter
 from markersift.methods.shrunken import forward_order
 
@@ -51,12 +52,16 @@ class Single:
 
 @dataclass(frozen=True)
 class Covariates:
-    """Logistic regression on the covariates alone."""
+    """The covariates alone, by logistic regression or by a network.
+
+    Without the network, a curve in age would be put down to the markers.
+    """
 
     traits = Traits(reference=True)
 
-    def propose(self, training: Training) -> Refits:
-        return Refits(training, [training.demands.kept])
+    def propose(self, training: Training) -> PanelList:
+        curved = Network("evidence", starts=2).fit(training, training.demands.kept)[0]
+        return PanelList(training, [baseline_panel(training), curved])
 
 
 def from_options(name: str, options: MethodOptions, cohort: Cohort) -> Reference:

@@ -1,5 +1,7 @@
 """Applying a saved model to a table of new patients."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -11,11 +13,21 @@ from markersift.cohort.numbers import read_numbers, require_numbers
 from markersift.cohort.options import PredictOptions
 from markersift.cohort.table import Table
 from markersift.errors import InputError, quoted, suggestion
+from markersift.model.predictors import Prediction
 from markersift.model.saved import Arrays, Model, NumericMarker
 from markersift.preprocessing.arrays.normalise import LARGEST_LOG, Quantiles, log_cpm, log_transform
 
 
-def apply_model(model: Model, table: Table, options: PredictOptions) -> pd.DataFrame:
+@dataclass(frozen=True)
+class Applied:
+    values: Floats  # (markers, rows), NaN where missing or unknown
+    prediction: Prediction
+    refused: Bools  # the rows that lack most of the panel
+    notes: list[str]
+    id_place: int | None
+
+
+def apply_model(model: Model, table: Table, options: PredictOptions) -> Applied:
     places = _find_columns(model, table)
     notes: list[list[str]] = [[] for _ in table.positions]
     Missing(table, options.missing)  # which refuses a column that is not there
@@ -44,6 +56,14 @@ def apply_model(model: Model, table: Table, options: PredictOptions) -> pd.DataF
     else:
         id_place = find_id_column(table, model.id_column, set(places.values()))
 
+    return Applied(values, prediction, refused, ["; ".join(own) for own in notes], id_place)
+
+
+def prediction_table(
+    model: Model, table: Table, applied: Applied, prevalence: float | None
+) -> pd.DataFrame:
+    prediction, refused = applied.prediction, applied.refused
+
     def by_class(prefix: str, numbers: Floats | None) -> dict[str, Floats]:
         if numbers is None:
             return {}
@@ -53,12 +73,12 @@ def apply_model(model: Model, table: Table, options: PredictOptions) -> pd.DataF
     labels = np.array(model.classes, object)[prediction.labels]
     predictions = pd.DataFrame(
         {
-            "id": row_ids(table, id_place),
+            "id": row_ids(table, applied.id_place),
             **by_class("p_", prediction.probabilities),
             "predicted": np.where(refused, np.array(None), labels),
-            **_in_population(model, options.prevalence, prediction.probabilities, refused),
+            **_in_population(model, prevalence, prediction.probabilities, refused),
             **by_class("votes_", prediction.votes),
-            "note": ["; ".join(remarks) for remarks in notes],
+            "note": applied.notes,
         }
     )
     predictions.attrs["findings"] = [

@@ -6,6 +6,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 from scipy.spatial.distance import cdist
+from scipy.special import expit, logit
 
 from markersift.arrays import Floats
 from markersift.model.predictors import Equation, Prediction, Probability, decide, linear_scores
@@ -28,7 +29,12 @@ class Learner(Record):
         return decide(self.slope * self.raw_scores(x) + self.shift, self.threshold)
 
     def recalibrated(self, slope: float, shift: Floats) -> Self:
-        update = {"slope": slope * self.slope, "shift": slope * self.shift + shift}
+        update: dict[str, object] = {
+            "slope": slope * self.slope,
+            "shift": slope * self.shift + shift,
+        }
+        if self.threshold:  # which moves with the risks, so that the same patients are called
+            update["threshold"] = float(expit(slope * logit(self.threshold) + shift[1] - shift[0]))
         return self.model_copy(update=update)
 
     def equations(self) -> list[Equation]:

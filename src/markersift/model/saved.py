@@ -36,6 +36,13 @@ class CategoricalMarker(Record):
     kind: Literal["categorical"] = "categorical"
     name: str
     levels: list[str] = Field(min_length=2)  # the reference, then one for each column
+    shares: list[float]  # of each, in the study
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if len(self.shares) != len(self.levels):
+            raise ValueError("the shares do not match the levels")
+        return self
 
 
 Marker = Annotated[NumericMarker | CategoricalMarker, Field(discriminator="kind")]
@@ -60,6 +67,14 @@ class Arrays(Record):
         return self
 
 
+class Development(Record):
+    """What the model's own study found."""
+
+    n_samples: int
+    auc: tuple[float, float, float]  # held out, and its limits
+    apparent_auc: float
+
+
 class Model(Record):
     """A panel that can be applied to new patients. ``markersift.load_model`` reads one."""
 
@@ -68,8 +83,11 @@ class Model(Record):
     method: str
     verdict: Verdict
     chosen_after_validation: bool = False
+    recalibrated: bool = False  # to another cohort
+    development: Development
     outcome: str
     classes: list[str] = Field(min_length=2)  # of two, the second is the positive one
+    labels: dict[str, str | None]  # as the study had them, each with its class or None
     class_shares: Vector  # in the study, which the probabilities refer to
     prevalence: Annotated[float, Field(gt=0, lt=1)] | None  # in the population, if it was stated
     id_column: str | None
@@ -83,6 +101,8 @@ class Model(Record):
         for names in (self.classes, self.marker_names):
             if len(set(names)) < len(names):
                 raise ValueError("a class or a marker is listed twice")
+        if not set(self.labels.values()) <= {*self.classes, None}:
+            raise ValueError("a label is given a class that the model does not have")
         if len(self.class_shares) != len(self.classes) or self.class_shares.min() <= 0:
             raise ValueError("the classes' shares do not match the classes")
         if not self.predictor.fits(len(self.panel().encoding.marker), len(self.classes)):
@@ -124,11 +144,12 @@ class Model(Record):
         """
         from markersift.cohort.options import PredictOptions, checked_options
         from markersift.cohort.read import read_table, without_frame
-        from markersift.model.apply import apply_model
+        from markersift.model.apply import apply_model, prediction_table
 
         options, samples = without_frame(options)
         checked = checked_options(PredictOptions, options)
-        return apply_model(self, read_table(table, self.columns, checked, samples), checked)
+        read = read_table(table, self.columns, checked, samples)
+        return prediction_table(self, read, apply_model(self, read, checked), checked.prevalence)
 
     def save(self, path: str | PathLike[str]) -> None:
         write_file(Path(path), self.to_json().encode())

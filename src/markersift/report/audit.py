@@ -15,7 +15,7 @@ _FIRST_FEW = 10
 _COMMON = ("missing-values", "other-classes")  # their IDs say little
 
 
-def listed(title: str, texts: Iterable[str]) -> list[str]:
+def bullets(title: str, texts: Iterable[str]) -> list[str]:
     wrapper = textwrap.TextWrapper(
         WIDTH, "- ", "  ", break_on_hyphens=False, break_long_words=False
     )
@@ -47,9 +47,9 @@ def audit_text(audit: Audit, *, everything: bool = False) -> str:
         in_full(finding, 10**9 if everything else 8 * (finding.code not in _COMMON))
         for finding in audit.findings
     )
-    lines += listed("To note:", notes)
+    lines += bullets("To note:", notes)
     stops = (f"{stop.message[0].upper()}{stop.message[1:]} [{stop.code}]" for stop in audit.stops)
-    lines += listed("These stop a study:", stops)
+    lines += bullets("These stop a study:", stops)
     if audit.outcome is not None and not audit.stops:
         lines += ["", "Nothing stops a study."]
     return "\n".join(lines)

@@ -6,7 +6,7 @@ import numpy as np
 
 from markersift.exhibits import Cell, Chart, Exhibit, Table, marker_bars
 from markersift.report import words
-from markersift.report.parts import Section
+from markersift.report.parts import Part, Section
 from markersift.study.belief import LARGEST_LOSS, LEAST_CORRELATION
 from markersift.study.results import Results
 
@@ -21,7 +21,7 @@ def belief(results: Results) -> Section:
             f" Their stability index is {selection.stability:.2f}, where 1 means the same panel "
             "every time and 0 a random one. The folds overlap, so new cohorts would agree less."
         )
-    exhibits = [*_panel_markers(results), *_frequencies(results), *_decoys(results)]
+    exhibits: list[Part] = [*_panel_markers(results), *_frequencies(results), *_decoys(results)]
     return Section("Which markers to believe", f"{lead} {words.decoys(results)}", exhibits)
 
 
@@ -30,8 +30,8 @@ def _panel_markers(results: Results) -> Iterator[Table]:
         [
             name,
             results.selection.frequency.get(name, 0.0),
-            "yes" if name in results.decoys.selected else "no",
-            round(own.auc_change_without, 3),
+            "yes" if name in results.decoys.above_all else "no",
+            f"{own.auc_change_without:+.3f}",
             "; ".join(
                 f"{one.marker} (r = {one.correlation:.2f}, AUC {one.auc_change:+.3f}"
                 + ("" if one.cost is None else f", panel cost {one.cost:.12g}")
@@ -51,11 +51,12 @@ def _panel_markers(results: Results) -> Iterator[Table]:
             columns=[
                 "Marker",
                 "Share of outer folds",
-                "Beats the decoys",
-                "AUC without it",
+                "Beats every decoy",
+                "Change in AUC without it",
                 "Substitutes",
             ],
             rows=rows,
+            decimals=2,
         )
 
 
@@ -92,14 +93,14 @@ def _decoys(results: Results) -> Iterator[Table]:
             f"A score is the highest share of {decoys.runs:,} half-samples in which the lasso "
             f"chose it. The best decoy scored {decoys.best_decoy:.2f}. Decoys are not correlated "
             "as markers are, and markers that stand in for each other share their score.",
-            columns=["Marker", "Score", "Beats the decoys", "In the final panel"],
+            columns=["Marker", "Score", "Beats every decoy", "In the final panel"],
             rows=[
                 [
                     name,
                     score,
                     *(
                         "yes" if name in them else "no"
-                        for them in (decoys.selected, results.panel.markers)
+                        for them in (decoys.above_all, results.panel.markers)
                     ),
                 ]
                 for name, score in decoys.scores.items()

@@ -1,6 +1,7 @@
 """Charts to Matplotlib figures and image files."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,8 +12,10 @@ import numpy as np
 from matplotlib import font_manager, style, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as MatplotlibAxis
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
+from markersift.arrays import Floats
 from markersift.exhibits import Axis, Chart, Plot, Series
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
@@ -20,7 +23,8 @@ _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#
 _DASHES = ("-", "-.", ":")
 _GREY = "#777777"
 _WIDE_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Microsoft YaHei", "Arial Unicode MS")
-_WIDTH = 8.0  # inches
+_WIDTH, _NARROW = 8.0, 3.9  # inches
+_DPI = 300
 _LONGEST_LABEL = 40
 
 
@@ -50,6 +54,21 @@ def _house_style() -> Iterator[None]:
         yield
 
 
+class _Displayed(Figure):
+    """Shows itself in a notebook, without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        file = io.BytesIO()
+        with _house_style():
+            self.savefig(file, format="png", dpi=110)
+        return file.getvalue()
+
+
+def figure(chart: Chart) -> Figure:
+    with _house_style():
+        return _draw(chart)
+
+
 def images(chart: Chart, *formats: str) -> dict[str, bytes]:
     """The chart in each format, such as ``"svg"`` and ``"png"``."""
     files = {}
@@ -57,7 +76,7 @@ def images(chart: Chart, *formats: str) -> dict[str, bytes]:
         figure = _draw(chart)
         for kind in formats:
             file = io.BytesIO()
-            figure.savefig(file, format=kind, dpi=200, metadata={"Date": None})
+            figure.savefig(file, format=kind, dpi=_DPI, metadata={"Date": None})
             figure.set_layout_engine("none")  # the layout is settled, and costs half the time
             files[kind] = file.getvalue()
     return files
@@ -66,11 +85,15 @@ def images(chart: Chart, *formats: str) -> dict[str, bytes]:
 def _draw(chart: Chart) -> Figure:
     plots = chart.plots
     listed = max(len(plot.categories) for plot in plots)
-    across = min(len(plots), 2 if listed or len(plots) <= 4 else 3)
+    styles = {series.style for plot in plots for series in plot.series}
+    small = bool(styles & {"box", "stack"})
+    across = min(len(plots), 2 if (listed and not small) or len(plots) == 4 else 3)
     down = -(-len(plots) // across)
     height = 1.1 + 0.22 * listed if listed else {1: 3.6, 2: 3.4, 3: 2.5}[across]
     height *= 1.5 if plots[0].x.scale == "hidden" else 1
-    figure = Figure((_WIDTH, height * down), layout="constrained")
+    if small or "ruler" in styles:
+        height = 0.6 + 0.25 * listed if small else 0.42 * listed
+    figure = _Displayed((_NARROW if chart.narrow else _WIDTH, height * down), layout="constrained")
     for place, plot in enumerate(plots):
         _draw_plot(
             figure.add_subplot(down, across, place + 1), plot, legend=place == 0 or len(plots) <= 2
@@ -88,9 +111,13 @@ def _short(label: str) -> str:
 
 def _draw_plot(axes: Axes, plot: Plot, *, legend: bool) -> None:
     looks = cycle((colour, dash) for dash in _DASHES for colour in _COLOURS)
-    handles = []
+    handles: list[Any] = []
     for series in plot.series:
         colour, dash = (_GREY, "--") if series.style in ("reference", "edges") else next(looks)
+        if series.style in ("box", "stack", "ruler"):
+            _draw_row(axes, series, colour)
+            handles.append(None)
+            continue
         handles.append(_draw_series(axes, series, colour, dash, sideways=bool(plot.categories)))
     if plot.categories:
         axes.set_yticks(range(len(plot.categories)), map(_short, plot.categories))
@@ -98,7 +125,10 @@ def _draw_plot(axes: Axes, plot: Plot, *, legend: bool) -> None:
         axes.tick_params(axis="y", length=0)
     else:
         _set_axis(axes, "x", plot.x)
-    _set_axis(axes, "x" if plot.categories else "y", plot.y)
+    if plot.categories and plot.y.scale == "hidden":
+        axes.set(xticks=[], xlim=plot.y.limits, frame_on=False)
+    else:
+        _set_axis(axes, "x" if plot.categories else "y", plot.y)
     axes.set_title(_short(plot.title))
     named = [
         (handle, _short(s.label)) for handle, s in zip(handles, plot.series, strict=True) if s.label
@@ -111,12 +141,67 @@ def _draw_plot(axes: Axes, plot: Plot, *, legend: bool) -> None:
             "borderaxespad": 0,
         }
         handles, labels = map(list, zip(*named, strict=True))
+        if len(labels) > 6:
+            above = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
         axes.legend(
             handles,
             labels,
             fontsize=8,
-            **(above if plot.categories or plot.x.scale == "hidden" else {}),
+            **(above if plot.categories or plot.x.scale == "hidden" or len(labels) > 6 else {}),
         )
+
+
+def _draw_row(axes: Axes, series: Series, colour: str) -> None:
+    """The styles that lie along a category's row."""
+    x, y = series.x, series.y
+    if series.style == "box" and len(y):
+        axes.plot(y[[0, 4]], [x[0]] * 2, color=colour, linewidth=1.2)
+        axes.barh(x, y[3] - y[1], 0.55, y[1], color=colour, zorder=2)
+        axes.plot(y[2], x[0], "o", color="white", markeredgecolor=colour, markersize=5, zorder=3)
+        axes.use_sticky_edges = False
+        axes.locator_params(axis="x", nbins=4)
+    elif series.style == "stack" and series.low is not None:
+        axes.barh(x, y - series.low, 0.7, series.low, color=to_rgba(colour, 0.3), edgecolor="white")
+        for name, row, low, high in zip(series.names, x, series.low, y, strict=True):
+            if high - low > 0.045 * len(name) + 0.02:
+                axes.text((low + high) / 2, row, name, ha="center", va="center", size=7.5)
+    elif series.style == "ruler" and len(y):
+        axes.plot([y.min(), y.max()], x[:1].repeat(2), color="black", linewidth=0.8)
+        shown = _spaced(y, series.names)
+        axes.vlines(y[list(shown)], x[0] - 0.1, x[0], "black", linewidth=0.8)
+        for k, below in shown.items():
+            place: dict[str, Any] = {
+                "xytext": (0, -3 if below else 5),
+                "va": "top" if below else "bottom",
+            }
+            axes.annotate(
+                _short(series.names[k]),
+                (y[k], x[0]),
+                textcoords="offset points",
+                ha="center",
+                size=7.5,
+                **place,
+            )
+
+
+def _spaced(places: Floats, names: list[str]) -> dict[int, bool]:
+    """The ticks whose names fit on a ruler of length 100, the ends first, and which go below it."""
+    shown: dict[int, bool] = {}
+
+    def fits(k: int, below: bool) -> bool:
+        near = (j for j, side in shown.items() if side == below)
+        return all(
+            abs(places[k] - places[j]) > 0.55 * (len(names[k]) + len(names[j])) + 1 for j in near
+        )
+
+    ends = [int(places.argmin()), int(places.argmax())]
+    numeric = all(re.fullmatch(r"[-\d.,e+]+", name) for name in names)
+    for k in dict.fromkeys([*ends, *range(len(places))]):
+        if fits(k, False):
+            shown[k] = False
+        elif (k in ends or not numeric) and fits(k, True):
+            shown[k] = True
+    return shown
 
 
 def _draw_series(axes: Axes, series: Series, colour: str, dash: str, *, sideways: bool) -> Any:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from markersift.exhibits import Axis, Cell, Chart, Exhibit, Plot, Series, Table
+from markersift.exhibits import Axis, Cell, Chart, Plot, Series, Table
 from markersift.report import words
-from markersift.report.parts import Section, limits
+from markersift.report.parts import Part, Section, limits
 from markersift.study.results import FrontPoint, Results
 from markersift.validation.recommend import MARKER_WORTH
 
@@ -18,7 +18,7 @@ _YARDSTICKS = {
 
 
 def _burdens(points: list[FrontPoint]) -> np.ndarray:
-    return np.array([len(p.markers) if p.cost is None else p.cost for p in points], float)
+    return np.array([len(p.markers) if p.cost is None else p.limit for p in points], float)
 
 
 def _chart(results: Results) -> Chart:
@@ -34,6 +34,9 @@ def _chart(results: Results) -> Chart:
     for name, label in _YARDSTICKS.items():
         if name in results.methods and name != panel.method:
             level = np.full(2, results.methods[name].auc.estimate)
+            label += " (affordable ones)" * (
+                name != "covariates" and results.settings["budget"] is not None
+            )
             series.append(Series(label=label, x=ends, y=level))
     axis = Axis(label="Markers", scale="log" if x.max() > 40 else "count")
     return Chart(
@@ -43,7 +46,9 @@ def _chart(results: Results) -> Chart:
         "procedure, whose choice of size is made again in every fold.",
         plots=[
             Plot(
-                x=axis if panel.cost is None else Axis(label="Cost"),
+                x=axis
+                if panel.cost is None
+                else Axis(label="Limit on the cost", scale="log" if ends[0] > 0 else "linear"),
                 y=Axis(label="Held-out AUC"),
                 series=series,
             )
@@ -57,7 +62,7 @@ def _table(name: str, title: str, points: list[FrontPoint], *, across: bool, fol
 
     def row(point: FrontPoint) -> list[Cell]:
         return [
-            *([f"{point.cost:.12g}"] if priced else []),
+            *([f"{point.limit:.12g}", f"{point.cost:.12g}"] if priced else []),
             len(point.markers),
             *([point.method] if across else []),
             words.marker_list(point.markers, 40),
@@ -65,14 +70,15 @@ def _table(name: str, title: str, points: list[FrontPoint], *, across: bool, fol
             *limits(point.auc),
         ]
 
-    columns = [*["Cost"] * priced, "Size", *["Method"] * across, "Markers", *more]
+    columns = [*["Limit", "Cost"] * priced, "Size", *["Method"] * across, "Markers", *more]
     return Table(
         name=name,
         title=title,
         caption="The markers are those found on all rows. The AUC is that of searching within this "
         f"{'cost' if priced else 'size'}, in the outer folds.",
-        columns=[*columns, "Held-out AUC", "95% from", "to"],
+        columns=[*columns, "Held-out AUC", "from", "to"],
         rows=list(map(row, points)),
+        decimals=2,
         folded=folded,
     )
 
@@ -81,7 +87,7 @@ def front(results: Results) -> Iterator[Section]:
     if not results.front:
         return
     several, hidden = len(results.methods) > 1, results.verdict != "signal"
-    exhibits: list[Exhibit] = [_chart(results)]
+    exhibits: list[Part] = [_chart(results)]
     if several:
         exhibits.append(_table("front", "The front", results.front, across=True, folded=hidden))
     exhibits += [

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from markersift.exhibits import Cell, Chart, Table
-from markersift.report.parts import Section, limits, roc_plot
+from markersift.report.parts import Part, Section, limits, roc_plot
 from markersift.study.results import Results
 
 
@@ -15,8 +15,8 @@ def cut_off_table(results: Results) -> Iterator[Table]:
     ]
     if rows:
         yield Table(
-            name="cut-offs",
-            title="At fixed cut-offs",
+            name="methods-cut-offs",
+            title="Each method at fixed cut-offs",
             caption=f"Held-out patients are called '{results.data.positive}' at a risk of at least "
             "the cut-off. Counts are the mean over the repeats.",
             columns=[
@@ -32,6 +32,7 @@ def cut_off_table(results: Results) -> Iterator[Table]:
             ],
             rows=rows,
             decimals=2,
+            folded=True,
         )
 
 
@@ -43,26 +44,28 @@ def comparison(results: Results) -> Iterator[Section]:
         title="Each method alone",
         caption="On the same folds. The best of these figures is itself a little too good, which "
         "is why the headline is that of the whole procedure.",
-        columns=["Method", "AUC", "95% from", "to", "Apparent", "Markers", "Share of folds won"],
+        columns=["Method", "AUC", "from", "to", "Apparent", "Markers", "Share of folds won"],
         rows=[
             [name, *limits(own.auc), own.auc.apparent, len(own.markers), own.chosen]
             for name, own in results.methods.items()
         ],
+        decimals=2,
     )
     curves = Chart(
         name="methods-roc",
         title="Their ROC curves",
         caption="The mean over the outer folds"
         + ("." if results.data.positive else " and the classes."),
-        plots=[roc_plot("", {name: own.roc for name, own in results.methods.items()})],
+        plots=[roc_plot({name: own.roc for name, own in results.methods.items()})],
     )
     paired = Table(
         name="differences",
         title="Paired differences in AUC",
         caption="Both methods are scored on the same resampled patients. An interval that holds 0 "
         "leaves open which is better. Whether their own intervals overlap is no test.",
-        columns=["Method", "Less", "Difference", "95% from", "to"],
+        columns=["Method", "Less", "Difference", "from", "to"],
         rows=[[one.first, one.second, *limits(one)] for one in results.differences],
+        folded=bool(results.contenders),
     )
     by_loss = (
         "Within each training set, the method with the least log-loss in inner folds was chosen. "
@@ -78,10 +81,12 @@ def comparison(results: Results) -> Iterator[Section]:
 
 def insides(results: Results) -> Iterator[Section]:
     for name, own in results.methods.items():
-        exhibits = [one.model_copy(update={"name": f"{name}-{one.name}"}) for one in own.exhibits]
+        exhibits: list[Part] = [
+            one.model_copy(update={"name": f"{name}-{one.name}"}) for one in own.exhibits
+        ]
         lead = (
             "Fitted to all rows, to show how the method works here. Nothing below is an estimate."
         )
         if exhibits:
-            folded = name not in (results.panel.method, *results.settings["method"])
+            folded = name not in results.settings["method"] or results.verdict != "signal"
             yield Section(f"Inside the method: {name}", lead, exhibits, folded)

@@ -1,38 +1,65 @@
 """Pieces that several sections of the report use."""
 
+import re
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
-from markersift.exhibits import Axis, Cell, Exhibit, Plot, Series
-from markersift.validation.performance import Estimate, Roc
+from markersift.exhibits import Axis, Cell, Chart, Plot, Series, Table
+from markersift.validation.intervals import Estimate
+from markersift.validation.performance import Roc
+
+
+@dataclass(frozen=True)
+class Block:
+    """A part of the page that is neither a table nor a chart. The template has one macro a kind."""
+
+    kind: Literal["text", "flow", "findings", "equation", "calculator", "slider", "references"]
+    title: str
+    content: Any
+    caption: str = ""
+
+
+Part = Table | Chart | Block
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     lead: str
-    exhibits: list[Exhibit]
+    parts: list[Part]
     folded: bool = False  # opens on a click
+
+    @property
+    def anchor(self) -> str:
+        return re.sub(r"\W+", "-", self.title.casefold())
 
 
 def limits(value: Estimate | None) -> list[Cell]:
+    """Under the headings NAME, "from" and "to", the page shows these as one cell."""
     return [None] * 3 if value is None else [value.estimate, value.low, value.high]
 
 
-def unit_square(title: str, x: str, y: str, diagonal: str, series: list[Series]) -> Plot:
-    ends, reach = np.array([0.0, 1.0]), (-0.02, 1.02)
-    series = [*series, Series(label=diagonal, style="reference", x=ends, y=ends)]
-    return Plot(
-        title=title, x=Axis(label=x, limits=reach), y=Axis(label=y, limits=reach), series=series
-    )
+def number(value: float) -> str:
+    """A measurement, without an exponent where it can do without."""
+    return f"{value:,.6g}" if 1e-4 <= abs(value) < 1e6 or value == 0 else f"{value:.3g}"
 
 
-def roc_plot(title: str, curves: dict[str, Roc]) -> Plot:
+def unit_square(x: str, y: str, series: list[Series]) -> Plot:
+    reach = (-0.02, 1.02)
+    return Plot(x=Axis(label=x, limits=reach), y=Axis(label=y, limits=reach), series=series)
+
+
+def diagonal(label: str) -> Series:
+    return Series(label=label, style="reference", x=np.array([0.0, 1.0]), y=np.array([0.0, 1.0]))
+
+
+def roc_plot(curves: dict[str, Roc]) -> Plot:
     series = [
         Series(
             label=label, x=np.append(0, roc.false_positive_rate), y=np.append(0, roc.sensitivity)
         )
         for label, roc in curves.items()
     ]
-    return unit_square(title, "1 \N{MINUS SIGN} specificity", "Sensitivity", "Chance", series)
+    return unit_square("1 \N{MINUS SIGN} specificity", "Sensitivity", [*series, diagonal("Chance")])

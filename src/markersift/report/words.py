@@ -3,9 +3,18 @@
 import textwrap
 
 from markersift.errors import counted
-from markersift.report.audit import WIDTH, in_full, listed
-from markersift.study.results import Results
-from markersift.validation.performance import Estimate
+from markersift.findings import Finding
+from markersift.report.audit import WIDTH, bullets, in_full
+from markersift.study.external.run import ValidationResults
+from markersift.study.results import Evaluation, Results
+from markersift.validation.intervals import Estimate
+
+_GRAVEST = (
+    *("own-cohort", "confounded-batch", "sample-totals", "near-outcome", "separation"),
+    *("outside-range", "informative-missingness", "censoring", "no-prediction", "suspect-code"),
+    *("operating-point", "stores-rows", "few-events", "marker-shift", "small-cohort"),
+    *("unmatched-ids", "duplicate-rows", "positive-class"),
+)
 
 
 def span(value: Estimate, style: str = ".2f") -> str:
@@ -21,53 +30,125 @@ def marker_list(names: list[str], most: int) -> str:
     return (", ".join(names[:most]) or "no markers") + more
 
 
-def cohort_line(results: Results) -> str:
+def listed(items: list[str]) -> str:
+    return " and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
+
+
+def cohort_line(results: Evaluation) -> str:
     data = results.data
     size = counted(data.n_patients, "patient")
     if data.n_patients < data.n_samples:
         size = f"{counted(data.n_samples, 'row')} in {counted(data.n_patients, 'group')}"
     classes = ", ".join(f"{label}: {count:,}" for label, count in data.classes.items())
-    return f"{size} ({classes}) and {counted(data.n_markers, 'candidate marker')}."
+    markers = (
+        f" and {counted(data.n_markers, 'candidate marker')}"
+        if isinstance(results, Results)
+        else ""
+    )
+    return f"{size} ({classes}){markers}."
 
 
-def headline(results: Results) -> str:
+def headline(results: Evaluation) -> str:
+    size, target = (
+        counted(len(results.panel.markers), "marker"),
+        results.data.positive or results.data.outcome,
+    )
+    if isinstance(results, ValidationResults):
+        if results.own_cohort:
+            return "This is the model's own cohort, and so no validation"
+        if results.verdict == "signal":
+            return f"In this cohort, the panel of {size} predicts '{target}' better than chance"
+        return "No signal was shown in this cohort"
     if results.verdict != "signal":
         return "No signal was shown"
-    size = len(results.panel.markers)
-    target = results.data.positive or results.data.outcome
-    return f"A panel of {counted(size, 'marker')} predicts '{target}' better than chance"
+    if (
+        isinstance(results, Results)
+        and results.added_value
+        and set(results.panel.markers) <= set(results.added_value.covariates)
+    ):
+        return f"The covariates predict '{target}' better than chance, and no marker was added"
+    return f"A panel of {size} predicts '{target}' better than chance"
 
 
-def meaning(results: Results) -> str:
+def meaning(results: Evaluation) -> str:
     auc = results.performance.auc
     kind = "AUC" if results.data.positive else "mean AUC over pairs of classes"
-    estimate = (
-        f"On patients that the search had not seen, the {kind} was {auc.estimate:.2f} (95% "
-        f"interval {span(auc)}), where 0.5 is chance and 1 is perfect."
+    where = "On patients that the search had not seen" if isinstance(results, Results) else "Here"
+    text = (
+        f"{where}, the {kind} was {auc.estimate:.2f} (95% interval {span(auc)}), where 0.5 is "
+        "chance and 1 is perfect."
     )
-    if results.verdict == "signal":
-        return estimate
+    if isinstance(results, ValidationResults):
+        text += " In the model's own study it was {:.2f} ({:.2f} to {:.2f}).".format(
+            *results.development.auc
+        )
+    if auc.low > 0.5:
+        return text
     return (
-        f"{estimate} The interval does not lie above chance, so this cohort gives no grounds to "
+        f"{text} The interval does not lie above chance, so this cohort gives no grounds to "
         f"trust a panel. It does not rule out an AUC as high as {auc.high:.2f}."
     )
 
 
 def apparent(results: Results) -> str:
-    auc = results.performance.auc.apparent
+    auc = results.performance.auc
     return (
-        f"On the patients that it was fitted to, the search's pick scores {auc:.2f}. That apparent "
-        "AUC includes what the search learned by heart: do not quote it alone."
+        f"On the patients that it was fitted to, the search's pick scores {auc.apparent:.2f}, "
+        f"against {auc.estimate:.2f} held out. That apparent AUC includes what the search learned "
+        "by heart: do not quote it alone."
     )
 
 
-def rates_are(results: Results) -> str:
+def to_watch(results: Evaluation) -> list[Finding]:
+    """The findings that bear on the result, the gravest first."""
+    grave = (finding for finding in results.findings if finding.code in _GRAVEST)
+    return sorted(grave, key=lambda finding: _GRAVEST.index(finding.code))
+
+
+def missing(results: ValidationResults) -> str:
+    shares = sorted(results.missing.items(), key=lambda one: -one[1])
+    gaps = [f"{name} {max(share, 0.01):.0%}" for name, share in shares if share]
+    if not gaps:
+        return "Every marker of the panel was measured in every patient."
+    rest = ", and nothing of the other markers" if len(gaps) < len(shares) else ""
+    return f"Missing in this cohort: {marker_list(gaps, 12)}{rest}."
+
+
+def calibration(results: Evaluation) -> str | None:
+    own = (
+        results.performance.classes.get(results.data.positive or "")
+        if results.data.positive
+        else None
+    )
+    if own is None or own.calibration.slope is None:
+        return None
+    return (
+        f"The calibration slope was {own.calibration.slope:.2f} (1 is ideal), and the intercept "
+        f"{own.calibration.intercept:.2f} (0 is ideal)."
+    )
+
+
+def comparison(results: ValidationResults) -> str | None:
+    if (rival := results.comparison) is None:
+        return None
+    gap = rival.difference
+    how = (
+        "better than"
+        if gap.low > 0
+        else "worse than"
+        if gap.high < 0
+        else "not shown to differ from"
+    )
+    return f"The model is {how} '{rival.name}': the difference in AUC is {with_span(gap, '+.3f')}."
+
+
+def rates_are(results: Evaluation) -> str:
     return (
         f"for '{results.data.positive}'" if results.data.positive else "averaged over the classes"
     )
 
 
-def permutation(results: Results) -> str | None:
+def permutation(results: Evaluation) -> str | None:
     test = results.performance.permutation
     if test is None:
         return None
@@ -77,13 +158,15 @@ def permutation(results: Results) -> str | None:
     )
 
 
-def cost(results: Results) -> str:
+def cost(results: Evaluation) -> str:
     return "" if results.panel.cost is None else f" It costs {results.panel.cost:.12g}."
 
 
-def operating_point(results: Results) -> str | None:
+def operating_point(results: Evaluation) -> str | None:
     if (point := results.operating_point) is None:
         return None
+    if point.rule == "saved":
+        return "The threshold is the one that was saved with the model."
     if point.required is None:
         return "The threshold makes the sum of sensitivity and specificity largest (Youden)."
     reached = getattr(results.performance, point.rule)
@@ -93,7 +176,7 @@ def operating_point(results: Results) -> str | None:
     )
 
 
-def population(results: Results) -> str | None:
+def population(results: Evaluation) -> str | None:
     values = results.operating_point and results.operating_point.in_population
     if not (values and values.positive and values.negative):
         return None
@@ -107,6 +190,8 @@ def population(results: Results) -> str | None:
 def added_value(results: Results) -> str | None:
     if (added := results.added_value) is None:
         return None
+    if not added.auc_gain.high - added.auc_gain.low:
+        return f"No fold found a marker worth adding to {marker_list(added.covariates, 8)}."
     shown = "add" if added.auc_gain.low > 0 else "were not shown to add anything"
     return (
         f"The markers {shown} to {marker_list(added.covariates, 8)}, which alone give an AUC of "
@@ -116,38 +201,46 @@ def added_value(results: Results) -> str | None:
 
 
 def decoys(results: Results) -> str:
-    found = results.decoys
-    if found.false_discovery_proportion is None or found.false_discovery_proportion >= 1:
-        return "No marker was shown to beat shuffled decoys."
-    return (
-        f"Against shuffled decoys, {counted(len(found.selected), 'marker')} stood out "
-        f"({marker_list(found.selected, 10)}), of which an estimated "
-        f"{found.false_discovery_proportion:.0%} are false. That estimate is never below one of "
-        "them."
-    )
+    found, text = results.decoys, "No marker beat every one of the shuffled decoys."
+    if found.above_all:
+        text = (
+            f"{counted(len(found.above_all), 'marker')} beat every one of the shuffled decoys "
+            f"({marker_list(found.above_all, 10)}); on pure noise, about one does."
+        )
+    if (share := found.false_discovery_proportion) is not None and share <= 0.5:
+        text += (
+            f" Of the {len(found.selected):,} with the best scores, an estimated {share:.0%} are "
+            "false discoveries. That estimate is rough, and never below one of them."
+        )
+    return text
 
 
-def summary(results: Results) -> str:
-    panel, performance, point = results.panel, results.performance, results.operating_point
+def summary(results: Results | ValidationResults) -> str:
+    performance, point = results.performance, results.operating_point
     paragraphs: list[str | None] = [f"{headline(results)}. {meaning(results)}", ""]
+    if isinstance(results, ValidationResults):
+        paragraphs[:0] = [missing(results), ""]
     if results.verdict == "signal":
         paragraphs += [
-            f"Panel ({panel.method}): {marker_list(panel.markers, 15)}.{cost(results)}",
+            f"Panel ({results.panel.method}): "
+            f"{marker_list(results.panel.markers, 15)}.{cost(results)}",
             f"Sensitivity {with_span(performance.sensitivity, '.0%')} and specificity "
             f"{with_span(performance.specificity, '.0%')}, {rates_are(results)}.",
             operating_point(results) if point and point.required else None,
             population(results),
         ]
-    paragraphs.append(added_value(results))
-    paragraphs += [apparent(results), permutation(results), f"Cohort: {cohort_line(results)}"]
-    if results.left_out:
-        paragraphs.append(
-            f"Compared: {', '.join(results.methods)}. The report says why other methods were left "
-            "out."
-        )
+    if isinstance(results, ValidationResults):
+        paragraphs += [calibration(results), comparison(results)]
+    else:
+        paragraphs += [added_value(results), apparent(results), permutation(results)]
+        if results.left_out:
+            paragraphs.append(
+                f"Compared: {', '.join(results.methods)}. The report says why others were left out."
+            )
+    paragraphs.append(f"Cohort: {cohort_line(results)}")
     lines = [
         textwrap.fill(text, WIDTH, break_on_hyphens=False)
         for text in paragraphs
         if text is not None
     ]
-    return "\n".join(lines + listed("To note:", map(in_full, results.findings)))
+    return "\n".join(lines + bullets("To note:", map(in_full, results.findings)))

@@ -1,7 +1,9 @@
 """How well predicted risks match what happened."""
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.special import logit, softmax
+from scipy.special import expit, logit, softmax
 
 from markersift.arrays import Bools, Floats, Ints
 from markersift.kernels.logistic import matching_shift, ridge_fit
@@ -25,17 +27,33 @@ def squared_errors(y: Ints, probabilities: Floats) -> Floats:
     return errors / 2 if n_classes == 2 else errors
 
 
-def slope_and_intercept(positive: Bools, risks: Floats) -> tuple[float | None, float]:
-    """The slope b of y ~ a + b logit(risk), and a with b held at 1. Ideally 1 and 0.
+class Line(NamedTuple):
+    """With z the logit of the risk: y ~ joint_intercept + slope z, and y ~ intercept + z."""
 
-    The slope is None if it has no finite value: the risks are equal, or separate the classes.
-    """
+    slope: float | None  # None if it is not finite: the risks are equal, or separate the classes
+    intercept: float
+    joint_intercept: float | None
+    slope_error: float  # Wald's, for independent rows
+    intercept_error: float
+
+
+def calibration_line(positive: Bools, risks: Floats) -> Line:
     z, y = logit(np.clip(risks, _CLIP, 1 - _CLIP)), positive.astype(np.float64)
     intercept = matching_shift(z, y)
+    error = float(1 / np.sqrt((expit(z + intercept) * expit(-z - intercept)).sum()))
     if z[positive].min() >= z[~positive].max() or z[positive].max() <= z[~positive].min():
-        return None, intercept
-    coef, _, _ = ridge_fit(np.vstack([np.ones(len(z)), (z - z.mean()) / z.std()]), y, 0.0)
-    return float(coef[1] / z.std()), intercept
+        return Line(None, intercept, None, np.inf, error)
+    x = np.vstack([np.ones(len(z)), (z - z.mean()) / z.std()])
+    coef, scores, _ = ridge_fit(x, y, 0.0)
+    variance = np.linalg.pinv(x * (expit(scores) * expit(-scores)) @ x.T)[1, 1]
+    slope = float(coef[1] / z.std())
+    return Line(
+        slope,
+        intercept,
+        float(coef[0] - slope * z.mean()),
+        float(np.sqrt(variance) / z.std()),
+        error,
+    )
 
 
 def calibration_curve(positive: Bools, risks: Floats, n_bins: int) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from markersift.arrays import Floats, Ints
 
 
 def _ranks_in_fold(scores: Floats, fold: Ints) -> Floats:
-    """How many of the fold's other rows each row beats, ties counting half. Scores are 0 to 1."""
+    """How many of the fold's other rows each row beats, ties counting half."""
     sizes = np.bincount(fold)
     # Ranked first, so that adding the fold rounds no two scores into one.
     spread = rankdata(scores, axis=-1) + (len(fold) + 1) * fold

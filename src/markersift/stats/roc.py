@@ -93,6 +93,13 @@ def sensitivity_at(positive: Bools, scores: Floats, false_positive_rates: Floats
     return np.interp(false_positive_rates + 1e-12, x, y)
 
 
+def precision_at(positive: Bools, scores: Floats, sensitivities: Floats) -> Floats:
+    """The share of right positive calls, at the highest threshold that reaches each sensitivity."""
+    positives, negatives, _, _ = _counts_up_to(positive, -scores)
+    at = np.searchsorted(positives, np.maximum(sensitivities * positives[-1] - 1e-9, 0.5))
+    return positives[at] / (positives[at] + negatives[at])
+
+
 def auc_score_interval(
     estimate: float, n_positive: float, n_negative: float
 ) -> tuple[float, float]:

@@ -20,6 +20,7 @@ class Decoys(Record):
     threshold: float
     false_discovery_proportion: float | None  # estimated; None if no marker passes
     selected: list[str]
+    above_all: list[str]  # the markers that score above every decoy
     scores: dict[str, float]  # of the best markers and of the panel's, falling
     best_decoy: float
     curve: Vector  # the estimate at each threshold 0, 0.01, ... 0.99
@@ -50,6 +51,7 @@ def against_decoys(training: Training, panel: Panel, runs: int) -> Decoys:
         threshold=scores.cut.threshold,
         false_discovery_proportion=scores.cut.estimate if len(scores.selected) else None,
         selected=[names[j] for j in scores.selected],
+        above_all=[names[j] for j in order if scores.real[j] > scores.decoys.max()],
         scores={names[j]: scores.real[j] for j in shown},
         best_decoy=scores.decoys.max(),
         curve=scores.cut.curve,

@@ -14,7 +14,7 @@ from markersift.findings import Finding
 from markersift.preprocessing.arrays.normalise import LARGEST_LOG, log_cpm
 
 _FEWEST_GENES = 500
-_NO_GENE = re.compile(r"(?i)age( .*|_.*)?|sex|gender|bmi|stage|grade|weight|height")
+NO_GENE = re.compile(r"(?i)age( .*|_.*)?|sex|gender|bmi|stage|grade|weight|height")
 _TALLY = re.compile(r"__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:totals?|sum)")
 
 
@@ -26,7 +26,7 @@ def count_genes(markers: Markers, numeric: Ints, declared: bool | None) -> Ints 
     # Programs that share reads between genes give some fractions, but scaled values are all so.
     if not declared and not (_like_reads(some) and np.mean(some[some > 0] % 1 == 0) > 0.3):
         return None
-    genes = numeric[[not _NO_GENE.fullmatch(markers.names[j]) for j in numeric]]
+    genes = numeric[[not NO_GENE.fullmatch(markers.names[j]) for j in numeric]]
     if declared:
         return genes
     values = markers.values[genes]

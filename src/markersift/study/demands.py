@@ -12,21 +12,38 @@ from markersift.cohort.types import Cohort
 from markersift.errors import InputError, counted, quoted, suggestion
 from markersift.findings import Finding
 from markersift.methods.demands import Demands
+from markersift.preprocessing.arrays.steps import ArraySteps
+from markersift.preprocessing.design import Design
+from markersift.stats.firth import full_rank_design
 from markersift.stats.splits import patients_per_class
 from markersift.study.settings import Settings
 
 
-def demands_of(settings: Settings, cohort: Cohort, columns: Collection[str]) -> Demands:
+def demands_of(
+    settings: Settings, cohort: Cohort, columns: Collection[str], steps: ArraySteps | None
+) -> Demands:
     """``columns`` are all those of the table, markers or not."""
     names, kept = cohort.markers.names, _kept(settings, cohort, columns)
     _check_operating_point(settings, cohort)
     if settings.costs is None and settings.budget is not None:
         raise InputError("--budget needs the markers' prices. Give them with --costs.")
+    if settings.costs is not None and steps and (steps.counts or steps.quantiles is not None):
+        raise InputError(
+            "A model that normalises whole samples needs every gene measured, so --costs would not "
+            "give its cost. Normalise the values beforehand, or leave out the quantile step."
+        )
     prices = None
     if settings.costs is not None:
         prices = read_prices(Path(settings.costs), names, columns, set(kept.tolist()))
     budget = np.inf if settings.budget is None else settings.budget
-    demands = Demands(kept, prices, budget, settings.sensitivity, settings.specificity)
+    demands = Demands(
+        kept,
+        prices,
+        budget,
+        settings.sensitivity,
+        settings.specificity,
+        settings.cap(len(cohort.outcome.classes)),
+    )
     if prices is not None:
         costs = prices.cost(kept) + prices.extra(kept)
         costs[kept] = np.inf
@@ -55,7 +72,14 @@ def _kept(settings: Settings, cohort: Cohort, columns: Collection[str]) -> Ints:
             f"--max-size {settings.max_size} counts the {counted(len(kept), 'covariate')} of "
             "--keep, and so leaves no room for a marker. Raise it."
         )
-    return np.array(sorted(kept), np.int64)
+    markers = np.array(sorted(kept), np.int64)
+    if len(markers) > 1:
+        design = Design(cohort.markers.take(markers), np.arange(len(cohort.ids)))
+        used = full_rank_design(design.x[:, : len(cohort.ids)].T.astype(np.float64))[1]
+        if not used.all():
+            name = design.markers.names[design.marker[used.argmin()]]
+            raise InputError(f"--keep: '{name}' follows from the other covariates. Leave it out.")
+    return markers
 
 
 def _check_operating_point(settings: Settings, cohort: Cohort) -> None:

@@ -22,7 +22,13 @@ from markersift.findings import Finding
 from markersift.preprocessing.arrays import quality
 from markersift.preprocessing.arrays.normalise import LARGEST_LOG, Quantiles, log_transform
 from markersift.preprocessing.arrays.steps import ArraySteps, Prepared
-from markersift.study.counts import count_genes, per_million, uneven_totals, without_tallies
+from markersift.study.counts import (
+    NO_GENE,
+    count_genes,
+    per_million,
+    uneven_totals,
+    without_tallies,
+)
 from markersift.study.settings import Settings
 
 _FEWEST_PROBES = 100
@@ -48,9 +54,8 @@ def set_up_arrays(table: Table, cohort: Cohort, settings: Settings) -> Arrays:
     markers = cohort.markers
     others = {table.names[table.find(name, "--covariates")] for name in settings.covariates}
     others.update(table.names[: table.described])
-    others.update(
-        table.names[k] for name in settings.keep if (k := table.look_up(name)) is not None
-    )
+    kept = (table.names[k] for name in settings.keep if (k := table.look_up(name)) is not None)
+    others.update(filter(NO_GENE.fullmatch, kept))
     probes = np.flatnonzero(
         [n not in others and j not in markers.levels for j, n in enumerate(markers.names)]
     )

@@ -11,13 +11,23 @@ from markersift.errors import quoted
 from markersift.findings import Finding
 from markersift.model.panel import Panel
 from markersift.model.predictors import Equation
-from markersift.model.saved import Arrays, CategoricalMarker, Marker, Model, NumericMarker, Verdict
+from markersift.model.saved import (
+    Arrays,
+    CategoricalMarker,
+    Development,
+    Marker,
+    Model,
+    NumericMarker,
+    Verdict,
+)
 from markersift.stats.firth import FirthFit
+from markersift.stats.roc import class_auc
+from markersift.stats.rounding import coarse
 from markersift.stats.splits import patient_weights
 from markersift.study import expression
 from markersift.study.results import MOST_ODDS_RATIOS, OddsRatio
 from markersift.study.settings import Settings
-from markersift.validation.performance import Estimate
+from markersift.validation.intervals import Estimate
 from markersift.validation.procedure import Fitted, Procedure
 
 _MOST_REFITTED = 30  # columns; profile intervals cost the fourth power of their number
@@ -25,6 +35,14 @@ _MOST_REFITTED = 30  # columns; profile intervals cost the fourth power of their
 
 def _columns(cohort: Cohort, panel: Panel) -> Floats:
     return panel.encoding.apply(cohort.markers.values, np.arange(len(cohort.outcome.codes)))
+
+
+def apparent_auc(cohort: Cohort, panel: Panel) -> float:
+    return float(
+        class_auc(
+            cohort.outcome.codes, panel.predictor.predict(_columns(cohort, panel)).probabilities
+        )
+    )
 
 
 def usual_range(values: Floats) -> tuple[float, float]:
@@ -51,6 +69,7 @@ def portable_model(
     given: expression.Arrays,
     verdict: Verdict,
     settings: Settings,
+    auc: Estimate,
 ) -> Model:
     cohort, source = fitted.prepared.cohort, fitted.prepared.source
     columns, steps = given.cohort.markers.names, given.steps  # as the table has them
@@ -64,7 +83,9 @@ def portable_model(
             codes = (fill, *encoding.level[first : first + width])
             markers.append(
                 CategoricalMarker(
-                    name=name, levels=[cohort.markers.levels[j][int(k)] for k in codes]
+                    name=name,
+                    levels=[cohort.markers.levels[j][int(k)] for k in codes],
+                    shares=[np.mean(values[np.isin(values, codes)] == k) for k in codes],
                 )
             )
         else:
@@ -74,7 +95,7 @@ def portable_model(
                     name=name,
                     probe=probe,
                     unit=cohort.markers.units.get(name),
-                    fill=fill,
+                    fill=coarse(fill, np.nanstd(values) / 10),
                     usual=usual_range(values),
                     mean=np.nanmean(values),
                     sd=np.nanstd(values),
@@ -98,7 +119,13 @@ def portable_model(
         markersift=__version__,
         method=method,
         verdict=verdict,
+        development=Development(
+            n_samples=len(cohort.ids),
+            auc=(auc.estimate, auc.low, auc.high),
+            apparent_auc=apparent_auc(cohort, panel),
+        ),
         outcome=cohort.outcome.name,
+        labels=dict(cohort.outcome.labels),
         classes=list(cohort.outcome.classes),
         class_shares=np.bincount(cohort.outcome.codes) / len(cohort.outcome.codes),
         prevalence=settings.prevalence,

@@ -8,12 +8,13 @@ from markersift.methods.base import Description
 from markersift.methods.registry import COVARIATES
 from markersift.model.panel import Panel
 from markersift.stats.calibration import squared_errors
-from markersift.stats.roc import class_auc
+from markersift.study.final import apparent_auc
 from markersift.study.results import AddedValue, Contender, FrontPoint, MethodResult
 from markersift.validation.comparison import cut_offs
 from markersift.validation.contest import Choice
+from markersift.validation.intervals import Bootstrap
 from markersift.validation.nested import HeldOut, Nested
-from markersift.validation.performance import AucEstimate, Bootstrap, mean_roc
+from markersift.validation.performance import AucEstimate, mean_roc, shown_classes
 from markersift.validation.procedure import Fitted
 
 
@@ -36,10 +37,8 @@ class Summaries:
         return None if prices is None else prices.cost(panel.markers)
 
     def auc(self, held_out: HeldOut, panel: Panel) -> AucEstimate:
-        y = self._cohort.outcome.codes
-        risks = panel.predict(self._cohort.markers.values, np.arange(len(y))).probabilities
         return AucEstimate(
-            **dict(self._bootstrap.auc(held_out)), apparent=float(class_auc(y, risks))
+            **dict(self._bootstrap.auc(held_out)), apparent=apparent_auc(self._cohort, panel)
         )
 
     def _front(self, name: str | None, within: Callable[[float], Choice]) -> list[FrontPoint]:
@@ -47,7 +46,8 @@ class Summaries:
         for limit, held_out in self._nested.fronts.get(name, {}).items():
             choice = within(limit)
             panel = self._fitted.contest.panel(choice)
-            if all(self._names(panel) != point.markers for point in points):
+            new = all(self._names(panel) != point.markers for point in points)
+            if len(panel.markers) and (new or self.cost(panel) is not None):
                 point = FrontPoint(
                     limit=limit,
                     method=choice.method,
@@ -71,7 +71,7 @@ class Summaries:
             cost=self.cost(tuned.panel),
             reference=reference,
             chosen=nested.winners.count(name) / len(nested.winners),
-            roc=mean_roc(y, held_out, [1] if y.max() == 1 else list(range(y.max() + 1))),
+            roc=mean_roc(y, held_out, shown_classes(y)),
             cut_offs=list(cut_offs(y, held_out)),
             front=self._front(name, lambda limit: Choice(name, tuned.setting_within(limit))),
             facts=description.facts,

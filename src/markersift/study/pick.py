@@ -32,8 +32,14 @@ def find_point(
             )
         points, whose = results.methods[method].front, f"the front of {method}"
     option, wanted = ("size", size) if cost is None else ("cost", cost)
-    figures = [len(point.markers) if cost is None else point.cost for point in points]
+    figures = [
+        len(point.markers) if cost is None else None if point.cost is None else point.limit
+        for point in points
+    ]
     found = [point for point, figure in zip(points, figures, strict=True) if figure == wanted]
+    found = found or [
+        point for point in reversed(points) if cost is not None and point.cost == cost
+    ]
     if not found:
         known = quoted(
             (f"{one:.12g}" for one in sorted({f for f in figures if f is not None})), 30
@@ -60,7 +66,13 @@ def refit_point(
     signal = results.verdict == "signal" and point.auc.low > 0.5
     panel = fitted.methods[point.method].within(point.limit)
     model = final.portable_model(
-        fitted, point.method, panel, study.arrays, "signal" if signal else "not_shown", settings
+        fitted,
+        point.method,
+        panel,
+        study.arrays,
+        "signal" if signal else "not_shown",
+        settings,
+        point.auc,
     )
     if model.marker_names != point.markers:
         raise InputError(

@@ -1,26 +1,36 @@
 """``results.json``: everything the report shows, and nothing about any one patient."""
 
+import platform
 from dataclasses import dataclass
+from importlib.metadata import version
 from typing import Any, Literal
 
+import numpy as np
+
+from markersift._version import __version__
 from markersift.cohort.types import Cohort
 from markersift.exhibits import Cell, Exhibit
 from markersift.findings import Finding
 from markersift.model.saved import Model, Verdict
 from markersift.schema import Record
 from markersift.study.belief import Decoys, Replacements
+from markersift.study.description import MarkerSummary
 from markersift.validation.comparison import CutOff, Difference
+from markersift.validation.intervals import Estimate
 from markersift.validation.nested import HeldOut
 from markersift.validation.operating import OperatingPoint
-from markersift.validation.performance import AucEstimate, Estimate, Performance, Roc
+from markersift.validation.performance import AucEstimate, Performance, Roc
+from markersift.validation.subgroups import Subgroup
 
 MOST_ODDS_RATIOS = 40  # of one equation: the largest
+_MOST_SHOWN, _LARGEST_SHOWN = 60, 1_000_000  # markers and characters, of a model in the report
 
 
 class Data(Record):
     file: str | None
     sha256: str
     outcome: str
+    left_out: dict[str, int]  # rows, by reason
     n_samples: int
     n_patients: int  # fewer than n_samples where rows are grouped
     n_markers: int
@@ -102,13 +112,25 @@ class Selection(Record):
     stability: float | None
 
 
-class Results(Record):
+class Evaluation(Record):
+    """What a study and an external validation both have."""
+
     format: Literal[1]
     verdict: Verdict
     data: Data
+    baseline: list[MarkerSummary]
     panel: PanelSummary
+    model: Model | None  # for the equation and the calculator, unless it is large or holds rows
     performance: Performance
     operating_point: OperatingPoint | None
+    subgroups: list[Subgroup]
+    findings: list[Finding]
+    settings: dict[str, Any]
+    versions: dict[str, str]
+
+
+class Results(Evaluation):
+    kind: Literal["study"] = "study"
     added_value: AddedValue | None
     front: list[FrontPoint]  # across all methods
     contenders: list[Contender]
@@ -119,9 +141,23 @@ class Results(Record):
     decoys: Decoys
     replacements: dict[str, Replacements]
     preprocessing: list[Exhibit]
-    findings: list[Finding]
-    settings: dict[str, Any]
-    versions: dict[str, str]
+
+
+def shown_model(model: Model) -> Model | None:
+    """Of whole arrays it keeps only that they are needed."""
+    if hasattr(model.predictor, "rows") or len(model.markers) > _MOST_SHOWN:
+        return None
+    if model.arrays is not None and model.arrays.whole:
+        reference = None if model.arrays.reference is None else np.zeros(0)
+        arrays = model.arrays.model_copy(update={"probes": [], "reference": reference})
+        model = model.model_copy(update={"arrays": arrays})
+    return model if len(model.model_dump_json()) <= _LARGEST_SHOWN else None
+
+
+def versions() -> dict[str, str]:
+    packages = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
+    found = {package: version(package) for package in packages}
+    return {"markersift": __version__, "python": platform.python_version(), **found}
 
 
 @dataclass(frozen=True)

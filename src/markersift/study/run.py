@@ -1,16 +1,15 @@
 """One study from start to end: fit to all rows, validate, and gather the results."""
 
-import platform
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from markersift._version import __version__
+from markersift.cohort.labels import match_label
 from markersift.cohort.read import Source
 from markersift.cohort.types import Cohort
+from markersift.errors import InputError
 from markersift.findings import Finding
 from markersift.methods.auto import roster
 from markersift.methods.base import Description
@@ -18,25 +17,34 @@ from markersift.methods.registry import AUTO
 from markersift.model.saved import Verdict
 from markersift.parallel import child_seed
 from markersift.stats.stability import stability_index
-from markersift.study import belief, demands, final
+from markersift.study import belief, demands, description, final
 from markersift.study.adequacy import too_small
 from markersift.study.expression import Arrays, findings_of_fit
 from markersift.study.methods import Summaries
 from markersift.study.reading import read_cohort
-from markersift.study.results import Data, Finished, PanelSummary, Results, Selection
+from markersift.study.results import (
+    Data,
+    Finished,
+    PanelSummary,
+    Results,
+    Selection,
+    shown_model,
+    versions,
+)
 from markersift.study.settings import Settings
 from markersift.validation.comparison import differences
+from markersift.validation.intervals import Bootstrap
 from markersift.validation.nested import HeldOut, Plan, cross_validate, shuffled_auc
 from markersift.validation.operating import operating_point
-from markersift.validation.performance import Bootstrap, measure
+from markersift.validation.performance import measure
 from markersift.validation.procedure import Fitted, Procedure
+from markersift.validation.subgroups import by_subgroup
 from markersift.validation.tuning import NONE
 
 # Called with the name of the stage and, where that is known, the share of it that is done.
 Progress = Callable[[str, float | None], None]
 
 _FINAL, _SPLITS, _FOLDS, _DRAWS, _SHUFFLES = range(5)  # keys of the seeds
-_PACKAGES = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,7 @@ def set_up(source: Source, samples: Source | None, settings: Settings) -> SetUp:
     # Methods refer to markers by the names that they have after the array steps.
     procedure = Procedure({}, settings.resample, arrays.steps, recommends=AUTO in names)
     named = procedure.prepare(arrays.cohort, np.arange(data.n_samples)).cohort
-    asked = demands.demands_of(settings, named, columns)
+    asked = demands.demands_of(settings, named, columns, arrays.steps)
     chosen = roster(names, settings, named)
     return SetUp(
         data.model_copy(update={"n_markers": len(named.markers.names)}),
@@ -97,6 +105,12 @@ def _run(plan: Plan, study: SetUp, settings: Settings, progress: Progress) -> Fi
     folds = plan.folds(cohort, child_seed(seed, _SPLITS))
     progress("Fitting (the first run also compiles, once)", None)
     fitted = fit_to_all(procedure, cohort, settings, plan.jobs)
+    rivals = [fitted.methods[name] for name in procedure.contestants]
+    if not fitted.contest.candidates and any(rival.sizes.any() for rival in rivals):
+        raise InputError(
+            f"--budget {settings.budget:g} fits none of the panels of {procedure.contestants[0]}. "
+            "Raise it, or leave out --method: auto searches within a budget."
+        )
     seeking = [name for name, traits in procedure.entries.items() if not traits.yardstick]
     limits = {None: fitted.contest.limits()} | {
         name: fitted.methods[name].limits() for name in seeking
@@ -112,12 +126,15 @@ def _run(plan: Plan, study: SetUp, settings: Settings, progress: Progress) -> Fi
 
     progress("Measuring", None)
     cohort = fitted.prepared.cohort
-    bootstrap = Bootstrap(cohort, len(folds), np.random.default_rng(child_seed(seed, _DRAWS)))
+    y = cohort.outcome.codes
+    bootstrap = Bootstrap(
+        y, cohort.groups, len(folds), np.random.default_rng(child_seed(seed, _DRAWS))
+    )
     summaries = Summaries(fitted, described, nested, bootstrap)
     auc = summaries.auc(nested.whole, fitted.panel)
     verdict: Verdict = "signal" if auc.low > 0.5 else "not_shown"
     model = final.portable_model(
-        fitted, fitted.winner, fitted.panel, study.arrays, verdict, settings
+        fitted, fitted.winner, fitted.panel, study.arrays, verdict, settings, auc
     )
     # What a method says of itself matters if the user asked for it, or if its panel is the result.
     heard = {*settings.methods, fitted.winner, *(["graph"] if settings.graph else [])}
@@ -125,6 +142,11 @@ def _run(plan: Plan, study: SetUp, settings: Settings, progress: Progress) -> Fi
         format=1,
         verdict=verdict,
         data=study.data,
+        baseline=list(
+            description.summaries(cohort.markers, _described(fitted, settings, verdict), y)
+        ),
+        model=shown_model(model),
+        subgroups=list(by_subgroup(cohort.subgroups, nested.whole, bootstrap)),
         panel=PanelSummary(
             method=fitted.winner,
             markers=model.marker_names,
@@ -132,9 +154,9 @@ def _run(plan: Plan, study: SetUp, settings: Settings, progress: Progress) -> Fi
             threshold=getattr(model.predictor, "threshold", None),
             odds_ratios=list(final.odds_ratios(cohort, fitted.panel)),
         ),
-        performance=measure(cohort, nested.whole, bootstrap, auc, shuffled),
+        performance=measure(cohort.outcome.classes, nested.whole, bootstrap, auc, shuffled),
         operating_point=operating_point(
-            cohort.outcome.codes, nested.whole, bootstrap, procedure.demands, settings.prevalence
+            nested.whole, bootstrap, procedure.demands, settings.prevalence
         ),
         added_value=summaries.added_value(),
         front=summaries.front(),
@@ -160,13 +182,24 @@ def _run(plan: Plan, study: SetUp, settings: Settings, progress: Progress) -> Fi
             *(one for name, own in described.items() if name in heard for one in own.findings),
         ],
         settings=settings.model_dump(mode="json") | {"method": settings.methods},
-        versions={
-            "markersift": __version__,
-            "python": platform.python_version(),
-            **{package: version(package) for package in _PACKAGES},
-        },
+        versions=versions(),
     )
     return Finished(results, model, cohort, nested.whole)
+
+
+def _described(fitted: Fitted, settings: Settings, verdict: Verdict) -> list[int]:
+    """All of a narrow table. Of a wide one, the covariates, and a panel that holds up."""
+    names = fitted.prepared.cohort.markers.names
+    if len(names) <= description.MOST_DESCRIBED:
+        return list(range(len(names)))
+    named = (
+        match_label(name, names)
+        for name in (*settings.keep, *settings.covariates, *settings.subgroup)
+    )
+    panel = (
+        fitted.panel.markers[: description.MOST_DESCRIBED].tolist() if verdict == "signal" else []
+    )
+    return [j for j in dict.fromkeys([*named, *panel]) if j is not None]
 
 
 def _fewer_folds(used: int, wanted: int) -> list[Finding]:

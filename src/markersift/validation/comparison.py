@@ -6,8 +6,8 @@ from itertools import combinations
 from markersift.arrays import Ints
 from markersift.methods.registry import AUTO
 from markersift.schema import Record
+from markersift.validation.intervals import Bootstrap, Estimate
 from markersift.validation.nested import HeldOut, Nested
-from markersift.validation.performance import Bootstrap, Estimate
 
 CUTS = (0.3, 0.4, 0.5, 0.6, 0.7)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from markersift.model.panel import Panel
 from markersift.validation.recommend import InnerFolds, Standing, standings
-from markersift.validation.tuning import NONE, Tuned, best_of, cost_limits
+from markersift.validation.tuning import NONE, Tuned, best_of
 
 
 class Choice(NamedTuple):
@@ -58,7 +58,7 @@ class Contest:
     def limits(self) -> list[float]:
         """Of the front across all methods."""
         every = [limit for name in self.contestants for limit in self.methods[name].limits()]
-        return cost_limits(np.array(every)) if len(self.defaults) > 1 else sorted(set(every))
+        return sorted(set(every))
 
     def within(self, limit: float) -> Choice:
         """The best use of this size or cost."""

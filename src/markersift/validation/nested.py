@@ -36,6 +36,11 @@ class HeldOut:
     labels: Ints  # (repeats, rows)
     panels: list[Ints] = field(default_factory=list)  # the markers of each fold
 
+    @classmethod
+    def of_scores(cls, folds: Ints, scores: Floats) -> "HeldOut":
+        """For an AUC of two classes, which needs only a ranking."""
+        return cls(folds, np.stack([-scores, scores], axis=-1), np.zeros_like(folds))
+
     @cached_property
     def percentiles(self) -> Floats:
         """The probabilities as places within their folds, so that folds can be pooled."""

@@ -4,11 +4,13 @@ from typing import Literal
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
+from markersift.arrays import Bools, Floats
 from markersift.methods.demands import Demands
 from markersift.schema import Record
+from markersift.validation.intervals import Bootstrap, Estimate
 from markersift.validation.nested import HeldOut
-from markersift.validation.performance import Bootstrap, Estimate
+
+Rule = Literal["youden", "sensitivity", "specificity", "saved"]
 
 
 class PredictiveValues(Record):
@@ -20,16 +22,17 @@ class PredictiveValues(Record):
 
 
 class OperatingPoint(Record):
-    rule: Literal["youden", "sensitivity", "specificity"]
+    rule: Rule
     required: float | None
     in_cohort: PredictiveValues
     in_population: PredictiveValues | None
 
 
 def operating_point(
-    y: Ints, held_out: HeldOut, bootstrap: Bootstrap, demands: Demands, prevalence: float | None
+    held_out: HeldOut, bootstrap: Bootstrap, demands: Demands | None, prevalence: float | None
 ) -> OperatingPoint | None:
-    """For two classes."""
+    """For two classes. Without ``demands``, the threshold is that of a saved model."""
+    y = bootstrap.y
     if y.max() > 1:
         return None
 
@@ -40,13 +43,18 @@ def operating_point(
         )
         return PredictiveValues(prevalence=prevalence, positive=positive, negative=negative)
 
+    rule: Rule = "saved"
+    if demands is not None:
+        rule = (
+            "sensitivity"
+            if demands.sensitivity
+            else "specificity"
+            if demands.specificity
+            else "youden"
+        )
     return OperatingPoint(
-        rule="sensitivity"
-        if demands.sensitivity
-        else "specificity"
-        if demands.specificity
-        else "youden",
-        required=demands.sensitivity or demands.specificity,
+        rule=rule,
+        required=None if demands is None else demands.sensitivity or demands.specificity,
         in_cohort=at(float(y.mean())),
         in_population=None if prevalence is None else at(prevalence),
     )

@@ -17,19 +17,11 @@ from markersift.validation.recommend import InnerFolds, standings
 
 NONE = -1  # the setting of a method none of whose panels fits
 _LADDER = (*range(1, 13), 15, 20, 25, 30, 40, 50, 75, 100, 200, 500, 1000)
-_MOST_COSTS = 14
 
 
 def best_of(losses: Floats, sizes: Ints | Floats) -> int:
     """The least loss; then the fewest markers; then the first."""
     return int(np.where(losses <= losses.min() + 1e-12, sizes, np.inf).argmin())
-
-
-def cost_limits(costs: Floats) -> list[float]:
-    """Some of these costs, from the lowest to the highest."""
-    distinct = np.unique(costs)
-    places = np.linspace(0, len(distinct) - 1, min(len(distinct), _MOST_COSTS)).round()
-    return distinct[places.astype(int)].tolist()
 
 
 class Tuned:
@@ -91,7 +83,7 @@ class Tuned:
     def limits(self) -> list[float]:
         """The limits that give the points of its front. Past 12 markers, only round ones."""
         if self._training.demands.prices is not None:
-            return cost_limits(self.burdens[self.rungs])
+            return self._training.demands.cost_limits()
         n_markers = len(self._training.design.markers.names)
         ladder = np.array([*(limit for limit in _LADDER if limit < n_markers), n_markers])
         return np.unique(ladder[np.searchsorted(ladder, self.sizes[self.rungs])]).tolist()
@@ -121,23 +113,42 @@ class Tuned:
         prevalences, holds only for a calibrated model.
         """
         if setting not in self._panels:
-            some = setting != NONE and self.sizes[setting] > 0
-            self._panels[setting] = (
-                self._finish(setting) if some else baseline_panel(self._training)
-            )
+            if setting != NONE and self.sizes[setting] > 0:
+                self._panels[setting] = self._finish(setting)
+            else:
+                self._panels[setting] = self._as_required(baseline_panel(self._training))
         return self._panels[setting]
 
     def _finish(self, setting: int) -> Panel:
         panel, (slope, shift) = self.proposal.panel(setting), self._calibrations[setting]
         predictor, demands = panel.predictor.recalibrated(slope, shift), self._training.demands
-        required = demands.sensitivity or demands.specificity
+        panel = replace(panel, predictor=predictor)
         # A learner's scores on its training rows are far too good to place even Youden's by.
-        if self._y.max() == 1 and (required or isinstance(predictor, Learner)):
-            risks = recalibrate(self._raw[[setting]], np.array([slope]), shift[None])[0, :, 1]
-            threshold = best_threshold(self._y == 1, risks)
-            if required:
-                threshold = required_threshold(
-                    self._y == 1, risks, demands.sensitivity, demands.specificity
-                )
-            predictor = predictor.model_copy(update={"threshold": threshold})
-        return replace(panel, predictor=predictor)
+        if self._y.max() > 1 or not (demands.has_rate or isinstance(predictor, Learner)):
+            return panel
+        risks = recalibrate(self._raw[[setting]], np.array([slope]), shift[None])[0, :, 1]
+        if demands.has_rate:
+            return self._as_required(panel, risks)
+        return _with_threshold(panel, best_threshold(self._y == 1, risks))
+
+    def _as_required(self, panel: Panel, held_out: Floats | None = None) -> Panel:
+        """At the safer of the thresholds that its held-out risks and its own give.
+
+        Patients who tie under this panel differ a little between the inner folds, so a threshold
+        from those alone could leave all of them on the wrong side.
+        """
+        training = self._training
+        demands, design = training.demands, training.design
+        if not demands.has_rate:
+            return panel
+        own = panel.predict(design.markers.values, design.rows).probabilities[:, 1]
+        found = [
+            required_threshold(y == 1, risks, demands.sensitivity, demands.specificity)
+            for y, risks in ((training.y, own), (self._y, held_out))
+            if risks is not None
+        ]
+        return _with_threshold(panel, min(found) if demands.sensitivity else max(found))
+
+
+def _with_threshold(panel: Panel, threshold: float) -> Panel:
+    return replace(panel, predictor=panel.predictor.model_copy(update={"threshold": threshold}))

@@ -4,15 +4,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from markersift import schema
+from markersift.api.outputs import Output, load_results
 from markersift.cohort.read import Source, without_frame
 from markersift.errors import InputError
 from markersift.model.saved import Model
-from markersift.output import csv_bytes, write_folder
-from markersift.report import words
 from markersift.report.audit import audit_text
 from markersift.study.inspection import Audit, audit_table
 from markersift.study.pick import find_point, refit_point
@@ -22,7 +19,7 @@ from markersift.study.run import Progress, run_study
 from markersift.study.settings import Settings, make_settings
 
 
-class Study:
+class Study(Output[Results]):
     """A finished study.
 
     Attributes
@@ -33,53 +30,12 @@ class Study:
     """
 
     def __init__(self, finished: Finished, recipe: Recipe) -> None:
-        self._recipe = recipe
-        self.results, self.model = finished.results, finished.model
-        self.heldout = _heldout_table(finished)
+        super().__init__(finished.results, finished.cohort, finished.held_out)
+        self.model, self._recipe = finished.model, recipe
 
-    @property
-    def verdict(self) -> str:
-        """``"signal"`` if the AUC's interval lies above chance, else ``"not_shown"``."""
-        return self.results.verdict
-
-    def __repr__(self) -> str:
-        return words.summary(self.results)
-
-    def save(self, folder: str | PathLike[str], *, force: bool = False) -> Path:
-        """Write the report, the model and the results. ``force`` replaces an earlier study."""
-        from markersift.report.page import report_files  # Matplotlib is slow to import
-
-        files = report_files(self.results) | {
-            "results.json": self.results.to_json().encode(),
-            "model.json": self.model.to_json().encode(),
-            "settings.toml": self._recipe.to_toml(Path(folder)).encode(),
-            "heldout.csv": csv_bytes(self.heldout.columns, self.heldout.to_numpy(object).tolist()),
-        }
-        if named := [(finding.code, id) for finding in self.results.findings for id in finding.ids]:
-            files["private/findings.csv"] = csv_bytes(["finding", "id"], named)
-        write_folder(Path(folder), files, force=force)
-        return Path(folder)
-
-
-def _heldout_table(finished: Finished) -> pd.DataFrame:
-    held_out, outcome = finished.held_out, finished.cohort.outcome
-    n_repeats, n_rows = held_out.folds.shape
-    labels = np.array(outcome.classes, object)
-    table = pd.DataFrame(
-        {
-            "id": finished.cohort.ids * n_repeats,
-            "repeat": np.repeat(np.arange(1, n_repeats + 1), n_rows),
-            "fold": held_out.folds.ravel() + 1,
-            **{
-                f"p_{label}": held_out.probabilities[..., k].ravel()
-                for k, label in enumerate(labels)
-            },
-            "predicted": labels[held_out.labels.ravel()],
-        }
-    )
-    name = "outcome" if outcome.name in table.columns else outcome.name
-    table.insert(3, name, np.tile(labels[outcome.codes], n_repeats))
-    return table
+    def _own_files(self, folder: Path) -> dict[str, bytes]:
+        settings = self._recipe.to_toml(folder)
+        return {"model.json": self.model.to_json().encode(), "settings.toml": settings.encode()}
 
 
 def discover(
@@ -161,13 +117,9 @@ def pick(
     the front is the one across all methods. ``samples`` is for a study whose sample
     sheet was a DataFrame.
     """
-    if isinstance(study, Study):
-        results = study.results
-    else:
-        path = Path(study)
-        results = schema.load(
-            Results, path / "results.json" if path.is_dir() else path, "results.json"
-        )
+    results = study.results if isinstance(study, Study) else load_results(study)
+    if not isinstance(results, Results):
+        raise InputError(f"{study}: is a validation, which has no front. Give a study's folder.")
     return refit_point(
         results, find_point(results, size, cost, method), table, samples, _checked(jobs)
     )

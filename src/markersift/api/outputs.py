@@ -1,0 +1,127 @@
+"""What a study and a validation can both do: show themselves, and be saved or redrawn."""
+
+from functools import cached_property
+from html import escape
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from markersift import schema
+from markersift.cohort.types import Cohort
+from markersift.errors import InputError, suggestion
+from markersift.output import csv_bytes, write_folder
+from markersift.report import cells, words
+from markersift.study.external.run import ValidationResults
+from markersift.study.results import Results
+from markersift.validation.nested import HeldOut
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from markersift.report.page import Report
+
+Kind = TypeVar("Kind", Results, ValidationResults)
+_EITHER = Annotated[Results | ValidationResults, Field(discriminator="kind")]
+
+
+class Output(Generic[Kind]):
+    def __init__(self, results: Kind, cohort: Cohort, held_out: HeldOut) -> None:
+        self.results: Kind = results
+        self.heldout = _heldout_table(cohort, held_out)
+
+    @property
+    def verdict(self) -> str:
+        """``"signal"`` if the AUC's interval lies above chance, else ``"not_shown"``."""
+        return self.results.verdict
+
+    @cached_property
+    def _report(self) -> "Report":
+        from markersift.report.page import Report  # Matplotlib is slow to import
+
+        return Report(self.results)
+
+    @property
+    def figure_names(self) -> list[str]:
+        return list(self._report.charts)
+
+    def figure(self, name: str) -> "Figure":
+        """One of the report's figures, such as ``"roc"``, as a new Matplotlib figure."""
+        from markersift.report.figures import figure
+
+        if name not in self._report.charts:
+            raise InputError(f"There is no figure '{name}'. {suggestion(name, self.figure_names)}")
+        return figure(self._report.charts[name])
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The report's tables by name."""
+        every = self._report.tables.items()
+        return {name: pd.DataFrame(one.rows, columns=cells.csv_header(one)) for name, one in every}
+
+    def __repr__(self) -> str:
+        return words.summary(self.results)
+
+    def _repr_html_(self) -> str:
+        """The report, in a frame that keeps its styles and the notebook's apart."""
+        style = "width: 100%; height: 44rem; border: 0"
+        page = escape(self._report.html)
+        frame = f'title="markersift report" sandbox="allow-scripts" style="{style}"'
+        return f'<iframe {frame} srcdoc="{page}"></iframe>'
+
+    def _own_files(self, folder: Path) -> dict[str, bytes]:
+        return {}
+
+    def save(self, folder: str | PathLike[str], *, force: bool = False) -> Path:
+        """Write the report, the results and any model. ``force`` replaces an earlier study."""
+        files = self._report.files() | self._own_files(Path(folder))
+        files["results.json"] = self.results.to_json().encode()
+        files["heldout.csv"] = csv_bytes(
+            self.heldout.columns, self.heldout.to_numpy(object).tolist()
+        )
+        if named := [(finding.code, id) for finding in self.results.findings for id in finding.ids]:
+            files["private/findings.csv"] = csv_bytes(["finding", "id"], named)
+        write_folder(Path(folder), files, force=force)
+        return Path(folder)
+
+
+def _heldout_table(cohort: Cohort, held_out: HeldOut) -> pd.DataFrame:
+    outcome, (n_repeats, n_rows) = cohort.outcome, held_out.folds.shape
+    labels = np.array(outcome.classes, object)
+    table = pd.DataFrame(
+        {
+            "id": cohort.ids * n_repeats,
+            "repeat": np.repeat(np.arange(1, n_repeats + 1), n_rows),
+            "fold": held_out.folds.ravel() + 1,
+            **{
+                f"p_{label}": held_out.probabilities[..., k].ravel()
+                for k, label in enumerate(labels)
+            },
+            "predicted": labels[held_out.labels.ravel()],
+        }
+    )
+    name = "outcome" if outcome.name in table.columns else outcome.name
+    table.insert(3, name, np.tile(labels[outcome.codes], n_repeats))
+    return table
+
+
+def load_results(path: str | PathLike[str]) -> Results | ValidationResults:
+    """Read a ``results.json``, or the one in a folder."""
+    path = Path(path)
+    return schema.load(_EITHER, path / "results.json" if path.is_dir() else path, "results.json")
+
+
+def redraw(folder: str | PathLike[str]) -> Path:
+    """Draw the report, figures and tables again from a folder's ``results.json``."""
+    from markersift.report.page import Report, is_drawn
+
+    folder = Path(folder)
+    results = load_results(folder)
+    folder = folder if folder.is_dir() else folder.parent
+    write_folder(
+        folder, Report(results).files(), force=True, keeping=lambda name: not is_drawn(name)
+    )
+    return folder / "report.html"

@@ -1,0 +1,42 @@
+"""``validate``, and the validation that it returns."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from markersift.api.outputs import Output
+from markersift.cohort.options import checked_options
+from markersift.cohort.read import Source, without_frame
+from markersift.model.saved import Model, load_model
+from markersift.study.external.run import Validated, ValidationResults, run_validation
+from markersift.study.external.settings import ValidationSettings
+
+
+class Validation(Output[ValidationResults]):
+    """A finished external validation.
+
+    Attributes
+    ----------
+    results : what ``results.json`` holds, as in ``results.performance.auc.estimate``.
+    heldout : each patient's class and prediction.
+    model : the recalibrated model, or None unless ``recalibrate=True`` was given.
+    """
+
+    def __init__(self, validated: Validated) -> None:
+        super().__init__(validated.results, validated.cohort, validated.held_out)
+        self.model = validated.model
+
+    def _own_files(self, folder: Path) -> dict[str, bytes]:
+        return {} if self.model is None else {"model.json": self.model.to_json().encode()}
+
+
+def validate(model: Model | str | PathLike[str], table: Source, **options: Any) -> Validation:
+    """Apply a frozen model to a new cohort whose outcomes are known, and measure how it does.
+
+    ``options`` are those of ``markersift validate``, as in ``outcome="dx", merge={"case": "RA"},
+    compare="score", recalibrate=True``.
+    """
+    options, samples = without_frame(options)
+    settings = checked_options(ValidationSettings, options)
+    loaded = model if isinstance(model, Model) else load_model(model)
+    return Validation(run_validation(loaded, table, samples, settings))

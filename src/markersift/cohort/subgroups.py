@@ -1,0 +1,39 @@
+"""The subgroups that a column makes of the patients."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from markersift.cohort.labels import Labels
+from markersift.cohort.missing import Missing, labels_of
+from markersift.cohort.numbers import read_numbers
+from markersift.cohort.roles import MOST_LEVELS
+from markersift.cohort.table import Table
+from markersift.stats.rounding import coarse
+
+_FEWEST = 5  # rows; the name of a smaller subgroup might point to a patient
+_MOST_CODES = 6  # a column of more different numbers is a measurement
+
+
+def read_subgroups(table: Table, names: Iterable[str], missing: Missing) -> dict[str, Labels]:
+    places = (table.find(name, "--subgroup") for name in names)
+    return {table.names[place]: _subgroups(table, place, missing.of(place)) for place in places}
+
+
+def _subgroups(table: Table, place: int, missing: set[str]) -> Labels:
+    labels, name = labels_of(table, place, missing), table.names[place]
+    levels, codes = list(labels.levels), labels.codes
+    if len(levels) > _MOST_CODES and name not in table.categorical:
+        numbers = read_numbers(table, place, missing)
+        if not numbers.words.any():
+            cut = coarse(np.nanmedian(numbers.values), float(np.nanstd(numbers.values)))
+            levels = [f"up to {cut:g}", f"above {cut:g}"]
+            codes = np.where(np.isnan(numbers.values), -1, numbers.values > cut)
+    if len(levels) > MOST_LEVELS:
+        raise table.error(
+            f"'{name}' (--subgroup) has {len(levels):,} different values, and the limit is "
+            f"{MOST_LEVELS}. Join them into fewer."
+        )
+    rare = np.append(np.bincount(codes[codes >= 0], minlength=len(levels)) < _FEWEST, False)
+    codes = np.where(codes < 0, len(levels) + 1, np.where(rare[codes], len(levels), codes))
+    return Labels((*levels, "(rare values)", "(missing)"), codes, ())

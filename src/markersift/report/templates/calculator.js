@@ -1,0 +1,74 @@
+
+const DASH = "\u2013";
+
+function percent(share) {
+  if (!Number.isFinite(share)) return DASH;
+  const extreme = Math.min(share, 1 - share);
+  return `${(100 * share).toFixed(extreme > 0 && extreme < 0.1 ? 1 : 0)}%`;
+}
+
+// null if empty. NaN if it is no number, or if its comma could also separate thousands.
+function typedNumber(text) {
+  const bare = text.trim().replace("\u2212", "-");
+  if (!bare) return null;
+  if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(bare)) return NaN;
+  return /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?$/i.test(bare) ? Number(bare.replace(",", ".")) : NaN;
+}
+
+function startCalculator(tool) {
+  const model = JSON.parse(tool.dataset.content);
+  const { markers, classes } = model;
+  const fields = [...tool.querySelectorAll("input, select")];
+  const effects = [...tool.querySelectorAll(".effect")];
+  const logged = markers.map((marker) => model.arrays?.probes.includes(marker.probe ?? marker.name));
+  markers.forEach((marker, j) => {
+    if (marker.kind === "numeric") {
+      fields[j].placeholder = `such as ${Number((logged[j] ? 2 ** marker.fill - 1 : marker.fill).toPrecision(3))}`;
+    }
+  });
+
+  function update() {
+    const values = fields.map((field, j) => {
+      const value = typedNumber(field.value);
+      return logged[j] && value !== null ? Math.log2(1 + Math.max(value, 0)) : value;
+    });
+    const named = (test) => markers.filter((marker, j) => test(values[j], marker)).map((marker) => marker.name);
+    const wrong = named(Number.isNaN);
+    const lacking = named((value) => value === null);
+    const far = named((value, { usual }) => usual && value !== null && (value < usual[0] || value > usual[1]));
+    const enough = !wrong.length && 2 * lacking.length <= markers.length;
+    const made = enough ? predict(model, values) : { risks: classes.map(() => NaN) };
+    fields.forEach((field, j) => field.setAttribute("aria-invalid", Number.isNaN(values[j])));
+    tool.querySelectorAll("[name=risk]").forEach((output, k) => {
+      output.value = percent(made.risks[k]);
+      output.dataset.exact = made.risks[k];
+    });
+    tool.querySelector("[name=called]").value = classes[made.called] ?? DASH;
+    if (model.prevalence) {
+      const weighted = [1 - model.prevalence, model.prevalence].map((p, k) => (p * made.risks[k]) / model.class_shares[k]);
+      tool.querySelector("[name=population]").value = percent(weighted[1] / sum(weighted));
+    }
+
+    const shown = classes.length === 2 ? 1 : made.called;
+    const logOdds = ({ risks }) => Math.log(risks[shown] / sum(risks.filter((_, k) => k !== shown)));
+    const moves = values.map((_, j) => (enough ? logOdds(made) - logOdds(predict(model, values.with(j, null))) : NaN));
+    const widest = Math.max(1, ...moves.filter(Number.isFinite).map(Math.abs));
+    effects.forEach((effect, j) => {
+      const known = Number.isFinite(moves[j]) && values[j] !== null;
+      const width = known ? (50 * Math.abs(moves[j])) / widest : 0;
+      Object.assign(effect.querySelector("i").style, { width: `${width}%`, left: `${moves[j] < 0 ? 50 - width : 50}%` });
+      effect.classList.toggle("down", moves[j] < 0);
+      effect.querySelector("output").value = known ? `${moves[j] < 0 ? "\u2212" : "+"}${Math.abs(moves[j]).toFixed(2)}` : "";
+    });
+
+    const notes = [];
+    if (wrong.length) notes.push(`Not a number: ${wrong.join(", ")}. Write it as 1234.5.`);
+    else if (!enough) notes.push("Enter at least half of the markers.");
+    else if (classes.length > 2) notes.push(`The bars are for ${classes[shown]} against the others.`);
+    if (enough && lacking.length) notes.push(`Taken as typical: ${lacking.join(", ")}.`);
+    if (far.length) notes.push(`Far from the study's values, so check the unit: ${far.join(", ")}.`);
+    tool.querySelector(".note").textContent = notes.join(" ");
+  }
+  tool.addEventListener("input", update);
+  update();
+}

@@ -1,0 +1,70 @@
+"""The patients in aggregate: how many were left out, and their markers by class."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from markersift.arrays import Ints
+from markersift.cohort.types import Markers
+from markersift.findings import Finding
+from markersift.schema import Record
+from markersift.stats.rounding import coarse
+
+PERCENTILES = (10, 25, 50, 75, 90)
+MOST_DESCRIBED = 40  # markers
+_LEFT_OUT = {
+    "unmatched-ids": "In only one of the two files",
+    "repeated-samples": "A sample that was listed before",
+    "missing-outcome": "No outcome",
+    "other-classes": "Of another class",
+    "nuse": "The array failed its quality check",
+    "no-prediction": "Most of the panel is missing",
+}
+
+
+class MarkerSummary(Record):
+    """Each list has an entry for each class."""
+
+    name: str
+    unit: str | None
+    missing: list[int]
+    percentiles: list[list[float] | None]  # 10, 25, 50, 75 and 90, rounded; empty if categorical
+    counts: dict[str, list[int]]  # by level
+
+
+def exclusions(findings: Iterable[Finding]) -> dict[str, int]:
+    """The rows that were left out, by reason."""
+    counts = Counter[str]()
+    for finding in findings:
+        if finding.code in _LEFT_OUT and finding.ids:
+            counts[_LEFT_OUT[finding.code]] += len(finding.ids)
+    return dict(counts)
+
+
+def summaries(markers: Markers, which: Iterable[int], y: Ints) -> Iterator[MarkerSummary]:
+    for j in which:
+        by_class = [markers.values[j, y == k] for k in range(y.max() + 1)]
+        known = [own[~np.isnan(own)] for own in by_class]
+        percentiles: list[list[float] | None] = []
+        if j not in markers.levels:
+            every = np.concatenate(known)
+            spread = (
+                float(np.ptp(np.percentile(every, [25, 75])) or every.std()) if len(every) else 0
+            )
+            percentiles = [
+                [coarse(one, spread) for one in np.percentile(own, PERCENTILES)]
+                if len(own) > 2
+                else None
+                for own in known
+            ]
+        yield MarkerSummary(
+            name=markers.names[j],
+            unit=markers.units.get(markers.names[j]),
+            missing=[len(own) - len(some) for own, some in zip(by_class, known, strict=True)],
+            percentiles=percentiles,
+            counts={
+                level: [int((own == code).sum()) for own in known]
+                for code, level in enumerate(markers.levels.get(j, ()))
+            },
+        )

@@ -1,0 +1,1 @@
+"""A frozen model on a new cohort."""

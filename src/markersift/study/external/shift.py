@@ -1,0 +1,84 @@
+"""How the panel's markers in a new cohort differ from those that the model was fitted to."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from markersift.arrays import Floats
+from markersift.errors import counted, quoted
+from markersift.findings import Finding
+from markersift.model.saved import CategoricalMarker, Model
+from markersift.schema import Record
+
+_MUCH_MISSING, _LARGE_SHIFT, _OFTEN_OUTSIDE = 0.2, 0.5, 0.05
+
+
+class Shift(Record):
+    """Of a numeric marker's mean or, with ``level``, of the share in that category."""
+
+    marker: str
+    level: str | None
+    before: float
+    spread: float  # the standard deviation in the study
+    now: float | None  # None if it is wholly missing
+    standardised: float | None
+    outside: float  # the share of its values that are far outside the study's range
+
+
+def missing_shares(model: Model, values: Floats) -> dict[str, float]:
+    return dict(zip(model.marker_names, np.isnan(values).mean(axis=1).tolist(), strict=True))
+
+
+def shifts(model: Model, values: Floats) -> Iterator[Shift]:
+    for marker, own in zip(model.markers, values, strict=True):
+        known = own[~np.isnan(own)]
+        if isinstance(marker, CategoricalMarker):
+            parts = [
+                (level, share, np.sqrt(share * (1 - share)), known == code, known < 0)
+                for code, (level, share) in enumerate(
+                    zip(marker.levels, marker.shares, strict=True)
+                )
+            ]
+        else:
+            far = (known < marker.usual[0]) | (known > marker.usual[1])
+            parts = [(None, marker.mean, marker.sd, known, far)]  # type: ignore[list-item]
+        for level, before, spread, seen, far in parts:
+            now = float(seen.mean()) if len(seen) else None
+            yield Shift(
+                marker=marker.name,
+                level=level,
+                before=before,
+                spread=spread,
+                now=now,
+                standardised=None if now is None or not spread else (now - before) / spread,
+                outside=float(far.sum() / max(len(far), 1)),
+            )
+
+
+def is_own_cohort(model: Model, found: list[Shift], n_rows: int) -> bool:
+    """Whether these are the rows of the model's own study, however they were saved."""
+    same = (one.standardised is None or abs(one.standardised) < 1e-6 for one in found)
+    return model.development.n_samples == n_rows and bool(found) and all(same)
+
+
+def findings_of(missing: dict[str, float], found: list[Shift]) -> Iterator[Finding]:
+    lacking = [
+        f"'{name}' ({share:.0%})" for name, share in missing.items() if share >= _MUCH_MISSING
+    ]
+    if lacking:
+        yield Finding(
+            code="panel-missing",
+            message=f"Much of {counted(len(lacking), 'panel marker')} is missing here: "
+            f"{', '.join(lacking[:12])}. A gap counts as the study's typical value, so this tests "
+            "less than the whole panel.",
+        )
+    if outside := [one.marker for one in found if one.outside >= _OFTEN_OUTSIDE]:
+        message = f"Many values of {quoted(outside)} are far outside the study's range."
+        yield Finding(code="outside-range", message=message)
+    if moved := dict.fromkeys(
+        one.marker for one in found if abs(one.standardised or 0) >= _LARGE_SHIFT
+    ):
+        message = (
+            f"These differ from the study by half a standard deviation or more: {quoted(moved)}."
+        )
+        yield Finding(code="marker-shift", message=message)
