@@ -41,7 +41,10 @@ def _spans(table: Table) -> list[tuple[int, bool]]:
 
 
 def on_page(table: Table) -> Grid:
-    spans = _spans(table)
+    """Without the columns that are empty."""
+    spans = [
+        span for span in _spans(table) if any(row[span[0]] not in (None, "") for row in table.rows)
+    ]
 
     def shown(row: list[Cell], k: int, limited: bool) -> Shown:
         low, high = (

@@ -44,7 +44,7 @@ def _availability(results: ValidationResults) -> Section:
         decimals=1,
         folded=not any(results.missing.values()),
     )
-    return Section("What was measured", words.missing(results), [table])
+    return Section("What was measured", "", [table])
 
 
 def _performance(results: ValidationResults) -> Section:

@@ -87,18 +87,33 @@ def _draw(chart: Chart) -> Figure:
     listed = max(len(plot.categories) for plot in plots)
     styles = {series.style for plot in plots for series in plot.series}
     small = bool(styles & {"box", "stack"})
-    across = min(len(plots), 2 if (listed and not small) or len(plots) == 4 else 3)
+    alike = all(plot.categories == plots[0].categories for plot in plots)
+    across = min(len(plots), 2 if (listed and not (small or alike)) or len(plots) == 4 else 3)
     down = -(-len(plots) // across)
-    height = 1.1 + 0.22 * listed if listed else {1: 3.6, 2: 3.4, 3: 2.5}[across]
+    height = 1.1 + 0.22 * listed if listed else {1: 3.8, 2: 3.4, 3: 2.5}[across]
     height *= 1.5 if plots[0].x.scale == "hidden" else 1
     if small or "ruler" in styles:
-        height = 0.6 + 0.25 * listed if small else 0.42 * listed
+        height = 0.75 + 0.25 * listed if small else 0.42 * listed
     figure = _Displayed((_NARROW if chart.narrow else _WIDTH, height * down), layout="constrained")
+    keys = []
     for place, plot in enumerate(plots):
-        _draw_plot(
-            figure.add_subplot(down, across, place + 1), plot, legend=place == 0 or len(plots) <= 2
-        )
+        axes = figure.add_subplot(down, across, place + 1)
+        keys.append(_draw_plot(axes, plot))
+        if listed and alike and place % across:
+            axes.tick_params(labelleft=False)
+    _draw_legends(figure, keys, narrow=chart.narrow)
     return figure
+
+
+def _draw_legends(figure: Figure, keys: list[dict[str, Any]], *, narrow: bool) -> None:
+    """One legend below the plots, where it can hide nothing, unless their series differ."""
+    if any(list(key) != list(keys[0]) for key in keys):
+        for axes, key in zip(figure.axes, keys, strict=True):
+            if key:
+                axes.legend(key.values(), key, fontsize=8)
+    elif key := keys[0]:
+        room = (52 if narrow else 110) // (max(map(len, key)) + 7)  # in letters
+        figure.legend(key.values(), key, fontsize=8, loc="outside lower center", ncols=max(room, 1))
 
 
 def _short(label: str) -> str:
@@ -109,7 +124,8 @@ def _short(label: str) -> str:
     )
 
 
-def _draw_plot(axes: Axes, plot: Plot, *, legend: bool) -> None:
+def _draw_plot(axes: Axes, plot: Plot) -> dict[str, Any]:
+    """Returns what a legend would show, by label."""
     looks = cycle((colour, dash) for dash in _DASHES for colour in _COLOURS)
     handles: list[Any] = []
     for series in plot.series:
@@ -130,25 +146,8 @@ def _draw_plot(axes: Axes, plot: Plot, *, legend: bool) -> None:
     else:
         _set_axis(axes, "x" if plot.categories else "y", plot.y)
     axes.set_title(_short(plot.title))
-    named = [
-        (handle, _short(s.label)) for handle, s in zip(handles, plot.series, strict=True) if s.label
-    ]
-    if named and legend:
-        above: dict[str, Any] = {
-            "loc": "lower right",
-            "bbox_to_anchor": (1, 1),
-            "ncols": 2,
-            "borderaxespad": 0,
-        }
-        handles, labels = map(list, zip(*named, strict=True))
-        if len(labels) > 6:
-            above = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-        axes.legend(
-            handles,
-            labels,
-            fontsize=8,
-            **(above if plot.categories or plot.x.scale == "hidden" or len(labels) > 6 else {}),
-        )
+    drawn = zip(plot.series, handles, strict=True)
+    return {_short(series.label): handle for series, handle in drawn if series.label}
 
 
 def _draw_row(axes: Axes, series: Series, colour: str) -> None:
@@ -245,7 +244,9 @@ def _set_axis(axes: Axes, which: str, axis: Axis) -> None:
     elif axis.scale == "log":
         decades = abs(np.diff(np.log10(target.get_view_interval()))[0])
         target.set_major_locator(
-            ticker.LogLocator(subs=(1, 2, 5) if decades < 2.5 else (1,), numticks=7)
+            ticker.MaxNLocator(4, steps=[1, 2, 5, 10])
+            if decades < 0.8
+            else ticker.LogLocator(subs=(1, 2, 5) if decades < 2.5 else (1,), numticks=7)
         )
         target.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
         target.set_minor_locator(ticker.NullLocator())

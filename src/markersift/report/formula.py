@@ -10,7 +10,7 @@ from markersift.arrays import Floats
 from markersift.exhibits import Axis, Cell, Chart, Plot, Series, Table
 from markersift.model.predictors import Logistic, PairwiseVote
 from markersift.model.saved import CategoricalMarker, Model, NumericMarker
-from markersift.report.parts import Block, Part, number
+from markersift.report.parts import Block, Part, class_names, number
 from markersift.study.results import Evaluation
 
 _MOST_RULERS = 15
@@ -34,8 +34,9 @@ def formula_parts(results: Evaluation) -> Iterator[Part]:
             "moves the log odds from there. Nothing that you type leaves this page. For research "
             "use, and not for decisions on care."
         )
-        yield Block("calculator", "Risk calculator", model.model_dump(mode="json"), caption)
-    yield from _equation(model)
+        content = {"model": model.model_dump(mode="json"), "names": class_names(results)}
+        yield Block("calculator", "Risk calculator", content, caption)
+    yield from _equation(model, class_names(results))
     if (
         isinstance(model.predictor, Logistic)
         and len(model.classes) == 2
@@ -57,28 +58,28 @@ def _terms(model: Model) -> list[str]:
     return terms
 
 
-def _equations(model: Model) -> list[tuple[str, float, Floats]]:
-    predictor, classes = model.predictor, model.classes
+def _equations(model: Model, classes: list[str]) -> list[tuple[str, float, Floats]]:
+    predictor = model.predictor
     if isinstance(predictor, Logistic):
         titles = (
-            [f"Log odds of {classes[1]}"]
+            [f"Log odds of '{classes[1]}'"]
             if len(classes) == 2
-            else [f"Score of {c}" for c in classes]
+            else [f"Score of '{c}'" for c in classes]
         )
         return list(zip(titles, predictor.intercept.tolist(), predictor.coef, strict=True))
     found = []
     for voter in predictor.voters if isinstance(predictor, PairwiseVote) else ():
         coef = np.zeros(len(_terms(model)))
         coef[voter.columns] = voter.coef
-        title = f"Log odds of {classes[voter.positive]} against {classes[voter.negative]}"
+        title = f"Log odds of '{classes[voter.positive]}' against '{classes[voter.negative]}'"
         found.append(
             (f"{title} (votes above a risk of {voter.threshold:.4g})", voter.intercept, coef)
         )
     return found
 
 
-def _equation(model: Model) -> Iterator[Part]:
-    terms, equations = _terms(model), _equations(model)
+def _equation(model: Model, classes: list[str]) -> Iterator[Part]:
+    terms, equations = _terms(model), _equations(model, classes)
     if not equations:
         return
     caption = "In the markers' own units. A term in square brackets is 1 if it holds, and else 0."
@@ -121,6 +122,8 @@ def _equation(model: Model) -> Iterator[Part]:
 def _ticks(results: Evaluation, marker: NumericMarker) -> Floats:
     """Round values over the middle of the study's patients."""
     summary = next((one for one in results.baseline if one.name == marker.name), None)
+    if summary and summary.counts:
+        return np.array(list(summary.counts), float)
     seen = [value for own in (summary.percentiles if summary else ()) for value in own or ()]
     low, high = (min(seen), max(seen)) if seen else (0, 0)
     if low == high:
@@ -162,7 +165,7 @@ def _nomogram(results: Evaluation, model: Model, predictor: Logistic) -> Iterato
         ),
         ("Total points", 100 * totals / totals[-1], list(map(number, totals))),
         (
-            f"Risk of {model.classes[1]}",
+            f"Risk of {class_names(results)[1]}",
             100 * at[on_scale] / totals[-1],
             [f"{r:g}" for r in np.array(_RISKS)[on_scale]],
         ),

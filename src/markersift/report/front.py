@@ -83,24 +83,31 @@ def _table(name: str, title: str, points: list[FrontPoint], *, across: bool, fol
     )
 
 
+def own_front(method: str, points: list[FrontPoint], *, folded: bool) -> Table:
+    return _table(f"front-{method}", f"The front of {method}", points, across=False, folded=folded)
+
+
 def front(results: Results) -> Iterator[Section]:
     if not results.front:
         return
     several, hidden = len(results.methods) > 1, results.verdict != "signal"
     exhibits: list[Part] = [_chart(results)]
     if several:
-        exhibits.append(_table("front", "The front", results.front, across=True, folded=hidden))
-    exhibits += [
-        _table(
-            f"front-{name}",
-            f"The front of {name}",
-            own.front,
-            across=False,
-            folded=several or hidden,
+        exhibits.append(
+            _table(
+                "front",
+                "The best panel within each limit",
+                results.front,
+                across=True,
+                folded=hidden,
+            )
         )
-        for name, own in results.methods.items()
-        if own.front
-    ]
+    else:
+        exhibits += [
+            own_front(name, own.front, folded=hidden)
+            for name, own in results.methods.items()
+            if own.front
+        ]
     what = "--size K" if results.panel.cost is None else "--cost C"
     lead = (
         f"To save another point as the model, run: markersift pick STUDY DATA {what} --out FILE. "
@@ -160,4 +167,8 @@ def recommendation(results: Results) -> Iterator[Section]:
         columns=["Method", "Why"],
         rows=[[", ".join(names), reason] for reason, names in by_reason.items()],
     )
-    yield Section("Why this panel", lead, [contest, left_out])
+    yield Section(
+        "Why this panel" if results.verdict == "signal" else "How the search chose",
+        lead,
+        [contest, left_out],
+    )

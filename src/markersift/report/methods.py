@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from markersift.exhibits import Cell, Chart, Table
-from markersift.report.parts import Part, Section, limits, roc_plot
+from markersift.report.front import own_front
+from markersift.report.parts import Part, Section, limits, roc_plot, target
 from markersift.study.results import Results
 
 
@@ -17,7 +18,7 @@ def cut_off_table(results: Results) -> Iterator[Table]:
         yield Table(
             name="methods-cut-offs",
             title="Each method at fixed cut-offs",
-            caption=f"Held-out patients are called '{results.data.positive}' at a risk of at least "
+            caption=f"Held-out patients are called {target(results)} at a risk of at least "
             "the cut-off. Counts are the mean over the repeats.",
             columns=[
                 "Method",
@@ -87,6 +88,9 @@ def insides(results: Results) -> Iterator[Section]:
         lead = (
             "Fitted to all rows, to show how the method works here. Nothing below is an estimate."
         )
+        if own.front and len(results.methods) > 1:
+            lead = lead.replace("Nothing below", "Only the front's AUC")
+            exhibits.insert(0, own_front(name, own.front, folded=False))
         if exhibits:
             folded = name not in results.settings["method"] or results.verdict != "signal"
             yield Section(f"Inside the method: {name}", lead, exhibits, folded)

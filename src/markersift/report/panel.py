@@ -1,13 +1,14 @@
 """The report's section on the panel's markers and their effects."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 
 import numpy as np
 
 from markersift.exhibits import Axis, Chart, Plot, Series, Table
 from markersift.report import words
-from markersift.report.parts import Block, Part, Section, limits
+from markersift.report.parts import Block, Part, Section, class_name, limits, target
 from markersift.report.patients import distributions
 from markersift.study.results import MOST_ODDS_RATIOS, OddsRatio, Results
 
@@ -19,17 +20,21 @@ def _term(ratio: OddsRatio) -> str:
     return ratio.marker if ratio.level is None else f"{ratio.marker}: {ratio.level}"
 
 
-def _pair(ratio: OddsRatio) -> str:
-    return f"{ratio.positive} vs {ratio.negative}"
+def _pair(results: Results, ratio: OddsRatio) -> str:
+    return f"{class_name(results, ratio.positive)} vs {ratio.negative}"
+
+
+def _step(ratio: OddsRatio) -> str:
+    if ratio.level is not None:
+        return f"{ratio.level} vs {ratio.reference}"
+    return "+1" if ratio.step == 1 else f"+{ratio.step:.3g} (1 SD)"
 
 
 def panel_section(results: Results) -> Section:
     panel, ratios = results.panel, results.panel.odds_ratios
-    lead = f"Measure: {words.marker_list(panel.markers, 40)}.{words.cost(results)}"
+    lead = f"The markers are {words.marker_list(panel.markers, 40)}.{words.cost(results)}"
     if panel.threshold is not None:
-        lead += (
-            f" A patient is called '{results.data.positive}' at a risk above {panel.threshold:.3g}."
-        )
+        lead += f" A patient is called {target(results)} at a risk above {panel.threshold:.3g}."
     table = Table(
         name="odds-ratios",
         title="Odds ratios",
@@ -45,11 +50,9 @@ def panel_section(results: Results) -> Section:
         columns=["Classes", "Marker", "For", "In the model", "Refit", "from", "to"],
         rows=[
             [
-                _pair(ratio),
+                _pair(results, ratio),
                 ratio.marker,
-                f"+{ratio.step:.3g} (1 SD)"
-                if ratio.level is None
-                else f"{ratio.level} vs {ratio.reference}",
+                _step(ratio),
                 ratio.odds_ratio,
                 *limits(ratio.refit),
             ]
@@ -58,7 +61,7 @@ def panel_section(results: Results) -> Section:
         decimals=2,
         folded=True,
     )
-    parts: list[Part] = [*_forest(ratios), table] if ratios else []
+    parts: list[Part] = [*_forest(results), table] if ratios else []
     if results.verdict == "signal":
         return Section("The panel", lead, [*distributions(results, panel.markers), *parts])
     warning = "A search always ends with some panel, also on pure noise. This one is not a finding."
@@ -67,9 +70,9 @@ def panel_section(results: Results) -> Section:
     )
 
 
-def _forest(ratios: list[OddsRatio]) -> Iterator[Chart]:
+def _forest(results: Results) -> Iterator[Chart]:
     plots = []
-    for title, group in groupby(ratios, _pair):
+    for title, group in groupby(results.panel.odds_ratios, partial(_pair, results)):
         terms = list(group)
         place, ends = np.arange(len(terms), dtype=float), np.array([-0.5, len(terms) - 0.5])
         series = [Series(label="", style="reference", x=ends, y=np.ones(2))]
@@ -85,13 +88,17 @@ def _forest(ratios: list[OddsRatio]) -> Iterator[Chart]:
         in_model = np.clip([term.odds_ratio for term in terms], *_ODDS)
         if len(refits) < len(terms) or not np.allclose(in_model, series[-1].y):
             series.append(Series(label="In the model", style="points", x=place, y=in_model))
-        axis = Axis(label="Odds ratio for 1 SD, or against the reference", scale="log")
+        axis = Axis(label="Odds ratio", scale="log")
         plots.append(Plot(title=title, y=axis, categories=list(map(_term, terms)), series=series))
     if len(plots) <= _MOST_FORESTS:
         caption = (
-            "Right of the line, a higher value speaks for the first class named. The model's "
-            "odds ratios are shrunk towards 1. The refit's are not, and overstate the effects."
+            "For a rise of one standard deviation; for a category or a marker coded 0 and 1, "
+            "against the reference. Right of the line, it speaks for the first class named."
         )
+        if any(ratio.refit for ratio in results.panel.odds_ratios):
+            caption += (
+                " The refit has no shrinkage and follows selection, so it overstates effects."
+            )
         yield Chart(name="odds-ratios", title="Effect of each marker", caption=caption, plots=plots)
 
 

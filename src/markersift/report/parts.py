@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from markersift.exhibits import Axis, Cell, Chart, Plot, Series, Table
+from markersift.study.results import Evaluation
 from markersift.validation.intervals import Estimate
 from markersift.validation.performance import Roc
 
@@ -34,6 +35,22 @@ class Section:
     @property
     def anchor(self) -> str:
         return re.sub(r"\W+", "-", self.title.casefold())
+
+
+def class_name(results: Evaluation, label: str) -> str:
+    """A label such as 1 or yes says nothing without its column."""
+    bare = re.fullmatch(r"[-+]?[\d.]*|y|n|yes|no|t|f|true|false", label.casefold())
+    return f"{results.data.outcome} = {label}" if bare else label
+
+
+def class_names(results: Evaluation) -> list[str]:
+    return [class_name(results, label) for label in results.data.classes]
+
+
+def target(results: Evaluation) -> str:
+    """What the model predicts, in quotes."""
+    positive = results.data.positive
+    return f"'{class_name(results, positive) if positive else results.data.outcome}'"
 
 
 def limits(value: Estimate | None) -> list[Cell]:

@@ -6,11 +6,17 @@ import numpy as np
 
 from markersift.errors import counted
 from markersift.exhibits import Axis, Cell, Chart, Plot, Series, Table
-from markersift.report.parts import Block, Part, Section, number
+from markersift.report import words
+from markersift.report.parts import Block, Part, Section, class_name, class_names, number
 from markersift.study.description import MarkerSummary
 from markersift.study.results import Evaluation
 
 _MOST_PLOTS = 12
+_KEYS = {
+    False: "A box holds the middle half of a class, with the median marked, and its line the "
+    "middle 80%.",
+    True: "A bar shows the share of each value.",
+}
 
 
 def patients(results: Evaluation) -> Section:
@@ -25,7 +31,7 @@ def patients(results: Evaluation) -> Section:
             f"{count:,} left out: {reason.lower()}" for reason, count in data.left_out.items()
         ],
         "used": f"{counted(data.n_samples, 'row')}{grouped} analysed",
-        "classes": [f"{label}: {count:,}" for label, count in data.classes.items()],
+        "classes": words.class_counts(results),
     }
     parts: list[Part] = [Block("flow", "Patient flow", flow), *_baseline(results)]
     if results.findings:
@@ -53,7 +59,7 @@ def _baseline(results: Evaluation) -> Iterator[Table]:
     rows: list[list[Cell]] = []
     for marker in results.baseline:
         gaps = sum(marker.missing) or None
-        if marker.percentiles:
+        if not marker.counts:
             cells = [
                 own and f"{number(own[2])} ({number(own[1])} to {number(own[3])})"
                 for own in marker.percentiles
@@ -75,7 +81,10 @@ def _baseline(results: Evaluation) -> Iterator[Table]:
             + (" Only the covariates and the panel are listed." if some else ""),
             columns=[
                 "Marker",
-                *(f"{label} (n = {n:,})" for label, n in results.data.classes.items()),
+                *(
+                    f"{class_name(results, label)} (n = {n:,})"
+                    for label, n in results.data.classes.items()
+                ),
                 "Missing",
             ],
             rows=rows,
@@ -84,7 +93,7 @@ def _baseline(results: Evaluation) -> Iterator[Table]:
 
 
 def distributions(results: Evaluation, names: Sequence[str]) -> Iterator[Chart]:
-    classes = list(results.data.classes)
+    classes = class_names(results)
     markers = [
         one
         for one in results.baseline
@@ -92,17 +101,17 @@ def distributions(results: Evaluation, names: Sequence[str]) -> Iterator[Chart]:
     ]
     if markers:
         shown = f" The first {_MOST_PLOTS} markers are shown." if len(markers) > _MOST_PLOTS else ""
+        kinds = {bool(marker.counts) for marker in markers[:_MOST_PLOTS]}
         yield Chart(
             name="distributions",
             title="Each marker by class",
-            caption="A box holds the middle half of a class, with the median marked, and its line "
-            f"the middle 80%. Bars are the shares of categories.{shown}",
+            caption=" ".join(_KEYS[kind] for kind in sorted(kinds)) + shown,
             plots=[_distribution(marker, classes) for marker in markers[:_MOST_PLOTS]],
         )
 
 
 def _distribution(marker: MarkerSummary, classes: list[str]) -> Plot:
-    if marker.percentiles:
+    if not marker.counts:
         boxes = [
             Series(label="", style="box", x=np.array([float(k)]), y=np.array(own or [], float))
             for k, own in enumerate(marker.percentiles)

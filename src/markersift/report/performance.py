@@ -6,7 +6,17 @@ import numpy as np
 
 from markersift.exhibits import Axis, Cell, Chart, Plot, Series, Table
 from markersift.report import words
-from markersift.report.parts import Block, Part, diagonal, limits, roc_plot, unit_square
+from markersift.report.parts import (
+    Block,
+    Part,
+    class_name,
+    class_names,
+    diagonal,
+    limits,
+    roc_plot,
+    target,
+    unit_square,
+)
 from markersift.study.results import Evaluation
 from markersift.validation.performance import GRID, Calibration, ClassPerformance
 
@@ -50,7 +60,7 @@ def calibration_rows(calibration: Calibration) -> list[list[Cell]]:
 
 def measures(results: Evaluation, more: list[list[Cell]], caption: str) -> Table:
     performance, positive = results.performance, results.data.positive
-    whose = f"'{positive}'" if positive else "each class"
+    whose = target(results) if positive else "each class"
     rows: list[list[Cell]] = [
         [
             "AUC",
@@ -67,18 +77,28 @@ def measures(results: Evaluation, more: list[list[Cell]], caption: str) -> Table
             "Brier score",
             *limits(performance.brier),
             "The squared error of the risks. Without markers it is "
-            f"{performance.brier_without_markers:.3f}",
+            f"{performance.brier_without_markers:.2f}",
         ],
         *(calibration_rows(performance.classes[positive].calibration) if positive else ()),
         *more,
     ]
     columns = ["Measure", "Estimate", "from", "to", "How to read it"]
-    return Table(name="performance", title="Measures", caption=caption, columns=columns, rows=rows)
+    return Table(
+        name="performance",
+        title="Measures",
+        caption=caption,
+        columns=columns,
+        rows=rows,
+        decimals=2,
+    )
 
 
 def _curves(results: Evaluation) -> Iterator[Chart]:
     classes, n = results.performance.classes, results.data.n_samples
-    names = {label: "The panel" if results.data.positive else label for label in classes}
+    names = {
+        label: "The model" if results.data.positive else class_name(results, label)
+        for label in classes
+    }
     each = "" if results.data.positive else " Each class is set against all others."
 
     def chart(name: str, title: str, caption: str, plot: Plot) -> Chart:
@@ -123,7 +143,7 @@ def _curves(results: Evaluation) -> Iterator[Chart]:
         "decision-curve",
         "Decision curve",
         "Right calls for each patient, less false alarms weighted by the threshold's odds. The "
-        "panel helps where its curve lies above the others. That holds at this cohort's "
+        "model helps where its curve lies above the others. That holds at this cohort's "
         "prevalence.",
         _decision_plot(results, names),
     )
@@ -206,7 +226,7 @@ def _classes(results: Evaluation) -> Iterator[Table]:
 
 
 def _confusion(results: Evaluation) -> Table:
-    labels, performance = list(results.data.classes), results.performance
+    labels, performance = class_names(results), results.performance
     whole = all(count % 1 == 0 for row in performance.confusion for count in row)
     caption = "Numbers of rows" + ("." if whole else ", as the mean over the repeats.")
     if results.data.positive is None and performance.not_likeliest:
@@ -217,7 +237,7 @@ def _confusion(results: Evaluation) -> Table:
         name="confusion",
         title="True and predicted classes",
         caption=caption,
-        columns=["True class", *(f"Called {label}" for label in labels)],
+        columns=["True class", *(f"Called: {label}" for label in labels)],
         rows=[[label, *row] for label, row in zip(labels, performance.confusion, strict=True)],
         decimals=0 if whole else 1,
     )
@@ -238,6 +258,7 @@ def _predictive_values(results: Evaluation) -> Iterator[Table]:
             for where, own in settings
             if own is not None
         ],
+        decimals=2,
     )
 
 

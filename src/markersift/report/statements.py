@@ -1,6 +1,7 @@
 """What was really done, in sentences for a paper, by topic."""
 
 from markersift.errors import counted
+from markersift.report.parts import class_name
 from markersift.report.references import Citations
 from markersift.report.words import listed, marker_list
 from markersift.study.external.run import ValidationResults
@@ -58,7 +59,7 @@ def _method(name: str, cite: Citations) -> str:
 
 def _cohort(results: Evaluation) -> dict[str, str]:
     data = results.data
-    classes = listed([f"{count:,} '{label}'" for label, count in data.classes.items()])
+    classes = listed([f"{n:,} '{class_name(results, label)}'" for label, n in data.classes.items()])
     size = counted(data.n_samples, "patient")
     if data.n_patients < data.n_samples:
         size = f"{counted(data.n_samples, 'sample')} from {counted(data.n_patients, 'patient')}"
@@ -86,7 +87,8 @@ def _measures(results: Evaluation, cite: Citations) -> str:
 
 def _software(results: Evaluation) -> str:
     seed = f", seed {results.settings['seed']}" if "seed" in results.settings else ""
-    return f"We used markersift {results.versions['markersift']} (Python {results.versions['python']}{seed})."
+    versions = results.versions
+    return f"We used markersift {versions['markersift']} (Python {versions['python']}{seed})."
 
 
 def _preparation(results: Results, cite: Citations) -> str:

@@ -5,6 +5,7 @@ import textwrap
 from markersift.errors import counted
 from markersift.findings import Finding
 from markersift.report.audit import WIDTH, bullets, in_full
+from markersift.report.parts import class_name, target
 from markersift.study.external.run import ValidationResults
 from markersift.study.results import Evaluation, Results
 from markersift.validation.intervals import Estimate
@@ -34,12 +35,17 @@ def listed(items: list[str]) -> str:
     return " and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
 
 
+def class_counts(results: Evaluation) -> list[str]:
+    counts = results.data.classes.items()
+    return [f"{class_name(results, label)}: {count:,}" for label, count in counts]
+
+
 def cohort_line(results: Evaluation) -> str:
     data = results.data
     size = counted(data.n_patients, "patient")
     if data.n_patients < data.n_samples:
         size = f"{counted(data.n_samples, 'row')} in {counted(data.n_patients, 'group')}"
-    classes = ", ".join(f"{label}: {count:,}" for label, count in data.classes.items())
+    classes = ", ".join(class_counts(results))
     markers = (
         f" and {counted(data.n_markers, 'candidate marker')}"
         if isinstance(results, Results)
@@ -49,15 +55,13 @@ def cohort_line(results: Evaluation) -> str:
 
 
 def headline(results: Evaluation) -> str:
-    size, target = (
-        counted(len(results.panel.markers), "marker"),
-        results.data.positive or results.data.outcome,
-    )
+    size = counted(len(results.panel.markers), "marker")
+    predicts = f"{target(results)} better than chance"
     if isinstance(results, ValidationResults):
         if results.own_cohort:
             return "This is the model's own cohort, and so no validation"
         if results.verdict == "signal":
-            return f"In this cohort, the panel of {size} predicts '{target}' better than chance"
+            return f"In this cohort, the panel of {size} predicts {predicts}"
         return "No signal was shown in this cohort"
     if results.verdict != "signal":
         return "No signal was shown"
@@ -66,8 +70,8 @@ def headline(results: Evaluation) -> str:
         and results.added_value
         and set(results.panel.markers) <= set(results.added_value.covariates)
     ):
-        return f"The covariates predict '{target}' better than chance, and no marker was added"
-    return f"A panel of {size} predicts '{target}' better than chance"
+        return f"The covariates predict {predicts}, and no marker was added"
+    return f"A panel of {size} predicts {predicts}"
 
 
 def meaning(results: Evaluation) -> str:
@@ -107,10 +111,14 @@ def to_watch(results: Evaluation) -> list[Finding]:
 
 def missing(results: ValidationResults) -> str:
     shares = sorted(results.missing.items(), key=lambda one: -one[1])
-    gaps = [f"{name} {max(share, 0.01):.0%}" for name, share in shares if share]
+    gaps = [
+        f"{name} {share:.0%}" if share >= 0.01 else f"{name} under 1%"
+        for name, share in shares
+        if share
+    ]
     if not gaps:
         return "Every marker of the panel was measured in every patient."
-    rest = ", and nothing of the other markers" if len(gaps) < len(shares) else ""
+    rest = ". The other markers are complete" if len(gaps) < len(shares) else ""
     return f"Missing in this cohort: {marker_list(gaps, 12)}{rest}."
 
 
@@ -143,9 +151,7 @@ def comparison(results: ValidationResults) -> str | None:
 
 
 def rates_are(results: Evaluation) -> str:
-    return (
-        f"for '{results.data.positive}'" if results.data.positive else "averaged over the classes"
-    )
+    return f"for {target(results)}" if results.data.positive else "averaged over the classes"
 
 
 def permutation(results: Evaluation) -> str | None:

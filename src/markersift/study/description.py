@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from markersift.arrays import Ints
+from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Markers
 from markersift.findings import Finding
 from markersift.schema import Record
@@ -13,6 +13,7 @@ from markersift.stats.rounding import coarse
 
 PERCENTILES = (10, 25, 50, 75, 90)
 MOST_DESCRIBED = 40  # markers
+_MOST_CODES = 4
 _LEFT_OUT = {
     "unmatched-ids": "In only one of the two files",
     "repeated-samples": "A sample that was listed before",
@@ -29,7 +30,7 @@ class MarkerSummary(Record):
     name: str
     unit: str | None
     missing: list[int]
-    percentiles: list[list[float] | None]  # 10, 25, 50, 75 and 90, rounded; empty if categorical
+    percentiles: list[list[float] | None]  # 10, 25, 50, 75 and 90, rounded; or else counts
     counts: dict[str, list[int]]  # by level
 
 
@@ -42,13 +43,21 @@ def exclusions(findings: Iterable[Finding]) -> dict[str, int]:
     return dict(counts)
 
 
+def _codes(values: Floats) -> dict[int, str]:
+    """The values of a numeric marker that only takes a few small whole ones, such as 0 and 1."""
+    seen = np.unique(values)
+    coded = len(seen) <= _MOST_CODES and np.isin(seen, range(-1, 10)).all()
+    return {int(code): f"{code:z.0f}" for code in seen} if coded else {}
+
+
 def summaries(markers: Markers, which: Iterable[int], y: Ints) -> Iterator[MarkerSummary]:
     for j in which:
         by_class = [markers.values[j, y == k] for k in range(y.max() + 1)]
         known = [own[~np.isnan(own)] for own in by_class]
+        every = np.concatenate(known)
+        levels = dict(enumerate(markers.levels.get(j, ()))) or _codes(every)
         percentiles: list[list[float] | None] = []
-        if j not in markers.levels:
-            every = np.concatenate(known)
+        if not levels:
             spread = (
                 float(np.ptp(np.percentile(every, [25, 75])) or every.std()) if len(every) else 0
             )
@@ -64,7 +73,6 @@ def summaries(markers: Markers, which: Iterable[int], y: Ints) -> Iterator[Marke
             missing=[len(own) - len(some) for own, some in zip(by_class, known, strict=True)],
             percentiles=percentiles,
             counts={
-                level: [int((own == code).sum()) for own in known]
-                for code, level in enumerate(markers.levels.get(j, ()))
+                level: [int((own == code).sum()) for own in known] for code, level in levels.items()
             },
         )

@@ -159,7 +159,9 @@ def odds_ratios(cohort: Cohort, panel: Panel) -> Iterator[OddsRatio]:
             if j in markers.levels:
                 level = markers.levels[j][int(panel.encoding.level[column])]
                 reference = markers.levels[j][int(panel.encoding.fill[column])]
-            step = 1.0 if level is not None else np.nanstd(markers.values[j])
+            seen = np.unique(markers.values[j][~np.isnan(markers.values[j])])
+            binary = level is not None or (len(seen) == 2 and np.ptp(seen) == 1)
+            step = 1.0 if binary else np.nanstd(markers.values[j])
             ratio, estimate, low, high = np.exp(np.clip(np.append(coef, refit) * step, -700, 700))
             yield OddsRatio(
                 marker=markers.names[j],

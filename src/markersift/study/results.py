@@ -47,7 +47,7 @@ class OddsRatio(Record):
     positive: str
     negative: str
     coefficient: float  # log odds for each unit
-    step: float  # the standard deviation, or 1 for a level
+    step: float  # the standard deviation, or 1 for a level or a marker such as 0/1
     odds_ratio: float  # in the model
     refit: Estimate | None  # by Firth's method, with its profile interval
 

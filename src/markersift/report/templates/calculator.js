@@ -4,7 +4,7 @@ const DASH = "\u2013";
 function percent(share) {
   if (!Number.isFinite(share)) return DASH;
   const extreme = Math.min(share, 1 - share);
-  return `${(100 * share).toFixed(extreme > 0 && extreme < 0.1 ? 1 : 0)}%`;
+  return `${(100 * share).toFixed(extreme > 0 && extreme < 0.02 ? 1 : 0)}%`;
 }
 
 // null if empty. NaN if it is no number, or if its comma could also separate thousands.
@@ -16,8 +16,8 @@ function typedNumber(text) {
 }
 
 function startCalculator(tool) {
-  const model = JSON.parse(tool.dataset.content);
-  const { markers, classes } = model;
+  const { model, names: classes } = JSON.parse(tool.dataset.content);
+  const { markers } = model;
   const fields = [...tool.querySelectorAll("input, select")];
   const effects = [...tool.querySelectorAll(".effect")];
   const logged = markers.map((marker) => model.arrays?.probes.includes(marker.probe ?? marker.name));
@@ -58,7 +58,7 @@ function startCalculator(tool) {
       const width = known ? (50 * Math.abs(moves[j])) / widest : 0;
       Object.assign(effect.querySelector("i").style, { width: `${width}%`, left: `${moves[j] < 0 ? 50 - width : 50}%` });
       effect.classList.toggle("down", moves[j] < 0);
-      effect.querySelector("output").value = known ? `${moves[j] < 0 ? "\u2212" : "+"}${Math.abs(moves[j]).toFixed(2)}` : "";
+      effect.querySelector("output").value = known ? `${Math.abs(moves[j]) < 0.005 ? "" : moves[j] < 0 ? "\u2212" : "+"}${Math.abs(moves[j]).toFixed(2)}` : "";
     });
 
     const notes = [];

@@ -11,6 +11,7 @@ from markersift.model.saved import CategoricalMarker, Model
 from markersift.schema import Record
 
 _MUCH_MISSING, _LARGE_SHIFT, _OFTEN_OUTSIDE = 0.2, 0.5, 0.05
+_TOO_MISSING = 0.8  # the few values that are left say little of the cohort
 
 
 class Shift(Record):
@@ -75,8 +76,9 @@ def findings_of(missing: dict[str, float], found: list[Shift]) -> Iterator[Findi
     if outside := [one.marker for one in found if one.outside >= _OFTEN_OUTSIDE]:
         message = f"Many values of {quoted(outside)} are far outside the study's range."
         yield Finding(code="outside-range", message=message)
+    measured = (one for one in found if missing[one.marker] < _TOO_MISSING)
     if moved := dict.fromkeys(
-        one.marker for one in found if abs(one.standardised or 0) >= _LARGE_SHIFT
+        one.marker for one in measured if abs(one.standardised or 0) >= _LARGE_SHIFT
     ):
         message = (
             f"These differ from the study by half a standard deviation or more: {quoted(moved)}."
