@@ -1,5 +1,5 @@
 # Writes the reference results in this folder, from simulated data:
-#   Rscript tests/oracles/generate.R [glmnet] [pROC] [logistf] [preprocessCore] [MASS]
+#   Rscript tests/oracles/generate.R [glmnet] [pROC] [logistf] [preprocessCore] [MASS] [rms]
 # Each file's first line names the package version that made it.
 
 folder <- dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE)))
@@ -68,6 +68,21 @@ oracles <- list(
       )
     })
     save(do.call(rbind, rows), "proc", "pROC")
+  },
+  rms = function() {  # a fixed model on new rows
+    risk <- plogis(3.3 + 2.013 * x[, 1] - 3.007 * x[, 2])
+    figures <- rms::val.prob(risk, two, pl = FALSE)
+    curve <- function(score) pROC::roc(two, score, levels = 0:1, direction = "<")
+    limits <- pROC::ci.auc(curve(risk), method = "delong")
+    level <- glm(two ~ offset(qlogis(risk)), family = binomial)
+    line <- confint.default(glm(two ~ qlogis(risk), family = binomial))
+    table <- data.frame(
+      auc = figures[["C (ROC)"]], low = limits[1], high = limits[3], brier = figures[["Brier"]],
+      slope = figures[["Slope"]], slope_low = line[2, 1], slope_high = line[2, 2],
+      joint_intercept = figures[["Intercept"]], intercept = coef(level)[[1]],
+      p = pROC::roc.test(curve(risk), curve(x[, 3]), method = "delong", paired = TRUE)$p.value
+    )
+    save(table, "val_prob", "rms")
   },
   preprocessCore = function() {
     arrays <- t(z[1:6, ])

@@ -29,9 +29,9 @@ def _panel_markers(results: Results) -> Iterator[Table]:
     rows: list[list[Cell]] = [
         [
             name,
-            results.selection.frequency.get(name, 0.0),
+            f"{results.selection.frequency.get(name, 0.0):.0%}",
             "yes" if name in results.decoys.above_all else "no",
-            f"{own.auc_change_without:+.3f}",
+            round(own.auc_change_without, 3),
             "; ".join(
                 f"{one.marker} (r = {one.correlation:.2f}, AUC {one.auc_change:+.3f}"
                 + ("" if one.cost is None else f", panel cost {one.cost:.12g}")
@@ -56,7 +56,6 @@ def _panel_markers(results: Results) -> Iterator[Table]:
                 "Substitutes",
             ],
             rows=rows,
-            decimals=2,
         )
 
 

@@ -1,0 +1,179 @@
+"""A frozen model on a new cohort."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+from support import clinic, findings, frame, oracle, shifted
+
+from markersift import InputError, discover, load_model, load_results, validate
+from markersift.model.predictors import Logistic
+
+
+@pytest.fixture(scope="module")
+def model():
+    return discover(clinic(n=120), "status", method="ridge", repeats=1).model
+
+
+def figures(validation):
+    return validation.results.performance.model_dump_json()
+
+
+def test_the_figures_are_those_of_proc_and_val_prob():
+    table, expected = oracle("cohort"), oracle("val_prob").iloc[0]
+    fitted = discover(table[["two", "x0", "x1"]].head(40), "two", method="ridge", repeats=1).model
+    predictor = Logistic(intercept=np.array([3.3]), coef=np.array([[2.013, -3.007]]), threshold=0.4)
+    results = validate(
+        fitted.model_copy(update={"predictor": predictor}), table, compare="x2"
+    ).results
+    auc, own = results.performance.auc, results.performance.classes["1"]
+    line = own.calibration
+    found = [auc.estimate, auc.low, auc.high, results.performance.brier.estimate, line.slope]
+    found += [*line.slope_limits, line.joint_intercept, line.intercept, results.comparison.p]
+    assert found == pytest.approx(expected.tolist(), abs=1e-4)
+
+    risk, ill = expit(3.3 + 2.013 * table["x0"] - 3.007 * table["x1"]), table["two"] == 1
+    assert results.performance.sensitivity.estimate == pytest.approx((risk[ill] > 0.4).mean())
+    assert results.performance.specificity.estimate == pytest.approx((risk[~ill] <= 0.4).mean())
+    benefit = ((risk >= 0.2) & ill).mean() - ((risk >= 0.2) & ~ill).mean() / 4
+    assert own.by_threshold.net_benefit[40] == pytest.approx(benefit)
+
+
+def test_the_model_is_applied_as_predict_applies_it(model):
+    new = clinic(1)
+    made = validate(model, new)
+    assert made.heldout["p_case"].tolist() == model.predict(new)["p_case"].tolist()
+    assert made.model is None
+
+
+def test_an_outcome_spelled_otherwise_is_mapped(model):
+    new = clinic(1)
+    expected = figures(validate(model, new))
+    assert figures(validate(model, new.assign(status=new["status"].str.upper()))) == expected
+    other = new.drop(columns="status").assign(dx=new["status"].map({"case": "RA", "control": "HC"}))
+    mapped = validate(model, other, outcome="dx", merge={"case": "RA", "control": "HC"})
+    assert figures(mapped) == expected
+
+
+def test_labels_that_the_model_does_not_know_are_refused_by_name(model):
+    new = clinic(1)
+    with pytest.raises(InputError, match="--outcome"):
+        validate(model, new.rename(columns={"status": "dx"}))
+    with pytest.raises(InputError, match="0 patients of class 'case'"):
+        validate(model, new[new["status"] == "control"])
+    new.loc[:4, "status"] = "borderline"
+    with pytest.raises(InputError, match=r"'borderline'.*--merge"):
+        validate(model, new)
+    kept = validate(model, new, classes=["case", "control"])
+    assert figures(kept) == figures(validate(model, new[5:]))
+    assert kept.results.data.left_out == {"Of another class": 5}
+
+
+def test_what_is_missing_is_said_first(model):
+    new = clinic(1).assign(albumin=np.nan)
+    new.loc[:2, ["CRP", "platelets"]] = np.nan
+    made = validate(model, new)
+    assert repr(made).startswith("Missing in this cohort: albumin 100%")
+    assert made.results.missing["CRP"] == 0.05
+    assert {"panel-missing", "no-prediction"} <= set(findings(made.results))
+    assert made.results.data.n_samples == 57
+
+
+def test_another_unit_is_seen(model):
+    new = clinic(1)
+    assert "outside-range" not in findings(validate(model, new).results)
+    results = validate(model, new.assign(albumin=new["albumin"] / 10)).results
+    assert "'albumin'" in findings(results)["outside-range"]
+    old, (shift,) = clinic(n=120)["albumin"], [s for s in results.shifts if s.marker == "albumin"]
+    expected = (new["albumin"].mean() / 10 - old.mean()) / old.std()
+    assert shift.standardised == pytest.approx(expected, rel=0.02)
+
+
+def test_the_studys_own_rows_are_no_validation():
+    noise = frame(*shifted(0, 40, 60, shift=0))
+    study = discover(noise, "status", method="ridge", repeats=1)
+    made = validate(study.model, noise.sample(frac=1, random_state=0))
+    assert made.results.performance.auc.low > 0.5
+    assert (made.verdict, made.results.own_cohort) == ("not_shown", True)
+    assert "no validation" in repr(made)
+    with pytest.raises(InputError, match="needs new patients"):
+        validate(study.model, noise, recalibrate=True)
+
+
+def test_repeating_each_patient_does_not_narrow_the_interval(model):
+    new = clinic(1)
+    once, thrice = validate(model, new).results.performance.auc, pd.concat([new] * 3)
+    with pytest.raises(InputError, match="--group"):
+        validate(model, thrice)
+    auc = validate(model, thrice, group="patient").results.performance.auc
+    assert (auc.low, auc.high) == pytest.approx((once.low, once.high), abs=0.005)
+
+
+def test_a_comparison_with_another_model_is_that_with_its_risks(model, study, tmp_path):
+    study.model.save(tmp_path / "other.json")
+    new = clinic(2)
+    new["score"] = study.model.predict(new)["p_case"]
+    by_file, by_column = (
+        validate(model, new, compare=name).results.comparison
+        for name in (tmp_path / "other.json", "score")
+    )
+    assert by_file.difference == by_column.difference
+    assert by_file.auc.estimate == pytest.approx(
+        roc_auc_score(new["status"] == "case", new["score"])
+    )
+    with pytest.raises(InputError, match="neither a column nor a file"):
+        validate(model, new, compare="scor")
+
+
+def test_recalibration_mends_a_shift_and_keeps_the_order(model):
+    new, later = (t.assign(albumin=t["albumin"] - 8) for t in (clinic(1, 600), clinic(2, 3000)))
+    updated = validate(model, new, recalibrate=True).model
+    before, after = (validate(one, later).results.performance for one in (model, updated))
+    assert before.classes["case"].calibration.intercept < -1
+    assert abs(after.classes["case"].calibration.intercept) < 0.3
+    assert after.auc.estimate == pytest.approx(before.auc.estimate)
+
+
+def test_a_recalibration_is_not_scored_on_its_own_rows(model):
+    for seed in range(1, 4):
+        new = clinic(seed, 40)
+        made = validate(model, new, recalibrate=True)
+        risks = made.model.predict(new)["p_case"]
+        apparent = ((risks - (new["status"] == "case")) ** 2).mean()
+        assert made.results.updating.performance.brier.estimate > apparent + 1e-3
+
+
+def test_three_classes():
+    table, new = (frame(*shifted(seed, 90, 5, n_classes=3, shift=1.5)) for seed in (0, 1))
+    model = discover(table, "status", method="lasso", repeats=1).model
+    made = validate(model, new, recalibrate=True)
+    risks = model.predict(new)[["p_0", "p_1", "p_2"]]
+    pairs = [
+        roc_auc_score(
+            new["status"][rows] == j, (risks[f"p_{j}"] / (risks[f"p_{i}"] + risks[f"p_{j}"]))[rows]
+        )
+        for i, j in ((0, 1), (0, 2), (1, 2))
+        for rows in [new["status"].isin([i, j])]
+    ]
+    assert made.results.performance.auc.estimate == pytest.approx(np.mean(pairs), abs=0.02)
+    assert {"pairs", "classes", "recalibration"} < set(made.tables)
+
+
+def test_the_command_writes_a_folder_and_spares_the_study(run, saved, tmp_path):
+    clinic(1).to_csv(tmp_path / "new.csv", index=False)
+    command = ("validate", saved / "model.json", tmp_path / "new.csv", "--recalibrate", "--out")
+    before = (saved / "model.json").read_bytes()
+    assert run(*command, saved, "--force")[0] == 2
+    assert (saved / "model.json").read_bytes() == before
+    status, out, _ = run(*command, tmp_path / "check")
+    assert (status, "Recalibrated model" in out) == (0, True)
+    assert load_model(tmp_path / "check").recalibrated
+    assert load_results(tmp_path / "check").kind == "validation"
+    auc = json.loads((tmp_path / "check" / "results.json").read_text())["performance"]["auc"]
+    held_out = pd.read_csv(tmp_path / "check" / "heldout.csv")
+    assert auc["estimate"] == pytest.approx(
+        roc_auc_score(held_out["status"] == "case", held_out["p_case"])
+    )

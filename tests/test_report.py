@@ -1,0 +1,148 @@
+"""What the report says, and what it keeps to itself."""
+
+import re
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from PIL import Image
+from scipy.special import expit, logit
+from sklearn.metrics import roc_auc_score
+from support import clinic, frame, shifted
+
+from markersift import InputError, discover, validate
+from markersift.report.page import Report
+
+
+def planted(seed):
+    """An odd number of each class, so that every median is some patient's value."""
+    x, y = shifted(seed, 62, 5, shift=1.5)
+    table = frame((1000 * (x + 5)).round(4), y, patient=[f"ZQX{seed}{i:03d}" for i in range(62)])
+    table["bed"] = np.arange(62) % 2
+    table.loc[7, "m0"], table.loc[9, "m1"] = 987654.3211, np.nan
+    return table
+
+
+def test_no_patients_name_or_value_is_in_what_gets_shared(tmp_path):
+    table, new = planted(0), planted(1)
+    study = discover(table, "status", repeats=1, subgroup="m0")
+    folders = (
+        study.save(tmp_path / "a"),
+        validate(study.model, new, recalibrate=True).save(tmp_path / "b"),
+    )
+    values = pd.concat([table, new]).filter(like="m").stack().dropna()
+    secrets = {"ZQX", *(f"{value:.4f}"[:-2] for value in values)}
+    for folder in folders:
+        for name in ("report.html", "results.json", "model.json"):
+            text = re.sub(r"base64,[^\"]*", "", (folder / name).read_text("utf-8"))
+            assert [one for one in secrets if re.search(rf"(?<![\d.]){re.escape(one)}", text)] == []
+    assert "ZQX" in (folders[0] / "heldout.csv").read_text()
+
+
+def test_a_model_that_stores_rows_stays_out_of_the_page():
+    study = discover(planted(0), "status", repeats=1, method="knn")
+    value = f"{planted(0)['m2'][0]:.4f}"[:-2]
+    assert study.results.model is None
+    assert 'id="calculator"' not in Report(study.results).html
+    assert value not in study.results.to_json()
+
+
+def test_without_a_signal_no_panel_is_presented():
+    study = discover(frame(*shifted(0, 60, 30, shift=0)), "status", repeats=1, method="exhaustive")
+    report = Report(study.results)
+    assert "<h1>No signal was shown</h1>" in report.html
+    assert f"as high as {study.results.performance.auc.high:.2f}" in report.html
+    visible = re.sub(
+        r"<details.*?</details>\s*</section>|base64,[^\"]*", "", report.html, flags=re.S
+    )
+    assert not re.search(r"\bm\d+\b", visible)
+    assert not {"nomogram", "distributions"} & set(report.charts)
+
+
+def test_the_equation_gives_the_models_risks(study):
+    new, terms = clinic(1).dropna(), study.tables["equation"].set_index("Term")["Coefficient"]
+    columns = {f"[grade = {level}]": new["grade"] == level for level in set(new["grade"])}
+    x = new.assign(Intercept=1, **columns)[terms.index].astype(float)
+    assert expit(x @ terms).tolist() == pytest.approx(study.model.predict(new)["p_case"].tolist())
+
+
+def test_the_nomogram_read_by_eye_gives_the_models_risks(study):
+    (plot,) = Report(study.results).charts["nomogram"].plots
+    rulers = dict(zip(plot.categories, plot.series, strict=True))
+
+    def place(name, value):
+        ruler = rulers[name]
+        if isinstance(value, str):
+            return ruler.y[ruler.names.index(value)]
+        return np.polyval(
+            np.polyfit([float(n.replace(",", "")) for n in ruler.names], ruler.y, 1), value
+        )
+
+    new, scale = clinic(1).dropna().head(10), rulers["Risk of case"]
+    line = np.polyfit(scale.y, logit(np.array(scale.names, float)), 1)
+    totals = [sum(place(m, row[m]) for m in study.model.marker_names) for _, row in new.iterrows()]
+    read = expit(np.polyval(line, place("Total points", np.array(totals))))
+    assert read == pytest.approx(study.model.predict(new)["p_case"].to_numpy(), abs=1e-6)
+
+
+def test_the_patients_are_counted_and_described():
+    table = clinic().assign(smoker=np.arange(60) % 3 // 2)
+    table.loc[[0, 1], "status"] = None
+    study = discover(table, "status", repeats=1, method="ridge", subgroup="smoker")
+    flow = dict(study.tables["flow"].to_numpy())
+    assert (flow["Read"], flow["Left out: no outcome"], flow["Analysed"]) == (60, 2, 58)
+    cases, baseline = table[table["status"] == "case"], study.tables["baseline"].set_index("Marker")
+    shown = baseline[f"case (n = {len(cases)})"]
+    assert shown["smoker: 1"] == f"{cases['smoker'].sum()} ({cases['smoker'].mean():.0%})"
+    assert float(shown["albumin"].split()[0]) == pytest.approx(cases["albumin"].median(), abs=0.3)
+    assert baseline["Missing"]["albumin"] == 2
+    assert study.tables["odds-ratios"].set_index("Marker")["For"]["smoker"] == "+1"
+
+
+def test_subgroups_share_the_cohorts_predictions():
+    table = clinic(n=300).assign(site=["north", "south", "west"] * 100)
+    study = discover(table, "status", repeats=1, method="ridge", drop="site", subgroup="site")
+    held_out = study.heldout.merge(table, left_on="id", right_on="patient", suffixes=("", " "))
+    for one, (level, rows) in zip(study.results.subgroups, held_out.groupby("site"), strict=True):
+        assert (one.level, sum(one.classes)) == (level, 100)
+        expected = roc_auc_score(rows["status"] == "case", rows["p_case"])
+        assert one.auc.estimate == pytest.approx(expected, abs=0.03)
+        assert one.mean_risk == pytest.approx(rows["p_case"].mean())
+
+
+def test_the_methods_paragraph_tells_what_was_run(saved):
+    text, _, works = (saved / "methods.txt").read_text("utf-8").partition("\n\n")
+    assert "5 folds, 2 repeats" in text
+    assert "Missing values were replaced" in text
+    assert set(re.findall(r"\[\d+\]", text)) == set(re.findall(r"^\[\d+\]", works, re.M))
+    other = discover(clinic().dropna(), "status", method="scad", repeats=1, resample="smote")
+    page = Report(other.results).html
+    assert all(said in page for said in ("SCAD-penalised", "by SMOTE", "No marker had missing"))
+    assert not any(said in page for said in ("an exhaustive search", "compliant"))
+    status = other.tables["tripod-ai"].set_index("Item")["Status"]
+    assert (status["17"], status["13"]) == ("For the authors", "Pre-filled")
+
+
+def test_report_redraws_what_was_lost_and_keeps_the_rest(run, saved, tmp_path):
+    folder = shutil.copytree(saved, tmp_path / "copy")
+    shutil.rmtree(folder / "figures")
+    (folder / "report.html").write_text("spoilt")
+    (folder / "notes.txt").write_text("mine")
+    assert run("report", folder)[0] == 0
+    for file in filter(lambda path: path.is_file(), saved.rglob("*")):
+        assert (folder / file.relative_to(saved)).read_bytes() == file.read_bytes()
+    assert (folder / "notes.txt").read_text() == "mine"
+    with Image.open(folder / "figures" / "roc.png") as image:
+        assert image.info["dpi"] == pytest.approx((300, 300), 0.01)
+    assert run("report", tmp_path)[0] == 2
+
+
+def test_each_figure_is_a_matplotlib_figure(study):
+    assert {"roc", "precision-recall", "calibration", "decision-curve"} < set(study.figure_names)
+    figure = study.figure("roc")
+    assert isinstance(figure, Figure)
+    assert figure.axes[0].get_ylabel() == "Sensitivity"
+    with pytest.raises(InputError, match="'calibration'"):
+        study.figure("calibraton")
