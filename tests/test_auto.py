@@ -21,13 +21,14 @@ from markersift.methods.shrunken import forward_order
 from markersift.stats.fold_auc import auc_and_influence
 from markersift.stats.roc import class_auc, required_threshold
 from markersift.validation.recommend import InnerFolds, standings
+from markersift.work.pool import SERIAL
 
 SEED = np.random.SeedSequence(0)
 
 
 def training_of(x, y, kept=()):
     cohort = cohort_of(frame(x, y))
-    return Training.of(cohort, np.arange(len(y)), SEED, 1, Demands(np.array(kept, np.int64)))
+    return Training.of(cohort, np.arange(len(y)), SEED, SERIAL, Demands(np.array(kept, np.int64)))
 
 
 def two(scores):
@@ -141,7 +142,7 @@ def test_every_panel_of_every_method_has_the_covariates(name, n_classes):
     x, y = shifted(0, 60, 70, n_classes, shift=1.5)
     cohort = cohort_of(frame(x, y, sex=np.array(["f", "m", "x"])[np.arange(60) // 7 % 3]))
     options = MethodOptions(keep=["m30", "sex"], max_size=5, subsets=300, generations=3, rfe_runs=5)
-    training = Training.of(cohort, np.arange(60), SEED, 1, Demands(np.array([30, 70])))
+    training = Training.of(cohort, np.arange(60), SEED, SERIAL, Demands(np.array([30, 70])))
     proposal = METHODS[name](options, cohort).propose(training)
     panels = [set(proposal.panel(k).markers) for k in np.flatnonzero(proposal.sizes)]
     assert all({30, 70} <= panel and len(panel) <= 5 for panel in panels)

@@ -26,6 +26,7 @@ from markersift.stats.rank_tests import rank_test
 from markersift.stats.splits import half_samples
 from markersift.validation.nested import Plan, cross_validate
 from markersift.validation.procedure import Procedure
+from markersift.work.pool import Pool
 
 SEED = np.random.SeedSequence(0)
 
@@ -174,7 +175,7 @@ def test_on_imbalanced_noise_risks_stay_at_the_prevalence(resample):
         y = (np.arange(80) < 20) * 1
         cohort = cohort_of(frame(shifted(seed, 80, p=60)[0], y))
         methods = {name: METHODS[name](MethodOptions(graph_screen=20), cohort) for name in names}
-        plan = Plan(Procedure(methods, resample, inner_folds=3), 3, 1, jobs=2)
+        plan = Plan(Procedure(methods, resample, inner_folds=3), 3, 1, Pool(2))
         nested = cross_validate(plan, cohort, plan.folds(cohort, SEED), SEED).methods
         aucs.append([nested[name].mean_fold_auc(y) for name in names])
         risks.append([nested[name].probabilities[..., 1].mean() for name in names])

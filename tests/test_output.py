@@ -68,7 +68,7 @@ def test_numbers_and_signs_are_not_taken_for_formulas():
     assert csv_bytes(["a"], [row]) == b"a\n-1,+,-0.5,'-1+x,'@a,' =a,\n"
 
 
-def test_without_a_signal_no_panel_is_presented():
+def test_without_a_signal_the_summary_names_no_marker():
     study = discover(frame(*shifted(0, n_classes=3, shift=0)), "status", repeats=1)
     top = Report(study.results).html.split("</header>")[0]
     assert study.model.verdict == "not_shown"

@@ -18,6 +18,7 @@ from markersift.preprocessing.arrays.steps import ArraySteps
 from markersift.validation import procedure
 from markersift.validation.nested import Plan, cross_validate
 from markersift.validation.procedure import Procedure
+from markersift.work.pool import Pool
 
 SEED = np.random.SeedSequence(0)
 
@@ -59,7 +60,9 @@ def test_held_out_labels_and_other_held_out_rows_never_change_a_prediction(
         )
         named = Procedure({}, arrays=steps).prepare(cohort, np.arange(72)).cohort
         demands = Demands(np.array([0]), sensitivity=0.8) if resample == "both" else Demands()
-        return Plan(Procedure(every_method(named), resample, steps, 2, demands, True), 2, 1, jobs=2)
+        return Plan(
+            Procedure(every_method(named), resample, steps, 2, demands, True), 2, 1, Pool(2)
+        )
 
     plan = plan_for(cohort)
     folds = plan.folds(cohort, SEED)

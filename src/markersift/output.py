@@ -1,17 +1,24 @@
 """Writing files so that they appear whole or not at all, and replace nothing by accident."""
 
 import csv
+import errno
 import io
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from markersift.errors import InputError
 
 # Lists the files of a study, so that --force replaces those and no others.
 _MANIFEST = ".markersift"
+_LAST = "results.json"
+_LOCK = ".markersift-lock"
+CHECKPOINTS = Path("private", "checkpoints")
 _FORMULA = re.compile(r"(?![+-]?[\d.]*\Z)\s*[=+\-@]")
 
 
@@ -38,9 +45,53 @@ def _staging(target: Path) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix=".markersift-", dir=near) as scratch:
             yield Path(scratch)
     except OSError as error:
+        raise _unwritable(target, error) from None
+
+
+def _unwritable(target: Path, error: OSError) -> InputError:
+    remedy = "Choose another --out."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        remedy = "Free some space, and run the same command again."
+    return InputError(f"{target}: cannot be written ({error.strerror}). {remedy}")
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keep other runs out of a folder. If it was made for this and stays empty, it is removed."""
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    lock = FileLock(folder.resolve() / _LOCK, blocking=False, is_singleton=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
         raise InputError(
-            f"{target}: cannot be written ({error.strerror}). Choose another --out."
+            f"{folder}: another run is writing there. Wait for it, or choose another --out."
         ) from None
+    except OSError as error:
+        raise _unwritable(folder, error) from None
+    try:
+        yield
+    finally:
+        if lock.lock_counter == 1:
+            with suppress(OSError):  # while it is held, so that no other run can have it
+                (folder / _LOCK).unlink()
+        lock.release()
+        with suppress(OSError):
+            for path in made:
+                path.rmdir()
+
+
+def drop_checkpoints(folder: Path) -> None:
+    shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
+    with suppress(OSError):
+        (folder / CHECKPOINTS.parent).rmdir()
+
+
+def _others(folder: Path) -> set[Path]:
+    """What a folder holds, apart from hidden files and checkpoints."""
+    private = folder / CHECKPOINTS.parent
+    only_checkpoints = list(private.glob("*")) == [folder / CHECKPOINTS]
+    return set(folder.glob("[!.]*")) - ({private} if only_checkpoints else set())
 
 
 def write_file(path: Path, content: bytes, replaces: bytes | None = None) -> None:
@@ -67,13 +118,14 @@ def check_folder(folder: Path, *, force: bool) -> set[Path]:
         if any(path.is_file() for path in (folder, *folder.parents)):
             raise InputError(f"{folder}: is a file, or lies under one. Give --out a folder.")
         if not (folder / _MANIFEST).exists():
-            if not force and any(folder.glob("[!.]*")):
+            if not force and _others(folder):
                 raise InputError(
                     f"{folder}: is not empty. Choose another --out, or add --force to write "
                     "the study into it, replacing any files of the same names."
                 )
             return set()
-        if not force:
+        # results.json arrives last. Without it, and with checkpoints, a run was killed as it saved.
+        if not force and ((folder / _LAST).exists() or not (folder / CHECKPOINTS).is_dir()):
             raise InputError(
                 f"{folder}: already holds a study. Choose another --out, or add --force to "
                 "replace it."
@@ -104,27 +156,23 @@ def write_folder(
     keeping: Callable[[str], bool] = lambda name: False,
 ) -> None:
     """Write a study's files, by their paths within the folder. ``keeping`` spares earlier ones."""
-    earlier = check_folder(folder, force=force)
-    kept = {name for name in earlier - {Path(_MANIFEST)} if keeping(name.as_posix())}
-    listed = sorted({*files, *(name.as_posix() for name in kept)})
-    earlier, files = (
-        earlier - kept,
-        {**files, _MANIFEST: "".join(f"{name}\n" for name in listed).encode()},
-    )
-    with _staging(folder) as scratch:
-        new = scratch / "new"
+    check_folder(folder, force=True)
+    with claimed(folder), _staging(folder) as scratch:
+        earlier = {name.as_posix() for name in check_folder(folder, force=force)}
+        kept = set(filter(keeping, earlier - {_MANIFEST}))
+        listed = "".join(f"{name}\n" for name in sorted({*files, *kept}))
+        files = {_MANIFEST: listed.encode(), **files}
         for name, content in files.items():
-            (new / name).parent.mkdir(parents=True, exist_ok=True)
-            (new / name).write_bytes(content)
-        if not folder.exists():
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            new.rename(folder)
-            return
-        old = earlier | set(map(Path, files))
-        moves = [
-            (folder / name, scratch / "old" / name) for name in old if (folder / name).is_file()
-        ]
-        _move_all([*moves, *((new / name, folder / name) for name in files)])
+            (scratch / "new" / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / "new" / name).write_bytes(content)
+        old = [name for name in (earlier - kept) | set(files) if (folder / name).is_file()]
+        # At every moment the manifest lists what is there.
+        old.sort(key=lambda name: (name != _LAST, name == _MANIFEST))
+        new = sorted(files, key=lambda name: name == _LAST)
+        _move_all(
+            [(folder / name, scratch / "old" / name) for name in old]
+            + [(scratch / "new" / name, folder / name) for name in new]
+        )
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:

@@ -15,7 +15,8 @@ from markersift.study.inspection import Audit, audit_table
 from markersift.study.pick import find_point, refit_point
 from markersift.study.recipe import Recipe, read_recipe
 from markersift.study.results import Finished, Results
-from markersift.study.run import Progress, run_study
+from markersift.study.run import run_study
+from markersift.study.running import MAX_HOURS, Progress, Running
 from markersift.study.settings import Settings, make_settings
 
 
@@ -44,6 +45,9 @@ def discover(
     *,
     settings: str | PathLike[str] | None = None,
     jobs: int = -1,
+    scheduler: str | None = None,
+    checkpoints: str | PathLike[str] | None = None,
+    max_hours: float = MAX_HOURS,
     progress: Progress | None = None,
     **options: Any,
 ) -> Study:
@@ -55,6 +59,10 @@ def discover(
     outcome : the column to predict.
     settings : a TOML file of options, such as a study's own. Those given here overrule it.
     jobs : threads; -1 for one per core. The result does not depend on it.
+    scheduler : the address of a Dask scheduler, whose workers then do the long tasks.
+    checkpoints : a folder for finished tasks, from which the same call resumes. They hold
+        patients' predictions, and stay until you delete them.
+    max_hours : a study that is estimated to take longer is refused.
     progress : called with the name of the stage, and the share of it that is done or None.
     **options : those of ``markersift discover``, with ``_`` for ``-`` and lists for lists, as in
         ``group="subject", drop=["site"], method="lasso", max_size=5``.
@@ -66,8 +74,12 @@ def discover(
     table, samples, checked = _given(table, settings, {"outcome": outcome, **options})
     if checked.outcome is None:
         raise InputError("Name the column to predict with --outcome.")
-    recipe, show = Recipe(checked, table, samples), progress or (lambda stage, share: None)
-    return Study(run_study(table, samples, checked, _checked(jobs), show), recipe)
+    recipe, folder = (
+        Recipe(checked, table, samples),
+        None if checkpoints is None else Path(checkpoints),
+    )
+    running = Running(jobs, scheduler, folder, max_hours, progress or (lambda stage, share: None))
+    return Study(run_study(table, samples, checked, running), recipe)
 
 
 class Inspection(Audit):
@@ -121,11 +133,5 @@ def pick(
     if not isinstance(results, Results):
         raise InputError(f"{study}: is a validation, which has no front. Give a study's folder.")
     return refit_point(
-        results, find_point(results, size, cost, method), table, samples, _checked(jobs)
+        results, find_point(results, size, cost, method), table, samples, Running(jobs).jobs
     )
-
-
-def _checked(jobs: int) -> int:
-    if not isinstance(jobs, int) or not (jobs == -1 or 1 <= jobs <= 1024):
-        raise InputError(f"--jobs cannot be {jobs!r}. Give 1 to 1024 threads, or -1 for all cores.")
-    return jobs

@@ -1,11 +1,18 @@
 """``markersift discover`` and ``markersift demo``."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from markersift.cli import options as o
 from markersift.cli.options import ARRAYS, Count, Flag, Names, Text, flag, option
-from markersift.output import check_folder, require_inputs_kept
+from markersift.output import (
+    CHECKPOINTS,
+    check_folder,
+    claimed,
+    drop_checkpoints,
+    require_inputs_kept,
+)
 
 if TYPE_CHECKING:
     from markersift.cohort.read import Source
@@ -135,6 +142,8 @@ def discover(
     ] = None,
     seed: o.Seed = None,
     jobs: o.Jobs = -1,
+    scheduler: Annotated[Text, option(None, "ADDRESS", "Run on this Dask cluster.")] = None,
+    max_hours: Annotated[float, option(None, "H", "Refuse a longer study. Default: 48.")] = 48,
     force: o.Force = False,
 ) -> None:
     """Find a panel, validate the whole search, and write a report and a model."""
@@ -146,13 +155,21 @@ def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> Non
     require_inputs_kept(out, [data if isinstance(data, Path) else None, options.get("samples")])
     from markersift.cli.progress import progress_bar
 
-    with progress_bar() as progress:
-        progress("Starting", None)
-        from markersift.api import studies
+    try:
+        with claimed(out), progress_bar() as progress:
+            check_folder(out, force=force)  # another run may have finished just now
+            progress("Resuming" if (out / CHECKPOINTS).is_dir() else "Starting", None)
+            from markersift.api import studies
 
-        study = studies.discover(data, progress=progress, **options)
-        progress("Drawing the report", None)
-        study.save(out, force=force)
+            study = studies.discover(
+                data, progress=progress, checkpoints=out / CHECKPOINTS, **options
+            )
+            progress("Drawing the report", None)
+            study.save(out, force=force)
+            drop_checkpoints(out)
+    except KeyboardInterrupt:
+        print("Interrupted. The same command resumes.", file=sys.stderr)
+        raise
     print(f"{study}\n\nReport: {out / 'report.html'}\nModel:  {out / 'model.json'}")
 
 

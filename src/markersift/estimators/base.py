@@ -17,6 +17,7 @@ from markersift.methods.base import Training
 from markersift.model.panel import Panel
 from markersift.model.predictors import Prediction
 from markersift.preprocessing.design import Design
+from markersift.work.pool import Pool
 
 
 class PanelClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
@@ -38,7 +39,9 @@ class PanelClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
             groups = np.unique(np.asarray(groups), return_inverse=True)[1]
         seed = np.random.SeedSequence(int(check_random_state(random_state).randint(2**31 - 1)))
         design = Design(Markers.from_matrix(x), np.arange(len(x)))
-        return Training(design, codes, tuple(map(str, self.classes_)), groups, seed, self.n_jobs)
+        return Training(
+            design, codes, tuple(map(str, self.classes_)), groups, seed, Pool(self.n_jobs)
+        )
 
     def _check_counts(self, *names: str, optional: tuple[str, ...] = ()) -> None:
         for name in (*names, *(name for name in optional if getattr(self, name) is not None)):

@@ -15,6 +15,7 @@ from markersift.model.predictors import Logistic
 from markersift.parallel import child_seed
 from markersift.preprocessing.design import Design
 from markersift.preprocessing.resample import Resampler, resample
+from markersift.work.pool import SERIAL, Pool
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Training:
     classes: tuple[str, ...]
     groups: Ints | None
     seed: np.random.SeedSequence
-    jobs: int | None = 1
+    pool: Pool = SERIAL
     original: "Training | None" = None  # if these rows are a resample, of what
     partner: Ints | None = None  # after SMOTE, each row's second parent; a real row's is itself
     demands: Demands = field(default_factory=Demands)
@@ -37,7 +38,7 @@ class Training:
         cohort: Cohort,
         rows: Ints,
         seed: np.random.SeedSequence,
-        jobs: int | None = 1,
+        pool: Pool = SERIAL,
         demands: Demands | None = None,
     ) -> "Training":
         groups = None if cohort.groups is None else cohort.groups[rows]
@@ -48,7 +49,7 @@ class Training:
             classes,
             groups,
             seed,
-            jobs,
+            pool,
             demands=demands or Demands(),
         )
 
@@ -66,7 +67,7 @@ class Training:
             self.classes,
             groups,
             seed,
-            self.jobs,
+            self.pool,
             self,
             partner,
             self.demands,

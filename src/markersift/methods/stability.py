@@ -91,7 +91,7 @@ def decoy_scores(training: Training, n_runs: int) -> Scores:
         return counts
 
     batches = [halves[k : k + _BATCH] for k in range(0, n_runs, _BATCH)]
-    scores = np.max(sum(spread(count, batches, training.jobs)), axis=0) / n_runs
+    scores = np.max(sum(spread(count, batches, training.pool.jobs)), axis=0) / n_runs
     scores[kept] = 0.0
     real, decoys = scores[:n_markers], scores[n_markers:]
     return Scores(real, decoys, decoy_cut(real, decoys))

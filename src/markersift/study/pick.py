@@ -10,6 +10,7 @@ from markersift.study.results import FrontPoint, Results
 from markersift.study.run import fit_to_all, set_up
 from markersift.study.settings import make_settings
 from markersift.validation.procedure import REFIT
+from markersift.work.pool import Pool
 
 
 def find_point(
@@ -62,7 +63,7 @@ def refit_point(
                 f"{study.data.file or 'The table'} is not the data of this study, or has changed "
                 f"since. Give {results.data.file or 'the same DataFrame'} as it was."
             )
-        fitted = fit_to_all(study.procedure, study.arrays.cohort, settings, jobs)
+        fitted = fit_to_all(study.procedure, study.arrays.cohort, settings, Pool(jobs))
     signal = results.verdict == "signal" and point.auc.low > 0.5
     panel = fitted.methods[point.method].within(point.limit)
     model = final.portable_model(

@@ -1,6 +1,6 @@
 """One study from start to end: fit to all rows, validate, and gather the results."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,18 +31,18 @@ from markersift.study.results import (
     shown_model,
     versions,
 )
+from markersift.study.running import Progress, Running
 from markersift.study.settings import Settings
 from markersift.validation.comparison import differences
 from markersift.validation.intervals import Bootstrap
-from markersift.validation.nested import HeldOut, Plan, cross_validate, shuffled_auc
+from markersift.validation.nested import HeldOut, Plan, cross_validate, shuffled_aucs
 from markersift.validation.operating import operating_point
 from markersift.validation.performance import measure
 from markersift.validation.procedure import Fitted, Procedure
 from markersift.validation.subgroups import by_subgroup
 from markersift.validation.tuning import NONE
-
-# Called with the name of the stage and, where that is known, the share of it that is done.
-Progress = Callable[[str, float | None], None]
+from markersift.work.checkpoints import Checkpoints
+from markersift.work.pool import Pool
 
 _FINAL, _SPLITS, _FOLDS, _DRAWS, _SHUFFLES = range(5)  # keys of the seeds
 
@@ -56,8 +56,9 @@ class SetUp:
 
 
 def run_study(
-    source: Source, samples: Source | None, settings: Settings, jobs: int, progress: Progress
+    source: Source, samples: Source | None, settings: Settings, running: Running
 ) -> Finished:
+    progress = running.progress
     repeats_done, n_repeats = 0.0, settings.repeats * (1 + settings.permutations)
 
     def advance(share: float) -> None:
@@ -65,10 +66,17 @@ def run_study(
         repeats_done += share
         progress("Validating", min(1.0, repeats_done / n_repeats))
 
-    progress("Reading", None)
-    with threadpool_limits(1):  # the pool has the cores, and BLAS must not compete for them
+    # The pool has the cores, and BLAS must not compete for them.
+    with running.cluster() as cluster, threadpool_limits(1):
+        progress("Reading", None)
         study = set_up(source, samples, settings)
-        plan = Plan(study.procedure, settings.folds, settings.repeats, jobs, advance)
+        checkpoints = None
+        if running.checkpoints is not None:
+            inputs = study.arrays.cohort, study.procedure, settings.model_dump_json(), versions()
+            checkpoints = Checkpoints(running.checkpoints, *inputs)
+        pool = Pool(running.jobs, cluster, checkpoints)
+        running.require_feasible(study.procedure, study.data, settings, pool.threads)
+        plan = Plan(study.procedure, settings.folds, settings.repeats, pool, advance)
         return _run(plan, study, settings, progress)
 
 
@@ -88,9 +96,9 @@ def set_up(source: Source, samples: Source | None, settings: Settings) -> SetUp:
     )
 
 
-def fit_to_all(procedure: Procedure, cohort: Cohort, settings: Settings, jobs: int) -> Fitted:
+def fit_to_all(procedure: Procedure, cohort: Cohort, settings: Settings, pool: Pool) -> Fitted:
     seed = child_seed(np.random.SeedSequence(settings.seed), _FINAL)
-    return procedure.fit(cohort, np.arange(len(cohort.ids)), seed, jobs)
+    return procedure.fit(cohort, np.arange(len(cohort.ids)), seed, pool)
 
 
 def _describe(fitted: Fitted) -> Iterator[tuple[str, Description]]:
@@ -104,7 +112,7 @@ def _run(plan: Plan, study: SetUp, settings: Settings, progress: Progress) -> Fi
     cohort = study.arrays.cohort
     folds = plan.folds(cohort, child_seed(seed, _SPLITS))
     progress("Fitting (the first run also compiles, once)", None)
-    fitted = fit_to_all(procedure, cohort, settings, plan.jobs)
+    fitted = fit_to_all(procedure, cohort, settings, plan.pool)
     rivals = [fitted.methods[name] for name in procedure.contestants]
     if not fitted.contest.candidates and any(rival.sizes.any() for rival in rivals):
         raise InputError(
@@ -119,10 +127,8 @@ def _run(plan: Plan, study: SetUp, settings: Settings, progress: Progress) -> Fi
     decoys = belief.against_decoys(fitted.training, fitted.panel, settings.stability_runs)
     progress("Validating", 0.0)
     nested = cross_validate(plan, cohort, folds, child_seed(seed, _FOLDS))
-    shuffled = [
-        shuffled_auc(plan, cohort, child_seed(seed, _SHUFFLES, k))
-        for k in range(settings.permutations)
-    ]
+    shuffles = [child_seed(seed, _SHUFFLES, k) for k in range(settings.permutations)]
+    shuffled = list(shuffled_aucs(plan, cohort, shuffles))
 
     progress("Measuring", None)
     cohort = fitted.prepared.cohort

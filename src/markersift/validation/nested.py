@@ -1,7 +1,6 @@
 """Repeated, stratified, grouped cross-validation of the whole procedure."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,20 +10,25 @@ import numpy as np
 from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Cohort
 from markersift.model.panel import Panel
-from markersift.model.predictors import Prediction
-from markersift.parallel import child_seed, spread
+from markersift.parallel import child_seed
 from markersift.stats.fold_auc import fold_percentiles
 from markersift.stats.roc import mean_fold_auc
 from markersift.stats.splits import shuffled_labels, stratified_folds
-from markersift.validation.procedure import Procedure
+from markersift.validation.procedure import Fitted, Procedure
+from markersift.work.checkpoints import Arrays
+from markersift.work.pool import SERIAL, Pool
 
 # The whole procedure or one method, as it is or under a limit on size or cost.
 Entry = None | str | tuple[str | None, float]
+_SHUFFLES_AT_ONCE = 50
 
 
-class FoldResult(NamedTuple):
-    winner: str
-    predictions: dict[Entry, tuple[Prediction, Ints]]  # each with its panel's markers
+class _Fold(NamedTuple):
+    y: Ints  # the true classes, or shuffled ones
+    fold: Ints  # of each row
+    k: int  # the one that is held out
+    seed: np.random.SeedSequence
+    entries: Sequence[Entry]
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class Plan:
     procedure: Procedure
     n_folds: int
     n_repeats: int
-    jobs: int = 1
+    pool: Pool = SERIAL
     advance: Callable[[float], None] = lambda share: None  # by this share of one repeat
     limits: Mapping[str | None, list[float]] = field(
         default_factory=dict
@@ -76,53 +80,93 @@ class Plan:
         )
 
 
-def run_fold(
-    plan: Plan, cohort: Cohort, train: Ints, test: Ints, seed: np.random.SeedSequence
-) -> FoldResult:
-    fitted = plan.procedure.fit(cohort, train, seed)
-    panels: dict[Entry, Panel] = {None: fitted.panel}
-    for name, tuned in fitted.methods.items():
-        panels[name] = tuned.panel
-        panels |= {(name, limit): tuned.within(limit) for limit in plan.limits.get(name, ())}
-    for limit in plan.limits.get(None, ()):
-        panels[None, limit] = fitted.contest.panel(fitted.contest.within(limit))
-    values, distinct = fitted.prepared.cohort.markers.values, {id(p): p for p in panels.values()}
-    made = {key: (panel.predict(values, test), panel.markers) for key, panel in distinct.items()}
-    return FoldResult(fitted.winner, {entry: made[id(panel)] for entry, panel in panels.items()})
+def _panel(fitted: Fitted, entry: Entry) -> Panel:
+    if not isinstance(entry, tuple):
+        return fitted.panel if entry is None else fitted.methods[entry].panel
+    name, limit = entry
+    if name is None:
+        return fitted.contest.panel(fitted.contest.within(limit))
+    return fitted.methods[name].within(limit)
+
+
+def _run_fold(procedure: Procedure, cohort: Cohort, task: _Fold) -> Arrays:
+    """Each distinct panel's predictions and markers, and which of them each entry has."""
+    cohort = replace(cohort, outcome=replace(cohort.outcome, codes=task.y))
+    fitted = procedure.fit(cohort, np.flatnonzero(task.fold != task.k), task.seed)
+    panels = [_panel(fitted, entry) for entry in task.entries]
+    distinct = {id(panel): panel for panel in panels}
+    values, test = fitted.prepared.cohort.markers.values, np.flatnonzero(task.fold == task.k)
+    made = [panel.predict(values, test) for panel in distinct.values()]
+    return {
+        "winner": np.array(fitted.winner),
+        "which": np.array([list(distinct).index(id(panel)) for panel in panels]),
+        "probabilities": np.array([one.probabilities for one in made]),
+        "labels": np.array([one.labels for one in made], np.int16),
+        "markers": np.concatenate([panel.markers for panel in distinct.values()]),
+        "ends": np.cumsum([len(panel.markers) for panel in distinct.values()]),
+    }
+
+
+def _tasks(
+    y: Ints, folds: Ints, seed: np.random.SeedSequence, entries: Sequence[Entry]
+) -> list[_Fold]:
+    return [
+        _Fold(y, fold, k, child_seed(seed, repeat, k), entries)
+        for repeat, fold in enumerate(folds)
+        for k in range(fold.max() + 1)
+    ]
+
+
+def _gather(
+    plan: Plan, results: Iterator[Arrays], folds: Ints, n_classes: int, entries: Sequence[Entry]
+) -> tuple[dict[Entry, HeldOut], list[str]]:
+    """Takes one result for each of these folds."""
+    found = {
+        entry: HeldOut(folds, np.zeros((*folds.shape, n_classes)), np.zeros(folds.shape, np.int16))
+        for entry in entries
+    }
+    winners = []
+    for repeat, fold in enumerate(folds):
+        for k in range(fold.max() + 1):
+            result, test = next(results), fold == k
+            winners.append(str(result["winner"]))
+            markers = np.split(result["markers"], result["ends"])
+            for own, which in zip(found.values(), result["which"], strict=True):
+                own.probabilities[repeat, test] = result["probabilities"][which]
+                own.labels[repeat, test] = result["labels"][which]
+                own.panels.append(markers[which])
+            plan.advance(1 / (fold.max() + 1))
+    return found, winners
 
 
 def cross_validate(plan: Plan, cohort: Cohort, folds: Ints, seed: np.random.SeedSequence) -> Nested:
     """Run the procedure on each training set of ``folds`` (repeats, rows)."""
-    tasks = [(repeat, k) for repeat, fold in enumerate(folds) for k in range(fold.max() + 1)]
-
-    def run(task: tuple[int, int]) -> FoldResult:
-        held_out = folds[task[0]] == task[1]
-        train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
-        return run_fold(plan, cohort, train, test, child_seed(seed, *task))
-
-    shape, winners = (*folds.shape, len(cohort.outcome.classes)), []
-    found: dict[Entry, HeldOut] = defaultdict(
-        lambda: HeldOut(folds, np.zeros(shape), np.zeros_like(folds))
-    )
-    for (repeat, k), result in zip(tasks, spread(run, tasks, plan.jobs), strict=True):
-        winners.append(result.winner)
-        for entry, (prediction, markers) in result.predictions.items():
-            found[entry].probabilities[repeat, folds[repeat] == k] = prediction.probabilities
-            found[entry].labels[repeat, folds[repeat] == k] = prediction.labels
-            found[entry].panels.append(markers)
-        plan.advance(1 / (folds[repeat].max() + 1))
     names = plan.procedure.entries
+    points = [(name, limit) for name, own in plan.limits.items() for limit in own]
+    entries: list[Entry] = list(dict.fromkeys([None, *names, *points]))
+    tasks = _tasks(cohort.outcome.codes, folds, seed, entries)
+    results = plan.pool.run("fold", _run_fold, (plan.procedure, cohort), tasks)
+    found, winners = _gather(plan, results, folds, len(cohort.outcome.classes), entries)
+    next(results, None)  # lets the pool finish
     fronts = {
         name: {limit: found[name, limit] for limit in own} for name, own in plan.limits.items()
     }
     return Nested(found[None], {name: found[name] for name in names}, fronts, winners)
 
 
-def shuffled_auc(plan: Plan, cohort: Cohort, seed: np.random.SeedSequence) -> float:
-    """The estimate that the same study gives after the labels are shuffled."""
-    y = shuffled_labels(cohort.outcome.codes, cohort.groups, np.random.default_rng(seed))
-    shuffled = replace(cohort, outcome=replace(cohort.outcome, codes=y))
-    folds = plan.folds(shuffled, child_seed(seed, 0))
-    return cross_validate(
-        replace(plan, limits={}), shuffled, folds, child_seed(seed, 1)
-    ).whole.mean_fold_auc(y)
+def shuffled_aucs(
+    plan: Plan, cohort: Cohort, seeds: Sequence[np.random.SeedSequence]
+) -> Iterator[float]:
+    """For each seed, the estimate that the same study gives after the labels are shuffled."""
+    n_classes = len(cohort.outcome.classes)
+    for first in range(0, len(seeds), _SHUFFLES_AT_ONCE):
+        studies, tasks = [], []
+        for seed in seeds[first : first + _SHUFFLES_AT_ONCE]:
+            y = shuffled_labels(cohort.outcome.codes, cohort.groups, np.random.default_rng(seed))
+            shuffled = replace(cohort, outcome=replace(cohort.outcome, codes=y))
+            studies.append((y, folds := plan.folds(shuffled, child_seed(seed, 0))))
+            tasks += _tasks(y, folds, child_seed(seed, 1), [None])
+        results = plan.pool.run(f"shuffle-{first}", _run_fold, (plan.procedure, cohort), tasks)
+        for y, folds in studies:
+            yield _gather(plan, results, folds, n_classes, [None])[0][None].mean_fold_auc(y)
+        next(results, None)

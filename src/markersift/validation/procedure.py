@@ -9,20 +9,22 @@ from functools import cached_property
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
+from markersift.arrays import Ints
 from markersift.cohort.types import Cohort
 from markersift.methods.base import Method, Proposal, Training, Traits
 from markersift.methods.demands import Demands
 from markersift.methods.refit import Refits
 from markersift.methods.registry import COVARIATES
 from markersift.model.panel import Panel
-from markersift.parallel import child_seed, spread
+from markersift.parallel import child_seed
 from markersift.preprocessing.arrays.steps import ArraySteps, Prepared
 from markersift.preprocessing.resample import Resampler
 from markersift.stats.splits import stratified_folds
 from markersift.validation.contest import Contest
 from markersift.validation.recommend import InnerFolds
 from markersift.validation.tuning import Tuned
+from markersift.work.checkpoints import Arrays
+from markersift.work.pool import SERIAL, Pool
 
 INNER_FOLDS = 5
 REFIT = "-logistic"
@@ -107,12 +109,12 @@ class Procedure:
         return replace(prepared, cohort=replace(prepared.cohort, markers=markers))
 
     def fit(
-        self, cohort: Cohort, rows: Ints, seed: np.random.SeedSequence, jobs: int | None = 1
+        self, cohort: Cohort, rows: Ints, seed: np.random.SeedSequence, pool: Pool = SERIAL
     ) -> Fitted:
         """Choose each method's setting, and then the panel, in inner folds of ``rows``."""
         prepared = self.prepare(cohort, rows)
         training = Training.of(
-            prepared.cohort, prepared.rows, child_seed(seed, 0), jobs, self.demands
+            prepared.cohort, prepared.rows, child_seed(seed, 0), pool, self.demands
         )
         proposals = self._propose(training)
         y, groups = (
@@ -122,14 +124,11 @@ class Procedure:
         rng = np.random.default_rng(child_seed(seed, 1))
         fold = stratified_folds(y, groups, self.inner_folds, rng)
 
-        def held_out(k: int) -> dict[str, Floats]:
-            own = self.prepare(cohort, rows[fold != k])
-            made = self._propose(
-                Training.of(own.cohort, own.rows, child_seed(seed, 1, k), 1, self.demands)
-            )
-            return {name: one.probabilities(rows[fold == k]) for name, one in made.items()}
-
-        parts = list(spread(held_out, range(fold.max() + 1), jobs))
+        splits = [
+            (rows[fold != k], rows[fold == k], child_seed(seed, 1, k))
+            for k in range(fold.max() + 1)
+        ]
+        parts = list(pool.run("inner", Procedure._inner_fold, (self, cohort), splits))
         in_order, inner, tuned = (
             np.argsort(np.argsort(fold, kind="stable")),
             InnerFolds(y, fold, groups),
@@ -140,6 +139,14 @@ class Procedure:
             tuned[name] = Tuned(proposals[name], traits, training, inner, risks)
         defaults = [name for name in _DEFAULTS if self.recommends and name in tuned]
         return Fitted(prepared, training, Contest(tuned, self.contestants, defaults, inner))
+
+    def _inner_fold(
+        self, cohort: Cohort, split: tuple[Ints, Ints, np.random.SeedSequence]
+    ) -> Arrays:
+        train, test, seed = split
+        own = self.prepare(cohort, train)
+        made = self._propose(Training.of(own.cohort, own.rows, seed, SERIAL, self.demands))
+        return {name: one.probabilities(test) for name, one in made.items()}
 
     def _propose(self, training: Training) -> dict[str, Proposal]:
         samples = {

@@ -13,8 +13,10 @@ from markersift.methods.exhaustive.search import Kept, PairSearch, Ranking, coun
 from markersift.methods.screen import Screen, strongest
 from markersift.parallel import child_seed, spread
 from markersift.stats.splits import shuffled_labels
+from markersift.work.pool import SERIAL
 
 SHUFFLES = 20
+_LONG = 10**8  # subsets times rows: about a second
 _BINS = 10_001
 _MOST_BARS = 30
 _MOST_PLOTS = 15
@@ -112,9 +114,12 @@ def _aucs_at(search: PairSearch, ranking: Ranking, ranks: Ints) -> Floats:
 def _ranked_aucs(
     training: Training, ranking: Ranking, searches: list[PairSearch], titles: list[str]
 ) -> Chart:
-    searches, serial = searches[:_MOST_PLOTS], replace(training, jobs=1)
+    searches = searches[:_MOST_PLOTS]
     counts = [max(1, count_subsets(len(search.markers), ranking.sizes)) for search in searches]
     ranks = [np.unique(np.geomspace(1, count, 60).round().astype(np.int64)) for count in counts]
+
+    long = max(counts) * len(training.y) > _LONG  # then each search has the pool to itself
+    inner, jobs = (training, 1) if long else (replace(training, pool=SERIAL), training.pool.jobs)
 
     def on_shuffled_labels(shuffle: int) -> list[Floats]:
         rng = np.random.default_rng(child_seed(training.seed, shuffle))
@@ -122,10 +127,10 @@ def _ranked_aucs(
         screen, curves = Screen(training.design, y), []
         for search, at in zip(searches, ranks, strict=True):
             markers = strongest(screen.strength(*search.pair), ranking.n_markers)
-            curves.append(_aucs_at(PairSearch(serial, y, search.pair, markers), ranking, at))
+            curves.append(_aucs_at(PairSearch(inner, y, search.pair, markers), ranking, at))
         return curves
 
-    nulls = zip(*spread(on_shuffled_labels, range(SHUFFLES), training.jobs), strict=True)
+    nulls = zip(*spread(on_shuffled_labels, range(SHUFFLES), jobs), strict=True)
     plots = []
     for search, title, at, null in zip(searches, titles, ranks, nulls, strict=False):
         x, (low, high) = at.astype(float), np.quantile(null, [0.05, 0.95], axis=0)

@@ -5,6 +5,7 @@ from functools import cached_property
 from math import comb
 from typing import NamedTuple
 
+import joblib
 import numpy as np
 from scipy.special import expit
 
@@ -13,12 +14,13 @@ from markersift.kernels.subsets import TIE, Leaders, Pair, new_leaders, new_pair
 from markersift.methods.base import Training
 from markersift.methods.options import Criterion
 from markersift.methods.pairs import PanelFit
-from markersift.parallel import spread
 from markersift.stats.firth import FirthFit
 from markersift.stats.roc import best_threshold
+from markersift.work.checkpoints import Arrays
+from markersift.work.pool import SERIAL
 
-# Subsets times rows in one task: under a tenth of a second, so threads share and stop promptly.
-_TASK = 10_000_000
+_STEP = 10_000_000  # subsets times rows in one call of the kernel, which cannot be interrupted
+_MOST_RANGES = 256
 
 
 class Leader(NamedTuple):
@@ -63,11 +65,33 @@ class Ranking(NamedTuple):
     n_markers: int  # the most that the budget covers
 
 
+class _Scan(NamedTuple):
+    """What all ranges of one subset size share."""
+
+    pair: Pair
+    fixed: int  # 1 if the first marker is in every subset
+    n_markers: int  # the others
+    size: int
+    by_q: bool
+    bar: Leaders  # of the smaller sizes: it changes the time, and not the result
+    n_bins: int
+
+
+def _scan_range(work: _Scan, ranks: range) -> Arrays:
+    best, counts = new_leaders(*work.bar.markers.shape), np.zeros(work.n_bins, np.int64)
+    best.scores[:] = work.bar.scores
+    for rank in ranks:
+        others = work.fixed + _nth_subset(rank, work.n_markers, work.size)
+        first, count = np.append(np.arange(work.fixed), others), min(ranks.step, ranks.stop - rank)
+        scan(work.pair, first, count, work.by_q, best, counts)
+    return {"markers": best.markers, "scores": best.scores, "counts": counts}
+
+
 class PairSearch:
     """The rows of two classes and the markers to search among."""
 
     def __init__(self, training: Training, y: Ints, pair: tuple[int, int], markers: Ints) -> None:
-        design, self.pair, self._jobs = training.design, pair, training.jobs
+        design, self.pair, self._pool = training.design, pair, training.pool
         rows = np.append(np.flatnonzero(y == pair[1]), np.flatnonzero(y == pair[0]))
         self._positive = y[rows] == pair[1]
         demands = training.demands
@@ -116,34 +140,22 @@ class PairSearch:
         )
 
     def _scan(self, size: int, by_q: bool, leaders: Leaders, histogram: Ints | None) -> None:
-        pair, n_markers = self._kernel_input, len(self.markers)
-        count, share = comb(n_markers, size), max(1024, _TASK // len(self._x))
-
-        def task(rank: int) -> tuple[Leaders, Ints]:
-            best = new_leaders(*leaders.markers.shape)
-            # Whatever the list holds by now only sets the bar: it changes the time, not the result.
-            best.scores[:] = bar[0]
-            counts = np.zeros(0 if histogram is None else len(histogram), np.int64)
-            scan(
-                pair,
-                np.append(np.arange(self._fixed), self._fixed + _nth_subset(rank, n_markers, size)),
-                min(share, count - rank),
-                by_q,
-                best,
-                counts,
-            )
-            return best, counts
-
-        bar = [leaders.scores.copy()]
-        for best, counts in spread(
-            task, range(0, count, share), self._jobs if count > share else 1
-        ):
-            for subset, (loss, _, deviance, auc, q) in zip(*best, strict=True):
+        count, step = comb(len(self.markers), size), max(1024, _STEP // len(self._x))
+        length = step * -(-count // (step * _MOST_RANGES))
+        ranges = [range(k, min(k + length, count), step) for k in range(0, count, length)]
+        bar = Leaders(leaders.markers.copy(), leaders.scores.copy())
+        n_bins = 0 if histogram is None else len(histogram)
+        work = _Scan(self._kernel_input, self._fixed, len(self.markers), size, by_q, bar, n_bins)
+        pool = self._pool if len(ranges) > 1 else SERIAL
+        name = f"subsets-{joblib.hash(work)}" if pool.checkpoints else ""
+        for best in pool.run(name, _scan_range, (work,), ranges):
+            for subset, (loss, _, deviance, auc, q) in zip(
+                best["markers"], best["scores"], strict=True
+            ):
                 if subset[0] >= 0:
                     offer(leaders, subset[: size + self._fixed], loss, deviance, auc, q)
-            bar[0] = leaders.scores.copy()
             if histogram is not None:
-                histogram += counts
+                histogram += best["counts"]
 
     def fit(self, markers: tuple[int, ...]) -> PanelFit:
         if markers not in self._fits:

@@ -63,7 +63,7 @@ class _Runs:
 
         batches = [self._folds[k : k + 10] for k in range(0, len(self._folds), 10)]
         deviance = np.vstack(
-            list(spread(held_out, batches, self._training.jobs if len(batches) > 1 else 1))
+            list(spread(held_out, batches, self._training.pool.jobs if len(batches) > 1 else 1))
         )
         return lambdas, deviance, deviance.argmin(axis=1)
 

@@ -122,7 +122,7 @@ class ParetoProposal(PanelList):
             vary_rows=method.prototypes,
             rng=np.random.default_rng(training.seed),
         )
-        self.search = Search(self._sample, self._marker, breeder, training.jobs)
+        self.search = Search(self._sample, self._marker, breeder, training.pool.jobs)
         # A larger population finds a better front, but each member costs the square of the rows.
         self.search.run(method.population or (200 if n <= 150 else 100), method.generations)
         self.front = self.search.front()

@@ -1,0 +1,1 @@
+"""Where tasks run, and how they outlive an interruption. No result depends on either."""

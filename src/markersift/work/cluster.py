@@ -1,0 +1,93 @@
+"""Tasks on the workers of a Dask scheduler."""
+
+import pickle
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from markersift.errors import InputError
+from markersift.work.checkpoints import Arrays, code_digest
+
+_PATIENCE = 4  # seconds, for the scheduler's first answer
+_RESUME = "Finished tasks are kept, and the same command resumes."
+
+
+def _on_worker(digest: str, task: Callable[..., Arrays], item: bytes, *shared: Any) -> Arrays:
+    if digest != code_digest():
+        raise InputError(
+            "A worker has another version of markersift. Install this one on every machine."
+        )
+    threadpool_limits(1)  # never undone, since the worker's other threads rely on it
+    return task(*shared, pickle.loads(item))
+
+
+class Cluster:
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+        self._placed: dict[int, tuple[Any, Any]] = {}  # each value, and its future
+
+    @property
+    def threads(self) -> int:
+        return max(1, sum(self._client.nthreads().values()))
+
+    def _place(self, value: Any) -> Any:
+        """As a task's result, which each worker fetches once and which outlives them all."""
+        if id(value) not in self._placed:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                future = self._client.submit(pickle.loads, pickle.dumps(value), pure=False)
+            self._placed[id(value)] = value, future
+        return self._placed[id(value)][1]
+
+    def run(
+        self, task: Callable[..., Arrays], shared: tuple[Any, ...], items: Mapping[int, Any]
+    ) -> Iterator[tuple[int, Arrays]]:
+        """Yield each item's key and result, as they finish."""
+        from distributed import KilledWorker, as_completed
+
+        try:
+            placed, client = list(map(self._place, shared)), self._client
+            keys = {
+                client.submit(
+                    _on_worker, code_digest(), task, pickle.dumps(item), *placed, pure=False
+                ): key
+                for key, item in items.items()
+            }
+            for future in as_completed(list(keys), loop=client.loop):
+                yield keys.pop(future), future.result()
+        except KilledWorker:
+            raise InputError(
+                f"--scheduler {self._address}: one task ended several workers in turn, most "
+                f"likely for lack of memory. Give them more, or fewer threads. {_RESUME}"
+            ) from None
+        except (CancelledError, OSError):
+            raise InputError(
+                f"--scheduler {self._address}: the connection was lost. {_RESUME}"
+            ) from None
+
+
+@contextmanager
+def connected(address: str, waiting: Callable[[], None]) -> Iterator[Cluster]:
+    """``waiting`` is called if the scheduler has no worker yet, as in a batch queue."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            '--scheduler needs Dask. Install it with: pip install ".[cluster]"'
+        ) from None
+    try:
+        client = Client(address, timeout=_PATIENCE, set_as_default=False)
+    except (OSError, ValueError, TypeError):
+        raise InputError(
+            f"--scheduler {address}: no Dask scheduler answers there. Give the address that it "
+            "printed, such as tcp://node1:8786, and check that it still runs."
+        ) from None
+    with client:
+        if not client.nthreads():
+            waiting()
+            client.wait_for_workers(1)
+        yield Cluster(client, address)
