@@ -146,6 +146,40 @@ def test_a_recalibration_is_not_scored_on_its_own_rows(model):
         assert made.results.updating.performance.brier.estimate > apparent + 1e-3
 
 
+def test_rows_that_a_model_has_learned_from_are_recognised(model, tmp_path):
+    new = clinic(1)
+    updated = validate(model, new, recalibrate=True).model
+    again, other = validate(updated, new[::-1]), validate(updated, clinic(2))
+    assert (again.results.own_cohort, other.results.own_cohort) == (True, False)
+    assert "recalibrated on another cohort" in other._report.html
+    assert "possible-overlap" in findings(validate(model, clinic(n=120)[1:]).results)
+    assert "possible-overlap" not in findings(other.results)
+    updated.save(tmp_path / "rival.json")
+    with pytest.raises(InputError, match="was fitted to these patients"):
+        validate(model, new, compare=tmp_path / "rival.json")
+
+
+def test_swapped_labels_are_suspected(model):
+    swapped = clinic(1).replace({"status": {"case": "control", "control": "case"}})
+    assert "worse than chance" in " ".join(repr(validate(model, swapped)).split())
+    with pytest.raises(InputError, match="Check that the labels"):
+        validate(model, swapped, recalibrate=True)
+
+
+def test_odd_cells_are_named_and_a_lone_value_is_not(model):
+    new = (
+        clinic(1)
+        .replace({"grade": {"high": "severe"}})
+        .assign(albumin=np.nan)
+        .astype({"CRP": object})
+    )
+    new.loc[0, ["albumin", "CRP"]] = 41.2345, "<0.5"
+    results = validate(model, new).results
+    assert "'severe'" in findings(results)["unknown-category"]
+    assert "'CRP'" in findings(results)["detection-limit"]
+    assert "41.23" not in results.to_json()
+
+
 def test_three_classes():
     table, new = (frame(*shifted(seed, 90, 5, n_classes=3, shift=1.5)) for seed in (0, 1))
     model = discover(table, "status", method="lasso", repeats=1).model
@@ -167,6 +201,8 @@ def test_the_command_writes_a_folder_and_spares_the_study(run, saved, tmp_path):
     command = ("validate", saved / "model.json", tmp_path / "new.csv", "--recalibrate", "--out")
     before = (saved / "model.json").read_bytes()
     assert run(*command, saved, "--force")[0] == 2
+    with pytest.raises(InputError, match="holds a study"):
+        validate(saved, clinic(1)).save(saved, force=True)
     assert (saved / "model.json").read_bytes() == before
     status, out, _ = run(*command, tmp_path / "check")
     assert (status, "Recalibrated model" in out) == (0, True)

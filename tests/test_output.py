@@ -1,6 +1,7 @@
 """What a study writes, and what it must never write or overwrite."""
 
 import base64
+import hashlib
 import json
 import os
 import re
@@ -92,7 +93,8 @@ def test_force_replaces_the_study_and_keeps_the_users_files(tmp_path):
     with pytest.raises(InputError, match=r"already holds a study.*--force"):
         write_folder(tmp_path, {"a": b"2"}, force=False)
     write_folder(tmp_path, {"a": b"2"}, force=True)
-    assert contents(tmp_path) == {"a": b"2", "tables/mine.csv": b"mine", ".markersift": b"a\n"}
+    listed = f"{hashlib.sha256(b'2').hexdigest()}  a\n".encode()
+    assert contents(tmp_path) == {"a": b"2", "tables/mine.csv": b"mine", ".markersift": listed}
 
 
 @pytest.mark.parametrize("failing", range(6))

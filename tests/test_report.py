@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
-from support import clinic, frame, shifted
+from support import clinic, cohort_of, frame, shifted
 
 from markersift import InputError, discover, validate
 from markersift.report.page import Report
@@ -112,6 +112,23 @@ def test_subgroups_share_the_cohorts_predictions():
         assert one.mean_risk == pytest.approx(rows["p_case"].mean())
 
 
+def test_subgroups_of_one_patient_of_a_ceiling_and_of_dates():
+    table = pd.concat([clinic()] * 5, ignore_index=True)
+    row = np.arange(300) % 60
+    table = table.assign(
+        site=np.where(row == 0, "Tiny", "Main"),
+        oxygen=np.minimum(80 + row, 100),
+        day=20190000 + row,
+    )
+    made = cohort_of(table, group="patient", subgroup=["site", "oxygen", "day"]).subgroups
+    used = {name: sorted({one.levels[k] for k in one.codes}) for name, one in made.items()}
+    assert used == {
+        "site": ["(rare values)", "Main"],
+        "oxygen": ["100 or more", "below 100"],
+        "day": ["above 20190030", "up to 20190030"],
+    }
+
+
 def test_the_methods_paragraph_tells_what_was_run(saved):
     text, _, works = (saved / "methods.txt").read_text("utf-8").partition("\n\n")
     assert "5 folds, 2 repeats" in text
@@ -128,9 +145,13 @@ def test_the_methods_paragraph_tells_what_was_run(saved):
 def test_report_redraws_what_was_lost_and_keeps_the_rest(run, saved, tmp_path):
     folder = shutil.copytree(saved, tmp_path / "copy")
     shutil.rmtree(folder / "figures")
-    (folder / "report.html").write_text("spoilt")
+    (folder / "methods.txt").write_text("Our own words")
     (folder / "notes.txt").write_text("mine")
-    assert run("report", folder)[0] == 0
+    status, _, error = run("report", folder)
+    assert (status, "changes to 'methods.txt'" in error) == (2, True)
+    assert (folder / "methods.txt").read_text() == "Our own words"
+    (folder / ".markersift").unlink()  # as after copying with a wildcard
+    assert run("report", folder, "--force")[0] == 0
     for file in filter(lambda path: path.is_file(), saved.rglob("*")):
         assert (folder / file.relative_to(saved)).read_bytes() == file.read_bytes()
     assert (folder / "notes.txt").read_text() == "mine"

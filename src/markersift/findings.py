@@ -65,6 +65,8 @@ REMEDIES = {
     "own-cohort": "Validate on other patients, or quote the study's own estimate.",
     "panel-missing": "For such cohorts, study a panel without those markers (--drop).",
     "outside-range": "Check their units, or declare a code with --missing COLUMN=CODE.",
+    "unknown-category": "Code it as in the study.",
+    "possible-overlap": "Check that no patient is in both, or the figures are too good.",
     "marker-shift": "Check that they are measured alike. Risks may need --recalibrate.",
     "over-budget": "Raise --budget to let them compete.",
     "operating-point": "Require less, or add patients of that class.",

@@ -2,11 +2,12 @@
 
 import csv
 import errno
+import hashlib
 import io
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -130,10 +131,39 @@ def check_folder(folder: Path, *, force: bool) -> set[Path]:
                 f"{folder}: already holds a study. Choose another --out, or add --force to "
                 "replace it."
             )
-        listed = map(Path, (folder / _MANIFEST).read_text().splitlines())
+        listed = map(Path, _manifest(folder))
         return {Path(_MANIFEST)} | {
             name for name in listed if not name.is_absolute() and ".." not in name.parts
         }
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _manifest(folder: Path) -> dict[str, str]:
+    """Each file's digest, as it was written."""
+    file = folder / _MANIFEST
+    lines = file.read_text().splitlines() if file.is_file() else []
+    return {name: digest for digest, _, name in (line.partition("  ") for line in lines)}
+
+
+def edited(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Those of these files whose place holds something that markersift did not write."""
+    written = _manifest(folder)
+    return [
+        name
+        for name, new in files.items()
+        if (folder / name).is_file()
+        and _digest((folder / name).read_bytes()) not in (written.get(name), _digest(new))
+    ]
+
+
+def require_no_study(folder: Path) -> None:
+    if "settings.toml" in _manifest(folder):
+        raise InputError(
+            f"{folder}: holds a study, which a validation never replaces. Choose another --out."
+        )
 
 
 def require_inputs_kept(folder: Path, inputs: Iterable[Path | str | None]) -> None:
@@ -153,19 +183,21 @@ def write_folder(
     files: Mapping[str, bytes],
     *,
     force: bool,
-    keeping: Callable[[str], bool] = lambda name: False,
+    keeping: Iterable[str] = (),
 ) -> None:
     """Write a study's files, by their paths within the folder. ``keeping`` spares earlier ones."""
     check_folder(folder, force=True)
     with claimed(folder), _staging(folder) as scratch:
         earlier = {name.as_posix() for name in check_folder(folder, force=force)}
-        kept = set(filter(keeping, earlier - {_MANIFEST}))
-        listed = "".join(f"{name}\n" for name in sorted({*files, *kept}))
+        kept = {name: (folder / name).read_bytes() for name in keeping if (folder / name).is_file()}
+        listed = "".join(
+            f"{_digest(content)}  {name}\n" for name, content in sorted({**files, **kept}.items())
+        )
         files = {_MANIFEST: listed.encode(), **files}
         for name, content in files.items():
             (scratch / "new" / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / "new" / name).write_bytes(content)
-        old = [name for name in (earlier - kept) | set(files) if (folder / name).is_file()]
+        old = [name for name in (earlier - set(kept)) | set(files) if (folder / name).is_file()]
         # At every moment the manifest lists what is there.
         old.sort(key=lambda name: (name != _LAST, name == _MANIFEST))
         new = sorted(files, key=lambda name: name == _LAST)

@@ -12,8 +12,8 @@ from pydantic import Field
 
 from markersift import schema
 from markersift.cohort.types import Cohort
-from markersift.errors import InputError, suggestion
-from markersift.output import csv_bytes, write_folder
+from markersift.errors import InputError, quoted, suggestion
+from markersift.output import csv_bytes, edited, write_folder
 from markersift.report import cells, words
 from markersift.study.external.run import ValidationResults
 from markersift.study.results import Results
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from markersift.report.page import Report
 
 Kind = TypeVar("Kind", Results, ValidationResults)
+_NOT_DRAWN = ("results.json", "model.json", "settings.toml", "heldout.csv", "private/findings.csv")
 _EITHER = Annotated[Results | ValidationResults, Field(discriminator="kind")]
 
 
@@ -114,14 +115,21 @@ def load_results(path: str | PathLike[str]) -> Results | ValidationResults:
     return schema.load(_EITHER, path / "results.json" if path.is_dir() else path, "results.json")
 
 
-def redraw(folder: str | PathLike[str]) -> Path:
-    """Draw the report, figures and tables again from a folder's ``results.json``."""
-    from markersift.report.page import Report, is_drawn
+def redraw(folder: str | PathLike[str], *, force: bool = False) -> Path:
+    """Draw the report, figures and tables again from a folder's ``results.json``.
+
+    Only with ``force`` does that replace a file that was edited.
+    """
+    from markersift.report.page import Report
 
     folder = Path(folder)
     results = load_results(folder)
     folder = folder if folder.is_dir() else folder.parent
-    write_folder(
-        folder, Report(results).files(), force=True, keeping=lambda name: not is_drawn(name)
-    )
+    files = Report(results).files()
+    if not force and (names := edited(folder, files)):
+        raise InputError(
+            f"{folder}: redrawing would lose the changes to {quoted(names)}. Rename or move what "
+            "you want to keep, or add --force."
+        )
+    write_folder(folder, files, force=True, keeping=_NOT_DRAWN)
     return folder / "report.html"

@@ -8,6 +8,7 @@ from markersift.api.outputs import Output
 from markersift.cohort.options import checked_options
 from markersift.cohort.read import Source, without_frame
 from markersift.model.saved import Model, load_model
+from markersift.output import require_no_study
 from markersift.study.external.run import Validated, ValidationResults, run_validation
 from markersift.study.external.settings import ValidationSettings
 
@@ -27,6 +28,7 @@ class Validation(Output[ValidationResults]):
         self.model = validated.model
 
     def _own_files(self, folder: Path) -> dict[str, bytes]:
+        require_no_study(folder)
         return {} if self.model is None else {"model.json": self.model.to_json().encode()}
 
 

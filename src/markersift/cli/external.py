@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from markersift.cli import options as o
-from markersift.output import check_folder, require_inputs_kept
+from markersift.output import check_folder, require_inputs_kept, require_no_study
 
 
 def validate(
@@ -46,6 +46,7 @@ def validate(
         del options[name]
     inputs = [model / "model.json" if model.is_dir() else model, cohort, samples, compare]
     require_inputs_kept(out, inputs)
+    require_no_study(out)
     check_folder(out, force=force)
     from markersift.api import validations
 
@@ -58,8 +59,9 @@ def validate(
 
 def report(
     folder: Annotated[Path, typer.Argument(help="A study's or a validation's folder.")],
+    force: Annotated[bool, typer.Option("--force", help="Replace edited files too.")] = False,
 ) -> None:
     """Draw the report, figures and tables again from results.json, without refitting."""
     from markersift.api.outputs import redraw
 
-    print(f"Report: {redraw(folder)}")
+    print(f"Report: {redraw(folder, force=force)}")

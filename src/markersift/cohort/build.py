@@ -124,7 +124,7 @@ def examine(whole: Table, options: TableOptions) -> Examination:
         tuple(ids),
         id_column,
         tuple(findings),
-        read_subgroups(table, options.subgroup, missing),
+        read_subgroups(table, options.subgroup, missing, groups),
     )
     return Examination(table, cohort, columns, is_marker, uses, stops)
 

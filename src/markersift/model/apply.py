@@ -1,5 +1,6 @@
 """Applying a saved model to a table of new patients."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,7 @@ class Applied:
     refused: Bools  # the rows that lack most of the panel
     notes: list[str]
     id_place: int | None
+    unknown: dict[str, Counter[str]]  # by marker, the categories that the model does not know
 
 
 def apply_model(model: Model, table: Table, options: PredictOptions) -> Applied:
@@ -32,7 +34,7 @@ def apply_model(model: Model, table: Table, options: PredictOptions) -> Applied:
     notes: list[list[str]] = [[] for _ in table.positions]
     Missing(table, options.missing)  # which refuses a column that is not there
     missing = Missing(table, [*model.missing, *options.missing], strict=False)
-    values = _panel_values(model, table, places, missing, notes)
+    values, unknown = _panel_values(model, table, places, missing, notes)
     prediction = model.panel().predict(values, np.arange(len(notes)))
 
     gaps = np.isnan(values)
@@ -56,7 +58,9 @@ def apply_model(model: Model, table: Table, options: PredictOptions) -> Applied:
     else:
         id_place = find_id_column(table, model.id_column, set(places.values()))
 
-    return Applied(values, prediction, refused, ["; ".join(own) for own in notes], id_place)
+    return Applied(
+        values, prediction, refused, ["; ".join(own) for own in notes], id_place, unknown
+    )
 
 
 def prediction_table(
@@ -158,7 +162,8 @@ def _expression(
 
 def _panel_values(
     model: Model, table: Table, places: dict[str, int], missing: Missing, notes: list[list[str]]
-) -> Floats:
+) -> tuple[Floats, dict[str, Counter[str]]]:
+    unknown: dict[str, Counter[str]] = {}
     probes = _expression(model.arrays, table, places, missing, notes) if model.arrays else {}
     values = np.empty((len(model.markers), len(notes)))
     for j, (marker, column) in enumerate(zip(model.markers, model.marker_columns, strict=True)):
@@ -191,4 +196,5 @@ def _panel_values(
         for cell, remarks in zip(cells, notes, strict=True):
             if code.get(cell, 0) is None:
                 remarks.append(f"unknown category '{cell}' in '{marker.name}'")
-    return values
+                unknown.setdefault(marker.name, Counter())[cell] += 1
+    return values, unknown

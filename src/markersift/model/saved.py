@@ -83,7 +83,7 @@ class Model(Record):
     method: str
     verdict: Verdict
     chosen_after_validation: bool = False
-    recalibrated: bool = False  # to another cohort
+    recalibrated: list[str] = Field(default_factory=list)  # a digest of each cohort that did so
     development: Development
     outcome: str
     classes: list[str] = Field(min_length=2)  # of two, the second is the positive one

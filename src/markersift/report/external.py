@@ -138,6 +138,7 @@ def _shift(results: ValidationResults) -> Section:
 def _updating(results: ValidationResults) -> Iterator[Section]:
     if (updating := results.updating) is None:
         return
+    rates = ("auc", "sensitivity", "specificity")
     rows: list[list[Cell]] = []
     for title, performance in (
         ("As saved", results.performance),
@@ -148,7 +149,14 @@ def _updating(results: ValidationResults) -> Iterator[Section]:
             if results.data.positive
             else []
         )
-        rows.append([title, *limits(performance.brier), *(row[1] for row in line)])
+        rows.append(
+            [
+                title,
+                *(getattr(performance, name).estimate for name in rates),
+                *limits(performance.brier),
+                *(row[1] for row in line),
+            ]
+        )
     table = Table(
         name="recalibration",
         title="Before and after",
@@ -156,6 +164,9 @@ def _updating(results: ValidationResults) -> Iterator[Section]:
         "risk comes from a recalibration that saw that patient.",
         columns=[
             "Model",
+            "AUC",
+            "Sensitivity",
+            "Specificity",
             "Brier score",
             "from",
             "to",
@@ -163,11 +174,9 @@ def _updating(results: ValidationResults) -> Iterator[Section]:
         ],
         rows=rows,
     )
-    change = "scores were multiplied by {:.3g} and shifted"
+    change = "scores were multiplied by {:.3g} and shifted. That changes calls as well as risks"
     if results.data.positive:
         change = "log odds were multiplied by {:.3g}, and {:+.3g} was added"
-    lead = (
-        f"In this folder's model.json, the {change.format(updating.slope, updating.shift[1])}. "
-        "That changes the risks, and not the order of the patients. A threshold moves with them."
-    )
+        change += ". That changes the risks, and neither their order nor the calls"
+    lead = f"In this folder's model.json, the {change.format(updating.slope, updating.shift[1])}."
     yield Section("The recalibrated model", lead, [table])

@@ -25,11 +25,6 @@ from markersift.study.results import Results
 _SCRIPTS = ("predictors.js", "calculator.js", "slider.js", "page.js")
 
 
-def is_drawn(name: str) -> bool:
-    """Whether a file of the output folder is the report's."""
-    return name in ("report.html", "methods.txt") or name.startswith(("tables/", "figures/"))
-
-
 def _rows_of(parts: list[Part]) -> Iterator[tuple[bool, list[Part]]]:
     """Narrow charts that follow each other stand side by side."""
     for narrow, run in groupby(parts, lambda part: isinstance(part, Chart) and part.narrow):

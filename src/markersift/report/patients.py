@@ -78,6 +78,8 @@ def _baseline(results: Evaluation) -> Iterator[Table]:
             name="baseline",
             title="Baseline table",
             caption="Median (quartiles), rounded, or count (share of those recorded)."
+            + " Genes are on the scale that the model takes."
+            * bool(results.model and results.model.arrays)
             + (" Only the covariates and the panel are listed." if some else ""),
             columns=[
                 "Marker",

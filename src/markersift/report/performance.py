@@ -41,7 +41,7 @@ def performance_parts(results: Evaluation, measures: Table) -> list[Part]:
 def calibration_rows(calibration: Calibration) -> list[list[Cell]]:
     slope = "1 is ideal. Below it the risks are too extreme, and above it too timid"
     if calibration.slope is None:
-        slope = "Undefined: the risks separate the classes, or are all equal"
+        slope = "Undefined: the risks separate the classes, or are all equal, or all but 0 or 1"
     return [
         [
             "Calibration slope",
@@ -208,9 +208,16 @@ def _classes(results: Evaluation) -> Iterator[Table]:
             "from",
             "to",
             "Calibration slope",
+            "Intercept",
         ],
         rows=[
-            [label, *limits(own.sensitivity), *limits(own.specificity), own.calibration.slope]
+            [
+                label,
+                *limits(own.sensitivity),
+                *limits(own.specificity),
+                own.calibration.slope,
+                own.calibration.intercept,
+            ]
             for label, own in results.performance.classes.items()
         ],
         decimals=2,

@@ -40,6 +40,15 @@ _METHODS = {
     "single": ("the best single marker", None),
     "covariates": ("a model of the covariates alone", None),
 }
+_STEPS = {
+    "counts": "Counts were transformed to log2(1 + counts per million).",
+    "log": "Expression values were transformed to log2(1 + x).",
+    "quality": "Outlying arrays were withheld from training.",
+    "quantile": "Arrays were quantile-normalised{} to the training arrays.",
+    "probes-collapsed": "Each gene was represented by its most variable probe.",
+    "detection-limit": "Values below a detection limit were set to half of it, and those above "
+    "one to the limit.",
+}
 _RESAMPLERS = {
     "over": "oversampling",
     "under": "undersampling",
@@ -62,6 +71,7 @@ def _cohort(results: Evaluation) -> dict[str, str]:
     classes = listed([f"{n:,} '{class_name(results, label)}'" for label, n in data.classes.items()])
     size = counted(data.n_samples, "patient")
     if data.n_patients < data.n_samples:
+        classes = f"samples: {classes}"
         size = f"{counted(data.n_samples, 'sample')} from {counted(data.n_patients, 'patient')}"
     out = listed([f"{count:,} ({reason.lower()})" for reason, count in data.left_out.items()])
     positive = f", with '{data.positive}' as the positive class" if data.positive else ""
@@ -91,35 +101,26 @@ def _software(results: Evaluation) -> str:
     return f"We used markersift {versions['markersift']} (Python {versions['python']}{seed})."
 
 
-def _preparation(results: Results, cite: Citations) -> str:
-    codes = {finding.code for finding in results.findings}
-    steps = {
-        *results.settings["preprocess"],
-        *(["quality", "quantile"] if results.settings["expression"] else []),
-    }
-    arrays = results.model.arrays if results.model else None
-    logged = any(
-        "became log2" in one.message for one in results.findings if one.code == "log-transform"
-    )
-    counts = any("count per million" in one.message for one in results.findings) or bool(
-        arrays and arrays.counts
-    )
-    done = [
-        (counts, "Counts were transformed to log2(1 + counts per million)."),
-        (logged, "Expression values were transformed to log2(1 + x)."),
-        ("quality" in steps, "Outlying arrays were withheld from training."),
-        ("quantile" in steps, "Arrays were quantile-normalised{} to the training arrays."),
-        ("probes-collapsed" in codes, "Each gene was represented by its most variable probe."),
-        (
-            "detection-limit" in codes,
-            "Values below a detection limit were set to half of it, and those above one to the "
-            "limit.",
-        ),
-        (True, "Numeric markers were standardised, and categorical ones coded as indicators."),
-    ]
+def _steps(done: set[str], cite: Citations) -> str:
     return " ".join(
-        text.format(cite("quantile") if "{}" in text else "") for holds, text in done if holds
+        text.format(cite("quantile") if step == "quantile" else "")
+        for step, text in _STEPS.items()
+        if step in done
     )
+
+
+def _preparation(results: Results, cite: Citations) -> str:
+    notes = {finding.code: finding.message for finding in results.findings}
+    done = {*notes.keys() - {"counts"}, *set(results.settings["preprocess"]) - {"log"}}
+    if results.settings["expression"]:
+        done |= {"quality", "quantile"}
+    if "became log2" in notes.get("log-transform", ""):
+        done.add("log")
+    arrays = results.model.arrays if results.model else None
+    if any("count per million" in text for text in notes.values()) or (arrays and arrays.counts):
+        done.add("counts")
+    coding = "Numeric markers were standardised, and categorical ones coded as indicators."
+    return f"{_steps(done, cite)} {coding}"
 
 
 def _search(results: Results, cite: Citations) -> str:
@@ -156,7 +157,7 @@ def _threshold(results: Evaluation) -> str:
         vote = results.panel.method in ("exhaustive", "logistic")
         best = "the most votes" if vote else "the highest"
         return f"The model gives each class's probability, and calls the class with {best}."
-    rule = {"youden": "to maximise Youden's index", "saved": "in the original study"}.get(
+    rule = {"youden": "to maximise Youden's index", "saved": "before this validation"}.get(
         point.rule, f"for a {point.rule} of {point.required}"
     )
     return f"The model gives a probability, and its threshold was set {rule}."
@@ -176,8 +177,9 @@ def of_study(results: Results, cite: Citations) -> dict[str, str]:
     found["imbalance"] = "Classes were not resampled."
     if "resampled" in codes:
         how = settings["resample"] if settings["resample"] in _RESAMPLERS else "both"
+        whose = "Training" if settings["resample"] else "For Lasso-RFE, training"
         found["imbalance"] = (
-            "Training classes were evened out by "
+            f"{whose} classes were evened out by "
             f"{_RESAMPLERS[how]}{cite('smote' if how == 'smote' else None)}."
         )
     found["imbalance"] += f" Risks were recalibrated on inner held-out predictions{cite('platt')}."
@@ -217,6 +219,12 @@ def of_validation(results: ValidationResults, cite: Citations) -> dict[str, str]
         f"The model ({_method(results.panel.method, cite)}, on "
         f"{marker_list(results.panel.markers, 20)}) had been developed on "
         f"{results.development.n_samples:,} samples, and was applied without refitting."
+        + " It had been picked from several after their validation." * results.picked
+        + " It had since been recalibrated on another cohort." * results.recalibrated
+        + " These are the patients it learned from, so this is no validation." * results.own_cohort
+    )
+    found["preparation"] = _steps(
+        {*results.transforms, *(one.code for one in results.findings)}, cite
     )
     found["missing"] = "No marker had missing values."
     if any(results.missing.values()):
@@ -237,7 +245,7 @@ def of_validation(results: ValidationResults, cite: Citations) -> dict[str, str]
         found["measures"] += (
             f" The model was compared with '{results.comparison.name}' by DeLong's paired test."
         )
-    found["updating"] = "The model was not updated."
+    found["updating"] = "The model was not updated here."
     if results.updating:
         found["updating"] = (
             f"The model was then recalibrated by a slope and a shift{cite('platt')}, and that step "

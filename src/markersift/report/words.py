@@ -11,7 +11,15 @@ from markersift.study.results import Evaluation, Results
 from markersift.validation.intervals import Estimate
 
 _GRAVEST = (
-    *("own-cohort", "confounded-batch", "sample-totals", "near-outcome", "separation"),
+    *(
+        "own-cohort",
+        "possible-overlap",
+        "unknown-category",
+        "confounded-batch",
+        "sample-totals",
+        "near-outcome",
+        "separation",
+    ),
     *("outside-range", "informative-missingness", "censoring", "no-prediction", "suspect-code"),
     *("operating-point", "stores-rows", "few-events", "marker-shift", "small-cohort"),
     *("unmatched-ids", "duplicate-rows", "positive-class"),
@@ -86,6 +94,12 @@ def meaning(results: Evaluation) -> str:
         text += " In the model's own study it was {:.2f} ({:.2f} to {:.2f}).".format(
             *results.development.auc
         )
+        text += (
+            " It was picked after that was seen, so that figure is a little too good."
+            * results.picked
+        )
+        if auc.high < 0.5:
+            return f"{text} That is worse than chance: check that the labels mean what they did."
     if auc.low > 0.5:
         return text
     return (

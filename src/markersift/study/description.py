@@ -13,6 +13,7 @@ from markersift.stats.rounding import coarse
 
 PERCENTILES = (10, 25, 50, 75, 90)
 MOST_DESCRIBED = 40  # markers
+FEWEST_VALUES = 6  # a summary of fewer would give them away
 _MOST_CODES = 4
 _LEFT_OUT = {
     "unmatched-ids": "In only one of the two files",
@@ -63,7 +64,7 @@ def summaries(markers: Markers, which: Iterable[int], y: Ints) -> Iterator[Marke
             )
             percentiles = [
                 [coarse(one, spread) for one in np.percentile(own, PERCENTILES)]
-                if len(own) > 2
+                if len(own) >= FEWEST_VALUES
                 else None
                 for own in known
             ]

@@ -200,9 +200,11 @@ def about_the_method(procedure: Procedure, winner: str) -> Iterator[Finding]:
             "report has none of them.",
         )
     if resampled := {t.resample for t in procedure.entries.values()} - {"none"}:
+        some = [name for name in procedure.methods if procedure.entries[name].resample != "none"]
+        whose = f" for {', '.join(some)}" if len(some) < len(procedure.methods) else ""
         yield Finding(
             code="resampled",
             message="The classes of each training set were evened out "
-            f"({', '.join(sorted(resampled))}). Risks were then shifted back to this cohort's "
-            "prevalence.",
+            f"({', '.join(sorted(resampled))}){whose}. Risks were then shifted back to this "
+            "cohort's prevalence.",
         )

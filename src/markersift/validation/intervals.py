@@ -135,7 +135,8 @@ class Frozen(Bootstrap):
 
     def mean(self, values: Floats) -> Estimate:
         (own,) = values
-        return _around(own.mean(), self._error((own - own.mean()) / len(own)))
+        found = _around(own.mean(), self._error((own - own.mean()) / len(own)))
+        return found.model_copy(update={"low": max(found.low, float(min(own.min(), 0)))})
 
     def rate(self, hits: list[Bools], among: list[Bools]) -> Estimate:
         shares = [hit[0, rows].mean() for hit, rows in zip(hits, among, strict=True)]

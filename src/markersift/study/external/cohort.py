@@ -9,6 +9,7 @@ from markersift.cohort.columns import row_ids, understand
 from markersift.cohort.groups import read_groups, require_grouped
 from markersift.cohort.labels import match_label
 from markersift.cohort.missing import Missing
+from markersift.cohort.numbers import read_numbers
 from markersift.cohort.outcome import merged_labels
 from markersift.cohort.roles import Role, is_id_name
 from markersift.cohort.subgroups import read_subgroups
@@ -49,6 +50,20 @@ def new_cohort(model: Model, whole: Table, settings: ValidationSettings) -> NewC
         if len(who):
             message = f"Left out {counted(len(who), 'row')} {why}."
             findings.append(Finding(code=code, message=message, ids=tuple(who)))
+    for name, counts in applied.unknown.items():
+        message = (
+            f"In {counted(counts.total(), 'row')}, '{name}' is {quoted(counts)}, which the study "
+            "never had. That counts as missing, and the other codes may differ in meaning too."
+        )
+        findings.append(Finding(code="unknown-category", message=message))
+    limited = [
+        name
+        for name in (model.columns if model.arrays is None else ())
+        if read_numbers(table, at := table.find(name, ""), missing.of(at)).limited.any()
+    ]
+    if limited:
+        message = f"In {quoted(limited)}, '<x' was read as half of x, and '>x' as x."
+        findings.append(Finding(code="detection-limit", message=message))
     markers = Markers(
         tuple(model.marker_names),
         applied.values,
@@ -61,7 +76,7 @@ def new_cohort(model: Model, whole: Table, settings: ValidationSettings) -> NewC
     )
     outcome = Outcome(whole.names[place], tuple(model.classes), y)
     cohort = Cohort(markers, outcome, groups, tuple(ids), None, (*whole.findings, *findings))
-    cohort = replace(cohort, subgroups=read_subgroups(table, settings.subgroup, missing))
+    cohort = replace(cohort, subgroups=read_subgroups(table, settings.subgroup, missing, groups))
     cohort = cohort.take(np.flatnonzero(~applied.refused))
     gaps = np.array(model.marker_names)[np.isnan(applied.values).mean(axis=1) > 0.5]
     why = (
@@ -101,8 +116,8 @@ def _classes(
     if unknown:
         raise table.error(
             f"'{name}' has {quoted(unknown)}, but the model's classes are "
-            f"{quoted(model.classes, 20)}. Say which is which with --merge "
-            f"'{model.classes[-1]}=LABEL', or name the classes to keep with --classes."
+            f"{quoted(model.classes, 20)}. Give --merge 'CLASS=LABEL' for each class whose "
+            f"label differs, or name the classes to keep with --classes."
         )
     return np.array([*found, _NONE])[labels.codes], findings
 

@@ -51,6 +51,9 @@ class ModelResult(Record):
 class ValidationResults(Evaluation):
     kind: Literal["validation"] = "validation"
     development: Development
+    picked: bool  # from a front, after its study's validation
+    recalibrated: bool  # before it came here
+    transforms: list[str]  # of counts, log and quantile
     own_cohort: bool  # these rows are the study's, so nothing here is a validation
     missing: dict[str, float]  # the share of each panel marker
     shifts: list[shift.Shift]
@@ -87,7 +90,7 @@ def run_validation(
         shift.missing_shares(model, new.applied.values),
         list(shift.shifts(model, new.applied.values)),
     )
-    own_cohort = shift.is_own_cohort(model, shifts, len(rows))
+    own_cohort = shift.is_own_cohort(model, new.applied)
     verdict = model.verdict if own_cohort else "signal" if auc.low > 0.5 else "not_shown"
 
     updated, updating = None, None
@@ -96,6 +99,11 @@ def run_validation(
             raise whole.error(
                 f"--recalibrate needs new patients, at least {FEWEST_PATIENTS} of each class. "
                 "Leave it out."
+            )
+        if auc.estimate <= 0.5:
+            raise whole.error(
+                f"the model's AUC here is {auc.estimate:.2f}, which no recalibration mends. Check "
+                "that the labels mean what they meant in the study, or leave out --recalibrate."
             )
         updated, updating = recalibrated(model, cohort)
         updated = updated.model_copy(update={"verdict": verdict})
@@ -114,6 +122,9 @@ def run_validation(
         ),
         model=shown_model(model),
         development=model.development,
+        picked=model.chosen_after_validation,
+        recalibrated=bool(model.recalibrated),
+        transforms=_transforms(model),
         own_cohort=own_cohort,
         missing=missing,
         shifts=shifts,
@@ -128,7 +139,11 @@ def run_validation(
         updating=updating,
         methods={model.method: ModelResult(auc=auc, markers=model.marker_names)},
         findings=[
-            *([Finding(code="own-cohort", message=_OWN_COHORT)] if own_cohort else []),
+            *(
+                [Finding(code="own-cohort", message=_OWN_COHORT)]
+                if own_cohort
+                else shift.overlap(model, shifts, len(rows))
+            ),
             *shift.findings_of(missing, shifts),
             *cohort.findings,
             *_few(cohort, frozen),
@@ -139,9 +154,18 @@ def run_validation(
     return Validated(results, updated, cohort, held_out)
 
 
-_OWN_COHORT = (
-    "These are the patients that the model was fitted to, so every figure here is too good."
-)
+_OWN_COHORT = "These are the patients that the model was fitted or recalibrated to, so every figure here is too good."
+
+
+def _transforms(model: Model) -> list[str]:
+    if (arrays := model.arrays) is None:
+        return []
+    steps = {
+        "counts": arrays.counts,
+        "log": arrays.log and not arrays.counts,
+        "quantile": arrays.reference is not None,
+    }
+    return [name for name, done in steps.items() if done]
 
 
 def _few(cohort: Cohort, frozen: Frozen) -> list[Finding]:
@@ -177,6 +201,11 @@ def _rival(model: Model, new: NewCohort, settings: ValidationSettings, name: str
             f"{quoted(model.classes)}. --compare needs the same."
         )
     applied = apply_model(other, table, settings)
+    if shift.is_own_cohort(other, applied):
+        raise InputError(
+            f"{name}: was fitted to these patients, so it would look too good. Give --compare a "
+            "model of other patients."
+        )
     risks = applied.prediction.probabilities[:, list(map(other.classes.index, model.classes))]
     return np.where(applied.refused[:, None], np.nan, risks)
 

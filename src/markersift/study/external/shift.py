@@ -1,5 +1,6 @@
 """How the panel's markers in a new cohort differ from those that the model was fitted to."""
 
+import hashlib
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,8 +8,10 @@ import numpy as np
 from markersift.arrays import Floats
 from markersift.errors import counted, quoted
 from markersift.findings import Finding
+from markersift.model.apply import Applied
 from markersift.model.saved import CategoricalMarker, Model
 from markersift.schema import Record
+from markersift.study.description import FEWEST_VALUES
 
 _MUCH_MISSING, _LARGE_SHIFT, _OFTEN_OUTSIDE = 0.2, 0.5, 0.05
 _TOO_MISSING = 0.8  # the few values that are left say little of the cohort
@@ -21,7 +24,7 @@ class Shift(Record):
     level: str | None
     before: float
     spread: float  # the standard deviation in the study
-    now: float | None  # None if it is wholly missing
+    now: float | None  # None if it has too few values to hide a patient among
     standardised: float | None
     outside: float  # the share of its values that are far outside the study's range
 
@@ -44,7 +47,7 @@ def shifts(model: Model, values: Floats) -> Iterator[Shift]:
             far = (known < marker.usual[0]) | (known > marker.usual[1])
             parts = [(None, marker.mean, marker.sd, known, far)]  # type: ignore[list-item]
         for level, before, spread, seen, far in parts:
-            now = float(seen.mean()) if len(seen) else None
+            now = float(seen.mean()) if len(seen) >= FEWEST_VALUES else None
             yield Shift(
                 marker=marker.name,
                 level=level,
@@ -56,10 +59,31 @@ def shifts(model: Model, values: Floats) -> Iterator[Shift]:
             )
 
 
-def is_own_cohort(model: Model, found: list[Shift], n_rows: int) -> bool:
-    """Whether these are the rows of the model's own study, however they were saved."""
-    same = (one.standardised is None or abs(one.standardised) < 1e-6 for one in found)
-    return model.development.n_samples == n_rows and bool(found) and all(same)
+def digest(values: Floats) -> str:
+    """Of a panel's values in a cohort, in whatever order its rows are."""
+    text = (f"{value + 0.0:.5g}" for value in np.sort(values, axis=1).ravel())
+    return hashlib.sha256(" ".join(text).encode()).hexdigest()
+
+
+def is_own_cohort(model: Model, applied: Applied) -> bool:
+    """Whether these rows fitted or recalibrated the model, however they were saved."""
+    sizes = [one.standardised for one in shifts(model, applied.values)]
+    same = [abs(size) < 1e-6 for size in sizes if size is not None]
+    in_study = model.development.n_samples == len(applied.refused) and bool(same) and all(same)
+    return in_study or digest(applied.values[:, ~applied.refused]) in model.recalibrated
+
+
+def overlap(model: Model, found: list[Shift], n_rows: int) -> Iterator[Finding]:
+    """Two independent cohorts' means differ by about one standard error, and not by a tenth."""
+    sizes = [one.standardised for one in found if one.standardised is not None]
+    variance = 1 / n_rows + 1 / model.development.n_samples
+    if (
+        len({one.marker for one in found}) > 2
+        and sizes
+        and np.mean(np.square(sizes)) < variance / 50
+    ):
+        message = "The markers' means are so near the study's that these may be its patients."
+        yield Finding(code="possible-overlap", message=message)
 
 
 def findings_of(missing: dict[str, float], found: list[Shift]) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from markersift.model.saved import Model
 from markersift.schema import Record, Vector
 from markersift.stats.calibration import recalibration
 from markersift.stats.splits import stratified_folds
+from markersift.study.external.shift import digest
 from markersift.validation.intervals import Bootstrap
 from markersift.validation.nested import HeldOut
 from markersift.validation.performance import AucEstimate, Performance, measure
@@ -46,7 +47,7 @@ def recalibrated(model: Model, cohort: Cohort) -> tuple[Model, Updating]:
     changes = {
         "predictor": predictor,
         "class_shares": np.bincount(y) / len(y),
-        "recalibrated": True,
+        "recalibrated": [*model.recalibrated, digest(cohort.markers.values)],
     }
     performance = measure(cohort.outcome.classes, held_out, bootstrap, auc, [])
     return model.model_copy(update=changes), Updating(
