@@ -50,7 +50,7 @@ def compare(n, p, size):
 
 if __name__ == "__main__":
     header("Rows x markers", "Size", "Fits/s", "NumPy fits/s", "Ratio", "Same panels")
-    require(compare(100, 40, 4) >= 6, "6x NumPy at size 4")
+    require(compare(100, 40, 4) >= 12, "12x NumPy at size 4")
     for shape in ((100, 300, 2), (100, 80, 3), (100, 30, 5), (1000, 30, 4)):
         compare(*shape)
     finish()

@@ -77,7 +77,7 @@ def compare(name, adjacent, weights):
         f"{peer_breach:.0e}",
     )
     row(name, weights, *figures)
-    require(ours <= peer and breach <= 1e-3, f"adelie's speed on {name}, {weights}")
+    require(2 * ours <= peer and breach <= 1e-3, f"2x adelie on {name}, {weights}")
 
 
 if __name__ == "__main__":

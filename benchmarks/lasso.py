@@ -47,7 +47,7 @@ def compare(n, p, correlation):
     peer, peer_breach = cv_glmnet(x, y, fold)
     breaches = ("{:.0e}, {:.0e}".format(*pair) for pair in (breach, peer_breach))
     row(f"{n} x {p:,}", correlation, f"{ours:.3f}", f"{peer:.2f}", f"{peer / ours:.1f}x", *breaches)
-    require(peer / ours >= 2, f"2x cv.glmnet at {n} x {p}")
+    require(peer / ours >= 4, f"4x cv.glmnet at {n} x {p}")
     require(np.less_equal(breach, peer_breach).all(), f"glmnet's accuracy at {n} x {p}")
 
 

@@ -81,6 +81,6 @@ if __name__ == "__main__":
             f"{ratio:.1f}x",
             f"{volume:.4f}",
         )
-    require(ratio >= 3, "3x pymoo")
+    require(ratio >= 5, "5x pymoo")
     require(volume >= figures[0][1], "pymoo's hypervolume")
     finish()

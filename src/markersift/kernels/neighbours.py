@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from markersift.arrays import Bools, Floats, Ints
-from markersift.kernels.jit import helper, inlined, kernel
+from markersift.kernels.jit import helper, kernel
 from markersift.kernels.simd import LANES, load, maximum, minimum, splat_double, store, vectors
 
 TIE = 1e-9  # squared distances of standardised columns within this are equal
@@ -44,18 +44,13 @@ def _coordinates(sample: Sample, weights: Floats, out: Floats) -> int:
     return len(used)
 
 
-@inlined
-def _credit(y: Ints, distances: Floats, votes: Floats, reach: float, row: int, lane: int) -> float:
-    """1 if the row's own class wins. Tied classes compare summed distances, and then share it."""
-    own, n_tied = y[row], 0
-    for c in range(len(votes)):
-        if votes[c, lane] > votes[own, lane]:
-            return 0.0
-        n_tied += votes[c, lane] == votes[own, lane]
-    if n_tied == 1:
-        return 1.0
-    sums = np.zeros(len(votes))
-    for j in range(len(distances)):
+@helper
+def _tie_credit(
+    y: Ints, distances: Floats, votes: Floats, reach: float, row: int, lane: int
+) -> float:
+    """Tied classes compare summed distances, and then share the row."""
+    own, sums = y[row], np.zeros(len(votes))
+    for j in range(len(y)):
         if distances[j, lane] < reach:
             sums[y[j]] += math.sqrt(distances[j, lane])
     n_tied = 0
@@ -73,10 +68,13 @@ def errors(sample: Sample, weights: Floats, kept: Bools) -> Floats:
     Every row that ties with the k-th neighbour votes, so the order of the rows never matters.
     """
     n, n_vectors = len(sample.y), -(-len(sample.y) // LANES)
-    points, groups = vectors(len(sample.z), n_vectors, dtype=float), vectors(n_vectors, dtype=float)
-    groups.reshape(-1)[:n] = sample.groups
-    work = (vectors(size, dtype=float) for size in (n, sample.k, sample.n_classes))
-    return _errors(sample, weights, kept, points, points.reshape(len(points), -1), groups, *work)
+    points = vectors(len(sample.z), n_vectors, dtype=float)
+    keys = np.append(sample.groups, sample.partners)
+    order = np.argsort(keys, kind="stable")
+    spans = np.array([np.searchsorted(keys[order], sample.groups + end) for end in (0, 1)])
+    work = (vectors(size, dtype=float) for size in (n + n % 2, sample.k, sample.n_classes))
+    flat = points.reshape(len(points), -1)
+    return _errors(sample, weights, kept, order % n, spans, points, flat, *work)
 
 
 @kernel
@@ -84,43 +82,64 @@ def _errors(
     sample: Sample,
     weights: Floats,
     kept: Bools,
+    kin: Ints,
+    spans: Ints,
     points: Floats,
     flat: Floats,
-    groups: Floats,
     distances: Floats,
     nearest: Floats,
     votes: Floats,
 ) -> Floats:
-    """Each lane is a row whose neighbours are sought, so nothing is rows by rows."""
-    y, group_of, n, k = sample.y, sample.groups, len(sample.y), sample.k
-    partner_of, result = sample.partners, np.zeros(len(weights))
+    """Each lane is a row whose neighbours are sought, so nothing is rows by rows.
+
+    Row i may not have ``kin[spans[0, i] : spans[1, i]]`` as neighbours. Candidates go two at a
+    time, which halves the loads and stores.
+    """
+    y, costs, n, k = sample.y, sample.costs, len(sample.y), sample.k
+    result = np.zeros(len(weights))
     for one in range(len(weights)):
         d = _coordinates(sample, weights[one], flat)
-        for v in range(len(groups)):
+        for v in range(points.shape[1]):
+            for half in range(len(distances) // 2):
+                j = np.uint64(2 * half)
+                first = second = splat_double(0.0)
+                for a in range(d):
+                    own = load(points, (a, v))
+                    gap, other = own - flat[a, j], own - flat[a, j + np.uint64(1)]
+                    first, second = first + gap * gap, second + other * other
+                store(distances, 2 * half, first)
+                store(distances, 2 * half + 1, second)
+            for i in range(len(distances)):
+                if i == n or not kept[one, i]:
+                    store(distances, i, splat_double(_FAR))
+            n_lanes = min(LANES, n - v * LANES)
+            for lane in range(n_lanes):
+                for at in range(spans[0, v * LANES + lane], spans[1, v * LANES + lane]):
+                    distances[kin[at], lane] = _FAR
+
             for place in range(k):
                 store(nearest, place, splat_double(_FAR))
-            for label in range(len(votes)):
-                store(votes, label, splat_double(0.0))
-            for j in range(n):
-                if not kept[one, j]:
-                    store(distances, j, splat_double(_FAR))
-                    continue
-                own = load(groups, v)
-                squares = maximum(own == group_of[j], own == partner_of[j]) * _FAR
-                for a in range(d):
-                    gap = load(points, (a, v)) - flat[a, j]
-                    squares = squares + gap * gap
-                store(distances, j, squares)
-                for place in range(k):  # insertion into each lane's sorted list
+            for half in range(len(distances) // 2):  # insertion into each lane's sorted list
+                first, second = load(distances, 2 * half), load(distances, 2 * half + 1)
+                for place in range(k):
                     held = load(nearest, place)
-                    store(nearest, place, minimum(held, squares))
-                    squares = maximum(held, squares)
+                    held, first = minimum(held, first), maximum(held, first)
+                    store(nearest, place, minimum(held, second))
+                    second = maximum(held, second)
             reach = minimum(load(nearest, k - 1) + TIE, 0.5 * _FAR)
             store(nearest, k - 1, reach)
-            for j in range(n):
-                store(votes, y[j], load(votes, y[j]) + (load(distances, j) < reach))
-            for lane in range(min(LANES, n - v * LANES)):
-                row = v * LANES + lane
-                credit = _credit(y, distances, votes, nearest[k - 1, lane], row, lane)
-                result[one] += sample.costs[row] * (1.0 - credit)
+
+            for label in range(len(votes)):
+                store(votes, label, splat_double(0.0))
+            for i in range(n):
+                store(votes, y[i], load(votes, y[i]) + (load(distances, i) < reach))
+            for lane in range(n_lanes):
+                row, n_above, n_tied = v * LANES + lane, 0, 0
+                for c in range(len(votes)):
+                    n_above += votes[c, lane] > votes[y[row], lane]
+                    n_tied += votes[c, lane] == votes[y[row], lane]
+                credit = 0.0 if n_above else 1.0
+                if n_tied > 1 and n_above == 0:
+                    credit = _tie_credit(y, distances, votes, nearest[k - 1, lane], row, lane)
+                result[one] += costs[row] * (1.0 - credit)
     return result

@@ -154,7 +154,7 @@ def run_validation(
     return Validated(results, updated, cohort, held_out)
 
 
-_OWN_COHORT = "These are the patients that the model was fitted or recalibrated to, so every figure here is too good."
+_OWN_COHORT = "The model has learned from these patients, so every figure here is too good."
 
 
 def _transforms(model: Model) -> list[str]:
