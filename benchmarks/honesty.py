@@ -95,6 +95,12 @@ def judge(runs):
         ("Mean optimism", (runs["estimate"] - runs["truth"]).mean(), -1, 0.02),
         (f"Called signal, of {len(noise)} on noise", noise["called"].mean(), 0, 0.05),
         (f"Called signal, of {len(clear)} clear ones", clear["called"].mean(), 0.9, 1),
+        (
+            "Median slope, strong signal",
+            runs["slope"][runs["signal"] == "strong"].median(),
+            0.8,
+            1.25,
+        ),
         ("Median slope, strong signal: lowest cell", slopes.min(), 0.8, 1.25),
         ("Median slope, strong signal: highest cell", slopes.max(), 0.8, 1.25),
     ):

@@ -272,3 +272,12 @@ def test_a_covariate_is_kept_with_a_method_that_stores_rows():
     table = pd.concat([clinic(), clinic(1).assign(patient=lambda t: t["patient"] + "b")])
     model = discover(table, "status", method="knn", keep="platelets", repeats=1).model
     assert (model.predictor.kind, "platelets" in model.marker_names) == ("knn", True)
+
+
+def test_thinning_stays_within_the_training_rows_and_spares_a_rare_class():
+    y, rows = (np.arange(6000) % 100 == 0).astype(int), np.arange(1000, 6000)
+    cohort = cohort_of(frame(shifted(0, 6000, 3)[0], y))
+    some = Training.of(cohort, rows, SEED).thinned(2000)
+    assert np.bincount(some.y).tolist() == [1980, 50]
+    assert set(some.design.rows) < set(rows)
+    assert np.array_equal(some.y, y[some.design.rows])

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _SEARCH, _CHECK, _KNN, _NETS = "The search", "The validation", "Pareto kNN", "Logistic and networks"
 _WANTED = "The panel"
+_COMPILING = "Compiling for this machine. That takes about half a minute, and happens once."
 _METHODS = (
     "auto (default), sparse-ridge, forward, exhaustive, lasso, elastic-net, adaptive-lasso, scad, "
     "mcp, graph, lasso-rfe, stability, pareto-knn, logistic, bp-net, bayes-net; for reference "
@@ -158,12 +159,14 @@ def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> Non
     try:
         with claimed(out), progress_bar() as progress:
             check_folder(out, force=force)  # another run may have finished just now
-            progress("Resuming" if (out / CHECKPOINTS).is_dir() else "Starting", None)
+            progress("Starting", None)
             from markersift.api import studies
+            from markersift.kernels.jit import announcing
 
-            study = studies.discover(
-                data, progress=progress, checkpoints=out / CHECKPOINTS, **options
-            )
+            with announcing(lambda: print(_COMPILING, file=sys.stderr)):
+                study = studies.discover(
+                    data, progress=progress, checkpoints=out / CHECKPOINTS, **options
+                )
             progress("Drawing the report", None)
             study.save(out, force=force)
             drop_checkpoints(out)

@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core import event
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -26,6 +28,23 @@ def kernel(function: Function) -> Function:
         return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:
         return cast(Function, njit(nogil=True, **_OPTIONS)(function))
+
+
+class _FirstCompilation(event.Listener):
+    def __init__(self, tell: Callable[[], None]) -> None:
+        self._pending = [tell]
+
+    def on_start(self, _: object) -> None:
+        while self._pending:
+            self._pending.pop()()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def announcing(tell: Callable[[], None]) -> AbstractContextManager[object]:
+    """Calls ``tell`` once, if a kernel that is not in the cache has to be compiled."""
+    return event.install_listener("numba:compile", _FirstCompilation(tell))
 
 
 def helper(function: Function) -> Function:

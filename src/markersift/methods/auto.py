@@ -11,6 +11,8 @@ from markersift.methods.registry import AUTO, COVARIATES, METHODS
 from markersift.stats.splits import patients_per_class
 
 _NARROW = 50  # markers
+MOST_ROWS = 2000  # that the slow methods learn from
+_SLOW = ("exhaustive", "lasso-rfe", "bayes-net")
 _COVERED = {
     "It is close to the lasso and to sparse-ridge, which ran.": (
         "elastic-net",
@@ -29,6 +31,7 @@ _COVERED = {
 class Roster:
     methods: dict[str, Method]
     left_out: dict[str, str]  # by auto, each with the reason
+    thinned: tuple[str, ...]  # those that learn from at most MOST_ROWS
 
 
 def _objections(options: MethodOptions, cohort: Cohort) -> dict[str, str | None]:
@@ -88,4 +91,6 @@ def roster(named: Sequence[str], options: MethodOptions, cohort: Cohort) -> Rost
     }
     reasons = objections | {name: why for why, names in _COVERED.items() for name in names}
     left_out = {name: why for name, why in reasons.items() if why and name not in methods}
-    return Roster(methods, left_out if objections else {})
+    slow = (*_SLOW, "ridge") if len(cohort.markers.names) > MOST_ROWS else _SLOW
+    thinned = tuple(name for name in slow if name in methods and name not in wanted)
+    return Roster(methods, left_out if objections else {}, thinned)

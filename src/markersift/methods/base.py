@@ -1,6 +1,6 @@
 """The one shape that every method has, and all that validation and the report know of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -52,6 +52,21 @@ class Training:
             pool,
             demands=demands or Demands(),
         )
+
+    def thinned(self, most: int) -> "Training":
+        """About ``most`` rows at random. Each class keeps its share, but at least 100 rows."""
+        if len(self.y) <= most:
+            return self
+        rng, sizes = np.random.default_rng(child_seed(self.seed, 2)), np.bincount(self.y)
+        wanted = np.maximum(sizes * most // len(self.y), 100)
+        some = np.sort(
+            np.concatenate(
+                [rng.permutation(np.flatnonzero(self.y == k))[:n] for k, n in enumerate(wanted)]
+            )
+        )
+        design = Design(self.design.markers, self.design.rows[some])
+        groups = None if self.groups is None else self.groups[some]
+        return replace(self, design=design, y=self.y[some], groups=groups)
 
     def resampled(self, how: Resampler) -> "Training":
         """The classes evened out. Rows that stem from one patient become one group."""

@@ -96,21 +96,25 @@ def ridge_path(
     mean, variance = moments(x, shares)
     columns = np.flatnonzero((variance > 0) & np.isfinite(factor))
     mean, scale = mean[columns], 1 / np.sqrt(variance[columns] * factor[columns])
-    z = (x[columns, :n] - mean[:, None]) * scale[:, None]
-    if len(z) > n:
+    z = x[columns, :n] - mean[:, None]
+    z *= scale[:, None]
+    if wide := len(z) > n:
         squares, axes = np.linalg.eigh(z.T @ z)
         real = squares > 1e-12 * squares[-1]
-        basis = z @ (axes[:, real] / np.sqrt(squares[real]))
+        axes = axes[:, real] / np.sqrt(squares[real])  # times z, they are the basis
+        scores = (axes * squares[real]).T
     else:
-        basis = np.linalg.eigh(z @ z.T)[1]
-    rotated = np.zeros((basis.shape[1], x.shape[1]), np.float32)
-    rotated[:, :n] = basis.T @ z
+        axes = np.linalg.eigh(z @ z.T)[1]
+        scores = axes.T @ z
+    rotated = np.zeros((len(scores), x.shape[1]), np.float32)
+    rotated[:, :n] = scores
     # The kernel standardises its columns. This factor gives them back their common penalty.
     undo = 1 / np.maximum(moments(rotated, shares)[1], 1e-40)
     path = PathSolver(rotated, y, weights, undo, tol).path(
         lambdas, 0.0, np.arange(len(undo)), len(undo)
     )
-    coef = np.tensordot(path.coef, basis[:, path.columns], (2, 1)) * scale
+    coef = np.tensordot(path.coef, axes[:, path.columns], (2, 1))
+    coef = (np.tensordot(coef, z, (2, 1)) if wide else coef) * scale
     return path._replace(columns=columns, coef=coef, intercept=path.intercept - coef @ mean)
 
 

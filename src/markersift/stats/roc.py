@@ -11,28 +11,36 @@ Z_95 = 1.959963984540054
 
 
 def _counts_up_to(
-    positive: Bools, scores: Floats, weights: Floats | Bools | None = None, tie: float = 0.0
+    positive: Bools, scores: Floats, tie: float = 0.0
 ) -> tuple[Floats, Floats, Ints, Floats]:
-    """The weight of positives and of negatives up to each distinct score, rising.
+    """The number of positives and of negatives up to each distinct score, rising.
 
     Also where each run of equal scores ends among the sorted scores, and those scores.
     """
     order = np.argsort(scores)
     ordered = scores[order]
     ends = np.flatnonzero(np.append(np.diff(ordered) > tie, True))
-    held = np.ones(len(scores)) if weights is None else weights[..., order]
-    positives = np.cumsum(held * positive[order], axis=-1, dtype=float)[..., ends]
-    negatives = np.cumsum(held * ~positive[order], axis=-1, dtype=float)[..., ends]
-    return positives, negatives, ends, ordered
+    positives = np.cumsum(positive[order], dtype=float)[ends]
+    return positives, ends + 1 - positives, ends, ordered
 
 
 def auc(positive: Bools, scores: Floats, weights: Floats | Bools | None = None) -> Floats:
     """The AUC, or one for each row of ``weights``. NaN where a class is absent."""
-    positives, negatives, _, _ = _counts_up_to(positive, scores, weights)
-    beaten = negatives - np.diff(negatives, prepend=0.0) / 2
-    wins = (np.diff(positives, prepend=0.0) * beaten).sum(axis=-1)
+    held = np.ones(len(scores), bool) if weights is None else weights
+    negatives = np.flatnonzero(~positive)[np.argsort(scores[~positive])]
+    places = [
+        np.searchsorted(scores[negatives], scores[positive], side) for side in ("left", "right")
+    ]
+    below = np.zeros(
+        (*held.shape[:-1], len(negatives) + 1), np.int32 if held.dtype == bool else float
+    )
+    np.cumsum(held.take(negatives, -1), axis=-1, out=below[..., 1:])
+    own = held.compress(positive, -1)
+    wins = ((below.take(places[0], -1) + below.take(places[1], -1)) * own).sum(
+        axis=-1, dtype=float
+    ) / 2
     with np.errstate(invalid="ignore"):
-        return wins / (positives[..., -1] * negatives[..., -1])
+        return wins / (own.sum(axis=-1, dtype=float) * below[..., -1])
 
 
 def class_auc(y: Ints, probabilities: Floats, weights: Floats | Bools | None = None) -> Floats:

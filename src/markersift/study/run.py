@@ -91,7 +91,7 @@ def set_up(source: Source, samples: Source | None, settings: Settings) -> SetUp:
     return SetUp(
         data.model_copy(update={"n_markers": len(named.markers.names)}),
         arrays,
-        replace(procedure, methods=chosen.methods, demands=asked),
+        replace(procedure, methods=chosen.methods, demands=asked, thinned=chosen.thinned),
         chosen.left_out,
     )
 
@@ -111,7 +111,7 @@ def _run(plan: Plan, study: SetUp, settings: Settings, progress: Progress) -> Fi
     seed, procedure = np.random.SeedSequence(settings.seed), plan.procedure
     cohort = study.arrays.cohort
     folds = plan.folds(cohort, child_seed(seed, _SPLITS))
-    progress("Fitting (the first run also compiles, once)", None)
+    progress("Fitting", None)
     fitted = fit_to_all(procedure, cohort, settings, plan.pool)
     rivals = [fitted.methods[name] for name in procedure.contestants]
     if not fitted.contest.candidates and any(rival.sizes.any() for rival in rivals):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from markersift.errors import InputError
+from markersift.methods.auto import MOST_ROWS
 from markersift.methods.effort import effort
 from markersift.methods.exhaustive.exhibits import SHUFFLES
 from markersift.study.results import Data
@@ -49,7 +50,8 @@ class Running:
         fits, rows = studies * (1 + procedure.inner_folds), int(0.7 * data.n_samples)
         needs = {}
         for name, method in procedure.methods.items():
-            seconds, options = effort(method, rows, data.n_markers, len(data.classes))
+            own = min(rows, MOST_ROWS) if name in procedure.thinned else rows
+            seconds, options = effort(method, own, data.n_markers, len(data.classes))
             needs[name] = seconds * (fits + SHUFFLES * (name == "exhaustive")), options
         hours = sum(seconds for seconds, _ in needs.values()) / 3600 / threads
         if hours > self.max_hours:

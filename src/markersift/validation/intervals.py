@@ -13,6 +13,7 @@ from markersift.stats.splits import out_of_bag, patients_per_class
 from markersift.validation.nested import HeldOut
 
 DRAWS = 1000
+_CELLS = 2_000_000  # draws times rows that are scored at once
 
 
 class Estimate(Record):
@@ -51,7 +52,14 @@ class Bootstrap:
         self, estimate: float, score: Callable[[int, Bools], Floats], least: tuple[float, ...] = ()
     ) -> Estimate:
         """Percentiles of ``score(repeat, draws)``, widened to hold the estimate and ``least``."""
-        scores = np.concatenate([score(repeat, draws) for repeat, draws in enumerate(self._draws)])
+        step = max(25, _CELLS // len(self.y))
+        scores = np.concatenate(
+            [
+                score(repeat, draws[first : first + step])
+                for repeat, draws in enumerate(self._draws)
+                for first in range(0, len(draws), step)
+            ]
+        )
         limits = [estimate, *np.quantile(scores, [0.025, 0.975]), *least]
         return Estimate(estimate=estimate, low=min(limits), high=max(limits))
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from markersift.arrays import Ints
 from markersift.cohort.types import Cohort
+from markersift.methods.auto import MOST_ROWS
 from markersift.methods.base import Method, Proposal, Training, Traits
 from markersift.methods.demands import Demands
 from markersift.methods.refit import Refits
@@ -58,6 +59,7 @@ class Procedure:
     inner_folds: int = INNER_FOLDS
     demands: Demands = field(default_factory=Demands)
     recommends: bool = False  # by the rule of auto, and not by the least log-loss
+    thinned: tuple[str, ...] = ()  # methods that learn from some of the rows
 
     @cached_property
     def _alone(self) -> bool:
@@ -155,7 +157,10 @@ class Procedure:
         proposals: dict[str, Proposal] = {}
         for name, method in self.methods.items():
             rows = samples[self.entries[name].resample]
-            proposals[name] = proposal = method.propose(rows)
+            own = rows
+            if name in self.thinned and len(training.y) > MOST_ROWS:
+                own = training.thinned(MOST_ROWS).resampled(self.entries[name].resample)
+            proposals[name] = proposal = method.propose(own)
             if name + REFIT in self.entries:
                 sets = [proposal.markers(k) for k in range(len(proposal.sizes))]
                 proposals[name + REFIT] = Refits(rows, sets)
