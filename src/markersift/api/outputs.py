@@ -76,9 +76,12 @@ class Output(Generic[Kind]):
     def _own_files(self, folder: Path) -> dict[str, bytes]:
         return {}
 
-    def save(self, folder: str | PathLike[str], *, force: bool = False) -> Path:
-        """Write the report, the results and any model. ``force`` replaces an earlier study."""
-        files = self._report.files() | self._own_files(Path(folder))
+    def save(self, folder: str | PathLike[str], *, force: bool = False, jobs: int = 1) -> Path:
+        """Write the report, the results and any model.
+
+        ``force`` replaces an earlier study. ``jobs`` processes draw the figures.
+        """
+        files = self._report.files(jobs) | self._own_files(Path(folder))
         files["results.json"] = self.results.to_json().encode()
         files["heldout.csv"] = csv_bytes(
             self.heldout.columns, self.heldout.to_numpy(object).tolist()

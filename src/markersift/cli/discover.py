@@ -168,7 +168,7 @@ def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> Non
                     data, progress=progress, checkpoints=out / CHECKPOINTS, **options
                 )
             progress("Drawing the report", None)
-            study.save(out, force=force)
+            study.save(out, force=force, jobs=options["jobs"])
             drop_checkpoints(out)
     except KeyboardInterrupt:
         print("Interrupted. The same command resumes.", file=sys.stderr)

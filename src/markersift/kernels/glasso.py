@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from markersift.arrays import Floats
+from markersift.arrays import Bools, Floats, Ints
 from markersift.kernels.jit import kernel
 
 
@@ -54,3 +54,21 @@ def graphical_lasso(s: Floats, rho: float, w: Floats, b: Floats, tol: float) -> 
         for i in range(p):
             precision[j, i] = ((i == j) - b[j, i]) / (w[j, j] - explained)
     return precision
+
+
+@kernel
+def components(adjacent: Bools) -> Ints:
+    """Each node's component. SciPy's version holds the GIL for its checks."""
+    label, waiting = np.full(len(adjacent), -1), np.zeros(len(adjacent), np.int64)
+    for first in range(len(adjacent)):
+        if label[first] >= 0:
+            continue
+        label[first], waiting[0], count = first, first, 1
+        while count:
+            count -= 1
+            node = waiting[count]
+            for other in range(len(adjacent)):
+                if adjacent[node, other] and label[other] < 0:
+                    label[other], waiting[count] = first, other
+                    count += 1
+    return label

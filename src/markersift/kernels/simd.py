@@ -8,6 +8,7 @@ work lane by lane and accept a scalar on either side. A comparison gives 1.0 or 
 Float64 arrays give float64 vectors, with the operators, ``minimum``, ``maximum`` and ``where``.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -216,7 +217,7 @@ def log1p(x: Vector) -> Vector:
 
 def vectors(*shape: int, dtype: type = np.float32) -> NDArray[Any]:
     """Zeros of shape ``(*shape, LANES)``, aligned so that no vector straddles a cache line."""
-    size = int(np.prod(shape)) * LANES
+    size = math.prod(shape) * LANES
     memory: NDArray[Any] = np.zeros(size + LANES, dtype)
-    skip = -memory.ctypes.data % 64 // memory.itemsize
+    skip = -memory.__array_interface__["data"][0] % 64 // memory.itemsize
     return memory[skip : skip + size].reshape(*shape, LANES)

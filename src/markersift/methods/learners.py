@@ -39,12 +39,14 @@ def _standardised(x: Floats) -> tuple[dict[str, Any], Floats]:
 
 def svm(x: Floats, y: Ints, seed: int) -> SupportVectors:
     """Radial kernel, C = 1 and gamma = 1 / columns. Past two classes, each against the rest."""
+    from sklearn import config_context
     from sklearn.svm import SVC
 
     (scaling, z), gamma, n_classes = _standardised(x), 1 / x.shape[1], y.max() + 1
     coef, intercept = np.zeros((n_classes, len(y))), np.zeros(n_classes)
     for k in range(1 if n_classes == 2 else 0, n_classes):
-        machine = SVC(C=1.0, gamma=gamma, random_state=seed).fit(z, y == k)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            machine = SVC(C=1.0, gamma=gamma, random_state=seed).fit(z, y == k)
         coef[k, machine.support_], intercept[k] = machine.dual_coef_[0], machine.intercept_[0]
     support = coef.any(axis=0)
     return SupportVectors(

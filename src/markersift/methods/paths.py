@@ -35,10 +35,10 @@ class PathProposal:
             self.intercept -= self.intercept.mean(axis=1, keepdims=True)
         self._marker = design.marker[path.columns]
         self._active = (path.coef != 0).any(axis=1)
-        firsts = np.unique(self._marker, return_index=True)[1]
-        self.sizes: Ints = np.logical_or.reduceat(self._active, firsts, axis=1).sum(axis=1)[
-            self._step
-        ]
+        firsts, taken = np.flatnonzero(np.diff(self._marker, prepend=-1)), self._active
+        if len(firsts) < len(self._marker):
+            taken = np.logical_or.reduceat(taken, firsts, axis=1)
+        self.sizes: Ints = taken.sum(axis=1)[self._step]
 
     def markers(self, setting: int) -> Ints:
         return np.unique(self._marker[self._active[self._step[setting]]])

@@ -51,6 +51,8 @@ class Design:
 
     def columns_of(self, markers: Ints) -> Ints:
         """All the columns of these markers, rising."""
+        if not self.markers.levels:
+            return np.unique(markers).astype(np.int64)
         wanted = np.zeros(len(self.starts) - 1, bool)
         wanted[markers] = True
         return np.flatnonzero(wanted[self.marker])

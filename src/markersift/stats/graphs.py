@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components, shortest_path
+from scipy.sparse.csgraph import shortest_path
 
 from markersift.arrays import Bools, Floats
-from markersift.kernels.glasso import graphical_lasso
+from markersift.kernels.glasso import components, graphical_lasso
 
 _STEPS = 20
 
@@ -22,7 +22,7 @@ def precision_path(s: Floats, rhos: Floats, tol: float = 1e-4) -> Iterator[Float
         # Moving towards s keeps the last solution positive definite, and brings it within rho.
         w, before = s + (w - s) * (rho / before), rho
         precision = np.diag(1 / np.diag(s))
-        label = connected_components(abs(s) > rho, directed=False)[1]
+        label = components(abs(s) > rho)
         w[label[:, None] != label] = 0.0
         for component in np.flatnonzero(np.bincount(label) > 1):
             block = np.ix_(label == component, label == component)
