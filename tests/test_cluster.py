@@ -47,7 +47,7 @@ def dask(tmp_path):
         process.wait()
 
 
-def test_threads_a_cluster_and_a_cluster_that_loses_a_worker_agree(dask):
+def test_threads_processes_a_cluster_and_a_cluster_that_loses_a_worker_agree(dask):
     workers = [dask.worker(), dask.worker()]
     one, two = (discover(clinic(), **OPTIONS, jobs=jobs) for jobs in (1, 2))
     dask.ask(lambda client: client.wait_for_workers(2, timeout=60))
@@ -64,7 +64,7 @@ def test_threads_a_cluster_and_a_cluster_that_loses_a_worker_agree(dask):
 
     wounded = discover(clinic(), **OPTIONS, scheduler=dask.address, progress=kill_midway)
     assert workers[0].poll() is not None
-    for other in (two, remote, wounded):
+    for other in (two, discover(clinic(), **OPTIONS, jobs=2, processes=True), remote, wounded):
         assert other.results.to_json() == one.results.to_json()
         assert other.heldout.equals(one.heldout)
 

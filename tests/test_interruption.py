@@ -1,6 +1,7 @@
 """Stopping a study, resuming it, and refusing one that would never end."""
 
 import errno
+import os
 import signal
 import subprocess
 import sys
@@ -31,9 +32,10 @@ def test_a_stopped_command_resumes_to_the_same_study(run, study, tmp_path, folds
     out = tmp_path / "study"
     command = ["discover", tmp_path / "cohort.csv", "--outcome=status", "--repeats=2", "--out", out]
     with subprocess.Popen(
-        [sys.executable, "-m", "markersift", *command, "--jobs=1"],
+        [sys.executable, "-m", "markersift", *command, "--jobs=2"],
         stderr=subprocess.PIPE,
         text=True,
+        start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as first:
         while len(list(out.glob("private/checkpoints/*/fold-*"))) < 2:
@@ -42,13 +44,14 @@ def test_a_stopped_command_resumes_to_the_same_study(run, study, tmp_path, folds
         first.send_signal(signal.SIGSTOP)
         status, _, error = run(*command)
         assert (status, "another run is writing there" in error) == (2, True)
-        first.send_signal(getattr(signal, how))
+        (os.killpg if how == "SIGINT" else os.kill)(first.pid, getattr(signal, how))
         first.send_signal(signal.SIGCONT)
-        said = first.communicate()[1]
+        said = first.communicate(timeout=60)[1]  # which also waits for its workers to leave
+    assert "Traceback" not in said
     assert how == "SIGKILL" or said.endswith("Interrupted. The same command resumes.\n")
     finished = len(list(out.glob("private/checkpoints/*/fold-*")))
 
-    assert run(*command)[0] == 0
+    assert run(*command, "--jobs=1")[0] == 0
     assert len(folds_run) == 10 - finished
     resumed = load_results(out)
     assert resumed.performance.model_dump_json() == study.results.performance.model_dump_json()
@@ -114,7 +117,7 @@ def test_a_claim_leaves_nothing_behind(tmp_path):
 
 def test_a_search_too_large_is_refused_before_it_starts(folds_run):
     table = frame(*shifted(0, 100, 500))
-    with pytest.raises(InputError, match=r"roughly [\d.,]+ years on 1 thread.*Lower --subsets"):
+    with pytest.raises(InputError, match=r"roughly [\d.,]+ years on 1 core.*Lower --subsets"):
         discover(table, "status", method="exhaustive", subset_size=5, subsets=10**12, jobs=1)
     with pytest.raises(InputError, match=r"Lower --permutations.*--max-hours"):
         discover(table, "status", permutations=999, max_hours=0.1)

@@ -45,6 +45,7 @@ def discover(
     *,
     settings: str | PathLike[str] | None = None,
     jobs: int = -1,
+    processes: bool = False,
     scheduler: str | None = None,
     checkpoints: str | PathLike[str] | None = None,
     max_hours: float = MAX_HOURS,
@@ -59,6 +60,8 @@ def discover(
     outcome : the column to predict.
     settings : a TOML file of options, such as a study's own. Those given here overrule it.
     jobs : threads; -1 for one per core. The result does not depend on it.
+    processes : use processes for those jobs, as the command does. They take seconds to start,
+        and then use the cores better.
     scheduler : the address of a Dask scheduler, whose workers then do the long tasks.
     checkpoints : a folder for finished tasks, from which the same call resumes. They hold
         patients' predictions, and stay until you delete them.
@@ -78,7 +81,9 @@ def discover(
         Recipe(checked, table, samples),
         None if checkpoints is None else Path(checkpoints),
     )
-    running = Running(jobs, scheduler, folder, max_hours, progress or (lambda stage, share: None))
+    running = Running(
+        jobs, processes, scheduler, folder, max_hours, progress or (lambda stage, share: None)
+    )
     return Study(run_study(table, samples, checked, running), recipe)
 
 

@@ -160,12 +160,20 @@ def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> Non
         with claimed(out), progress_bar() as progress:
             check_folder(out, force=force)  # another run may have finished just now
             progress("Starting", None)
+            from markersift.work.processes import warm_up
+
+            if not options.get("scheduler"):
+                warm_up(options["jobs"])
             from markersift.api import studies
             from markersift.kernels.jit import announcing
 
             with announcing(lambda: print(_COMPILING, file=sys.stderr)):
                 study = studies.discover(
-                    data, progress=progress, checkpoints=out / CHECKPOINTS, **options
+                    data,
+                    progress=progress,
+                    processes=True,
+                    checkpoints=out / CHECKPOINTS,
+                    **options,
                 )
             progress("Drawing the report", None)
             study.save(out, force=force, jobs=options["jobs"])

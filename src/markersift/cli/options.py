@@ -46,7 +46,7 @@ Names = list[str] | None
 Count = int | None
 Folder = Annotated[Path, option(None, "DIR", "The folder to write the study to.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace earlier output.")]
-Jobs = Annotated[int, option(None, "N", "Threads. Default: one for each core.")]
+Jobs = Annotated[int, option(None, "N", "Cores to use. Default: all.")]
 Id = Annotated[Text, option(TABLE, "COLUMN", "Names the rows. Default: recognised.", "--id")]
 Encoding = Annotated[Text, option(FILE, "NAME", "Such as cp1252. Default: recognised.")]
 Decimal = Annotated[Text, option(FILE, "MARK", "'.' or ','. Default: recognised.")]

@@ -8,7 +8,7 @@ from importlib.resources import files
 from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import delayed
 from markupsafe import Markup
 
 from markersift.exhibits import Chart, Table
@@ -22,8 +22,8 @@ from markersift.report.patients import flow_table
 from markersift.report.sections import study_sections
 from markersift.study.external.run import ValidationResults
 from markersift.study.results import Results
+from markersift.work.processes import in_processes
 
-_MOST_PAINTERS = 4
 _SCRIPTS = ("predictors.js", "calculator.js", "slider.js", "page.js")
 
 
@@ -55,8 +55,9 @@ class Report:
     def files(self, jobs: int = 1) -> dict[str, bytes]:
         """``report.html``, ``methods.txt``, ``tables/`` and ``figures/``, by their paths."""
         # Matplotlib holds the GIL and is not safe in threads, so here the pool is of processes.
-        pool = Parallel(min(effective_n_jobs(jobs), _MOST_PAINTERS))
-        made = pool(delayed(images)(chart, "svg", "png") for chart in self.charts.values())
+        made = in_processes(jobs)(
+            delayed(images)(chart, "svg", "png") for chart in self.charts.values()
+        )
         drawn = dict(zip(self.charts, made, strict=True))
         said, works = methods_text(self._results)
         numbered = (f"[{k}] {work}" for k, work in enumerate(works, start=1))

@@ -13,6 +13,7 @@ from markersift.study.results import Data
 from markersift.study.settings import Settings
 from markersift.validation.procedure import Procedure
 from markersift.work.cluster import Cluster, connected
+from markersift.work.processes import Processes
 
 # Called with the name of the stage and, where that is known, the share of it that is done.
 Progress = Callable[[str, float | None], None]
@@ -22,6 +23,7 @@ MAX_HOURS = 48.0
 @dataclass(frozen=True)
 class Running:
     jobs: int = -1
+    processes: bool = False
     scheduler: str | None = None
     checkpoints: Path | None = None
     max_hours: float = MAX_HOURS
@@ -30,15 +32,15 @@ class Running:
     def __post_init__(self) -> None:
         if not isinstance(self.jobs, int) or not (self.jobs == -1 or 1 <= self.jobs <= 1024):
             raise InputError(
-                f"--jobs cannot be {self.jobs!r}. Give 1 to 1024 threads, or -1 for all cores."
+                f"--jobs cannot be {self.jobs!r}. Give 1 to 1024, or -1 for all cores."
             )
         if not isinstance(self.max_hours, int | float) or not self.max_hours > 0:
             raise InputError(f"--max-hours cannot be {self.max_hours!r}. Give a number above 0.")
 
     @contextmanager
-    def cluster(self) -> Iterator[Cluster | None]:
+    def workers(self) -> Iterator[Cluster | Processes | None]:
         if self.scheduler is None:
-            yield None
+            yield Processes(self.jobs) if self.processes and self.jobs != 1 else None
             return
         with connected(self.scheduler, lambda: self.progress("Waiting for a worker", None)) as one:
             yield one
@@ -61,7 +63,7 @@ class Running:
             lower = ", or ".join(filter(None, levers)) or "the number of methods"
             raise InputError(
                 f"This study would take roughly {_duration(hours)} on {threads} "
-                f"thread{'s' * (threads > 1)}, with '{slowest}' the slowest part, and the limit is "
+                f"core{'s' * (threads > 1)}, with '{slowest}' the slowest part, and the limit is "
                 f"{_duration(self.max_hours)}. Lower {lower}; use a cluster with --scheduler; or "
                 "raise --max-hours."
             )

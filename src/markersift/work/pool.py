@@ -1,4 +1,4 @@
-"""Runs a study's long tasks on threads or on a cluster, and never runs a finished one again."""
+"""Runs a study's long tasks here or on workers, and never runs a finished one again."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from markersift.work.checkpoints import Arrays, Checkpoints
 
 if TYPE_CHECKING:
     from markersift.work.cluster import Cluster
+    from markersift.work.processes import Processes
 
 # A module's function of the shared values and then one item. It has no side effects.
 Task = Callable[..., Arrays]
@@ -19,12 +20,12 @@ Task = Callable[..., Arrays]
 @dataclass(frozen=True)
 class Pool:
     jobs: int | None = 1  # threads here; -1 is one for each core
-    cluster: "Cluster | None" = None
+    workers: "Cluster | Processes | None" = None  # in place of those threads
     checkpoints: Checkpoints | None = None
 
     @property
     def threads(self) -> int:
-        return self.cluster.threads if self.cluster else effective_n_jobs(self.jobs)
+        return self.workers.threads if self.workers else effective_n_jobs(self.jobs)
 
     def run(
         self, name: str, task: Task, shared: tuple[Any, ...], items: Sequence[Any]
@@ -40,13 +41,13 @@ class Pool:
                 store.save(f"{name}-{k}", result)
             return result
 
-        if self.cluster is None:
+        if self.workers is None:
             yield from spread(
                 lambda k: saved(k) or save(k, task(*shared, items[k])), range(len(items)), self.jobs
             )
             return
         done = {k: result for k in range(len(items)) if (result := saved(k))}
-        arriving = self.cluster.run(
+        arriving = self.workers.run(
             task, shared, {k: item for k, item in enumerate(items) if k not in done}
         )
         for turn in range(len(items)):
@@ -54,6 +55,7 @@ class Pool:
                 k, result = next(arriving)
                 done[k] = save(k, result)
             yield done.pop(turn)
+        next(arriving, None)  # lets the workers finish
 
 
 SERIAL = Pool()
