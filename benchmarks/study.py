@@ -31,7 +31,7 @@ def command(folder, *arguments):
         with suppress(psutil.Error):
             sizes = [one.memory_info().rss for one in (family, *family.children())]
             together = max(together, sum(sizes))
-        time.sleep(0.1)
+        time.sleep(0.25)
     _, status, usage = ended
     require(status == 0, f"a finished {arguments[0]}")
     peak = max(together, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)) / 1e9
@@ -65,7 +65,7 @@ if __name__ == "__main__":
         (wall, cpu, _), (both, _, _) = runs = [discover(folder, f"--jobs={k}") for k in (1, 2)]
         for jobs, (own_wall, own_cpu, peak) in enumerate(runs, start=1):
             row(jobs, f"{own_wall:.0f}", f"{own_cpu:.0f}", f"{own_cpu / peer:.0f}", f"{peak:.2f}")
-        require(runs[0][2] < 1.5, "below 1.5 GB")
+            require(peak < 1.5, "below 1.5 GB")
         methods = set(load_results(Path(folder, "study")).methods)
         drawing, _, _ = command(folder, "report", "study")
         size = Path(folder, "study", "report.html").stat().st_size / 1e6

@@ -20,9 +20,11 @@ if TYPE_CHECKING:
     from markersift.model.saved import Model, load_model
     from markersift.stats.delong import delong_interval, delong_test
     from markersift.stats.sample_size import sample_size
+    from markersift.work.processes import Processes
 
 # Imported on first use, so that the command line starts at once.
 _MODULES = {
+    "Processes": "work.processes",
     "Study": "api.studies",
     "Validation": "api.validations",
     "validate": "api.validations",
@@ -56,6 +58,7 @@ __all__ = [
     "Model",
     "ParetoKNNClassifier",
     "PenalizedLogisticCV",
+    "Processes",
     "Study",
     "Validation",
     "__version__",

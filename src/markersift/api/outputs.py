@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from markersift.report.page import Report
+    from markersift.work.processes import Processes
 
 Kind = TypeVar("Kind", Results, ValidationResults)
 _NOT_DRAWN = ("results.json", "model.json", "settings.toml", "heldout.csv", "private/findings.csv")
@@ -76,12 +77,18 @@ class Output(Generic[Kind]):
     def _own_files(self, folder: Path) -> dict[str, bytes]:
         return {}
 
-    def save(self, folder: str | PathLike[str], *, force: bool = False, jobs: int = 1) -> Path:
+    def save(
+        self,
+        folder: str | PathLike[str],
+        *,
+        force: bool = False,
+        processes: "Processes | None" = None,
+    ) -> Path:
         """Write the report, the results and any model.
 
-        ``force`` replaces an earlier study. ``jobs`` processes draw the figures.
+        ``force`` replaces an earlier study. ``processes`` share the drawing of the figures.
         """
-        files = self._report.files(jobs) | self._own_files(Path(folder))
+        files = self._report.files(processes) | self._own_files(Path(folder))
         files["results.json"] = self.results.to_json().encode()
         files["heldout.csv"] = csv_bytes(
             self.heldout.columns, self.heldout.to_numpy(object).tolist()

@@ -18,6 +18,7 @@ from markersift.study.results import Finished, Results
 from markersift.study.run import run_study
 from markersift.study.running import MAX_HOURS, Progress, Running
 from markersift.study.settings import Settings, make_settings
+from markersift.work.processes import Processes, checked_jobs
 
 
 class Study(Output[Results]):
@@ -45,7 +46,7 @@ def discover(
     *,
     settings: str | PathLike[str] | None = None,
     jobs: int = -1,
-    processes: bool = False,
+    processes: Processes | None = None,
     scheduler: str | None = None,
     checkpoints: str | PathLike[str] | None = None,
     max_hours: float = MAX_HOURS,
@@ -60,8 +61,7 @@ def discover(
     outcome : the column to predict.
     settings : a TOML file of options, such as a study's own. Those given here overrule it.
     jobs : threads; -1 for one per core. The result does not depend on it.
-    processes : use processes for those jobs, as the command does. They take seconds to start,
-        and then use the cores better.
+    processes : a ``markersift.Processes``, in place of ``jobs``. It uses the cores better.
     scheduler : the address of a Dask scheduler, whose workers then do the long tasks.
     checkpoints : a folder for finished tasks, from which the same call resumes. They hold
         patients' predictions, and stay until you delete them.
@@ -81,6 +81,7 @@ def discover(
         Recipe(checked, table, samples),
         None if checkpoints is None else Path(checkpoints),
     )
+    jobs = processes.jobs if processes else jobs
     running = Running(
         jobs, processes, scheduler, folder, max_hours, progress or (lambda stage, share: None)
     )
@@ -138,5 +139,5 @@ def pick(
     if not isinstance(results, Results):
         raise InputError(f"{study}: is a validation, which has no front. Give a study's folder.")
     return refit_point(
-        results, find_point(results, size, cost, method), table, samples, Running(jobs).jobs
+        results, find_point(results, size, cost, method), table, samples, checked_jobs(jobs)
     )

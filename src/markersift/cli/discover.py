@@ -155,15 +155,12 @@ def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> Non
     check_folder(out, force=force)
     require_inputs_kept(out, [data if isinstance(data, Path) else None, options.get("samples")])
     from markersift.cli.progress import progress_bar
+    from markersift.work.processes import Processes
 
     try:
-        with claimed(out), progress_bar() as progress:
+        with claimed(out), Processes(options["jobs"]) as processes, progress_bar() as progress:
             check_folder(out, force=force)  # another run may have finished just now
             progress("Starting", None)
-            from markersift.work.processes import warm_up
-
-            if not options.get("scheduler"):
-                warm_up(options["jobs"])
             from markersift.api import studies
             from markersift.kernels.jit import announcing
 
@@ -171,12 +168,12 @@ def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> Non
                 study = studies.discover(
                     data,
                     progress=progress,
-                    processes=True,
+                    processes=processes,
                     checkpoints=out / CHECKPOINTS,
                     **options,
                 )
             progress("Drawing the report", None)
-            study.save(out, force=force, jobs=options["jobs"])
+            study.save(out, force=force, processes=processes)
             drop_checkpoints(out)
     except KeyboardInterrupt:
         print("Interrupted. The same command resumes.", file=sys.stderr)

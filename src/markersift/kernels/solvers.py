@@ -48,7 +48,8 @@ class _Solver:
         converged: bool,
     ) -> Path:
         step, equation, column = where.T
-        columns, place = np.unique(column, return_inverse=True)
+        seen = np.bincount(column) > 0
+        columns, place = np.flatnonzero(seen), (np.cumsum(seen) - 1)[column]
         coef = np.zeros((len(lambdas), len(self._problem.y), len(columns)))
         coef[step, equation, place] = values * self._problem.scale[column]
         intercept = intercept - coef @ self._problem.mean[columns]

@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import cycle
 from typing import Any
@@ -69,14 +69,15 @@ def figure(chart: Chart) -> Figure:
         return _draw(chart)
 
 
-def images(chart: Chart, *formats: str) -> dict[str, bytes]:
+def images(chart: Chart, formats: Iterable[str]) -> dict[str, bytes]:
     """The chart in each format, such as ``"svg"`` and ``"png"``."""
     files = {}
     with _house_style():
         figure = _draw(chart)
         for kind in formats:
             file = io.BytesIO()
-            figure.savefig(file, format=kind, dpi=_DPI, metadata={"Date": None})
+            quick: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
+            figure.savefig(file, format=kind, dpi=_DPI, metadata={"Date": None}, **quick)
             figure.set_layout_engine("none")  # the layout is settled, and costs half the time
             files[kind] = file.getvalue()
     return files

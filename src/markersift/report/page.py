@@ -3,16 +3,16 @@
 import hashlib
 from base64 import b64encode
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.resources import files
 from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from joblib import delayed
 from markupsafe import Markup
 
 from markersift.exhibits import Chart, Table
 from markersift.output import csv_bytes
+from markersift.parallel import spread
 from markersift.report import cells, words
 from markersift.report.external import validation_sections
 from markersift.report.figures import images
@@ -22,7 +22,7 @@ from markersift.report.patients import flow_table
 from markersift.report.sections import study_sections
 from markersift.study.external.run import ValidationResults
 from markersift.study.results import Results
-from markersift.work.processes import in_processes
+from markersift.work.processes import Processes
 
 _SCRIPTS = ("predictors.js", "calculator.js", "slider.js", "page.js")
 
@@ -31,6 +31,9 @@ def _rows_of(parts: list[Part]) -> Iterator[tuple[bool, list[Part]]]:
     """Narrow charts that follow each other stand side by side."""
     for narrow, run in groupby(parts, lambda part: isinstance(part, Chart) and part.narrow):
         yield narrow, list(run)
+
+
+_paint = partial(images, formats=("svg", "png"))
 
 
 class Report:
@@ -49,15 +52,17 @@ class Report:
     @cached_property
     def html(self) -> str:
         return self._page(
-            {name: images(chart, "svg")["svg"] for name, chart in self.charts.items()}
+            {name: images(chart, ["svg"])["svg"] for name, chart in self.charts.items()}
         )
 
-    def files(self, jobs: int = 1) -> dict[str, bytes]:
+    def files(self, processes: Processes | None = None) -> dict[str, bytes]:
         """``report.html``, ``methods.txt``, ``tables/`` and ``figures/``, by their paths."""
-        # Matplotlib holds the GIL and is not safe in threads, so here the pool is of processes.
-        made = in_processes(jobs)(
-            delayed(images)(chart, "svg", "png") for chart in self.charts.values()
-        )
+
+        def draw(chart: Chart) -> dict[str, bytes]:
+            return processes.call(_paint, (), chart) if processes else _paint(chart)
+
+        # Matplotlib is not safe in threads, but each process takes one task at a time.
+        made = spread(draw, self.charts.values(), processes.jobs if processes else 1)
         drawn = dict(zip(self.charts, made, strict=True))
         said, works = methods_text(self._results)
         numbered = (f"[{k}] {work}" for k, work in enumerate(works, start=1))

@@ -59,7 +59,7 @@ def curves_files(curves: SampleCurves) -> dict[str, bytes]:
             title="Fitted to half", x=patients, y=Axis(label="AUC on the other half"), series=tested
         )
     )
-    drawn = images(Chart(name="sample-size", title="", caption="", plots=plots), "svg", "png")
+    drawn = images(Chart(name="sample-size", title="", caption="", plots=plots), ["svg", "png"])
     columns = [curves.sizes, *(curve.values for *_, curve in _named(curves)), curves.test_auc]
     rows = zip(*(column.tolist() for column in columns), strict=True)
     table = csv_bytes(["patients", "interval", "learning", "kl", "test_auc"], rows)

@@ -67,14 +67,14 @@ def run_study(
         progress("Validating", min(1.0, repeats_done / n_repeats))
 
     # The pool has the cores, and BLAS must not compete for them.
-    with running.workers() as workers, threadpool_limits(1):
+    with running.cluster() as cluster, threadpool_limits(1):
         progress("Reading", None)
         study = set_up(source, samples, settings)
         checkpoints = None
         if running.checkpoints is not None:
             inputs = study.arrays.cohort, study.procedure, settings.model_dump_json(), versions()
             checkpoints = Checkpoints(running.checkpoints, *inputs)
-        pool = Pool(running.jobs, workers, checkpoints)
+        pool = Pool(running.jobs, cluster, checkpoints, running.processes)
         running.require_feasible(study.procedure, study.data, settings, pool.threads)
         plan = Plan(study.procedure, settings.folds, settings.repeats, pool, advance)
         return _run(plan, study, settings, progress)

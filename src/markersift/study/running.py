@@ -13,7 +13,7 @@ from markersift.study.results import Data
 from markersift.study.settings import Settings
 from markersift.validation.procedure import Procedure
 from markersift.work.cluster import Cluster, connected
-from markersift.work.processes import Processes
+from markersift.work.processes import Processes, checked_jobs
 
 # Called with the name of the stage and, where that is known, the share of it that is done.
 Progress = Callable[[str, float | None], None]
@@ -23,24 +23,21 @@ MAX_HOURS = 48.0
 @dataclass(frozen=True)
 class Running:
     jobs: int = -1
-    processes: bool = False
+    processes: Processes | None = None
     scheduler: str | None = None
     checkpoints: Path | None = None
     max_hours: float = MAX_HOURS
     progress: Progress = lambda stage, share: None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.jobs, int) or not (self.jobs == -1 or 1 <= self.jobs <= 1024):
-            raise InputError(
-                f"--jobs cannot be {self.jobs!r}. Give 1 to 1024, or -1 for all cores."
-            )
+        checked_jobs(self.jobs)
         if not isinstance(self.max_hours, int | float) or not self.max_hours > 0:
             raise InputError(f"--max-hours cannot be {self.max_hours!r}. Give a number above 0.")
 
     @contextmanager
-    def workers(self) -> Iterator[Cluster | Processes | None]:
+    def cluster(self) -> Iterator[Cluster | None]:
         if self.scheduler is None:
-            yield Processes(self.jobs) if self.processes and self.jobs != 1 else None
+            yield None
             return
         with connected(self.scheduler, lambda: self.progress("Waiting for a worker", None)) as one:
             yield one

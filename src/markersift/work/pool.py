@@ -1,4 +1,4 @@
-"""Runs a study's long tasks here or on workers, and never runs a finished one again."""
+"""Runs a study's long tasks here or on a cluster, and never runs a finished one again."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,12 +20,13 @@ Task = Callable[..., Arrays]
 @dataclass(frozen=True)
 class Pool:
     jobs: int | None = 1  # threads here; -1 is one for each core
-    workers: "Cluster | Processes | None" = None  # in place of those threads
+    cluster: "Cluster | None" = None
     checkpoints: Checkpoints | None = None
+    processes: "Processes | None" = None  # to which those threads hand their tasks
 
     @property
     def threads(self) -> int:
-        return self.workers.threads if self.workers else effective_n_jobs(self.jobs)
+        return self.cluster.threads if self.cluster else effective_n_jobs(self.jobs)
 
     def run(
         self, name: str, task: Task, shared: tuple[Any, ...], items: Sequence[Any]
@@ -41,13 +42,16 @@ class Pool:
                 store.save(f"{name}-{k}", result)
             return result
 
-        if self.workers is None:
-            yield from spread(
-                lambda k: saved(k) or save(k, task(*shared, items[k])), range(len(items)), self.jobs
-            )
+        def here(k: int) -> Arrays:
+            if self.processes:
+                return self.processes.call(task, shared, items[k])
+            return task(*shared, items[k])
+
+        if self.cluster is None:
+            yield from spread(lambda k: saved(k) or save(k, here(k)), range(len(items)), self.jobs)
             return
         done = {k: result for k in range(len(items)) if (result := saved(k))}
-        arriving = self.workers.run(
+        arriving = self.cluster.run(
             task, shared, {k: item for k, item in enumerate(items) if k not in done}
         )
         for turn in range(len(items)):
@@ -55,7 +59,6 @@ class Pool:
                 k, result = next(arriving)
                 done[k] = save(k, result)
             yield done.pop(turn)
-        next(arriving, None)  # lets the workers finish
 
 
 SERIAL = Pool()
