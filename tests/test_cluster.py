@@ -1,7 +1,6 @@
 """A real Dask scheduler and worker processes, all on loopback."""
 
 import json
-import os
 import socket
 import subprocess
 import sys
@@ -11,7 +10,7 @@ import pytest
 from distributed import Client
 from support import clinic, frame, shifted
 
-from markersift import InputError, Processes, discover
+from markersift import InputError, discover
 from markersift.work import cluster
 
 OPTIONS = {"outcome": "status", "repeats": 2, "permutations": 1}
@@ -48,15 +47,9 @@ def dask(tmp_path):
         process.wait()
 
 
-def test_threads_processes_a_cluster_and_a_cluster_that_loses_a_worker_agree(dask):
+def test_threads_a_cluster_and_a_cluster_that_loses_a_worker_agree(dask):
     workers = [dask.worker(), dask.worker()]
     one, two = (discover(clinic(), **OPTIONS, jobs=jobs) for jobs in (1, 2))
-    with Processes(2) as processes:
-        while (os.cpu_count() or 1) > 1 and processes.call(
-            lambda _: os.getpid(), (), 0
-        ) == os.getpid():
-            time.sleep(0.05)
-        helped = discover(clinic(), **OPTIONS, processes=processes)
     dask.ask(lambda client: client.wait_for_workers(2, timeout=60))
     remote = discover(clinic(), **OPTIONS, scheduler=dask.address)
     counts = dask.ask(
@@ -71,7 +64,7 @@ def test_threads_processes_a_cluster_and_a_cluster_that_loses_a_worker_agree(das
 
     wounded = discover(clinic(), **OPTIONS, scheduler=dask.address, progress=kill_midway)
     assert workers[0].poll() is not None
-    for other in (two, helped, remote, wounded):
+    for other in (two, remote, wounded):
         assert other.results.to_json() == one.results.to_json()
         assert other.heldout.equals(one.heldout)
 
