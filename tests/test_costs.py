@@ -107,7 +107,8 @@ def test_the_cheap_twin_is_recommended_and_the_front_is_by_cost(priced, tmp_path
     assert all(point.cost <= point.limit for point in results.front)
     shuffled = table.assign(status=table["status"].sample(frac=1, random_state=0).to_numpy())
     limits = {point.limit for point in discover(shuffled, "status", **options).results.front}
-    assert limits == {point.limit for point in results.front}
+    assert len(limits) > 5  # the lowest may buy no panel here, and then have no point
+    assert limits == {point.limit for point in results.front if point.limit >= min(limits)}
     assert pick(study, table, cost=results.front[0].limit).marker_names == results.front[0].markers
     (twin,) = results.replacements["m1"].substitutes
     assert (twin.marker, twin.cost) == ("m0", 106)

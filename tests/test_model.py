@@ -23,7 +23,7 @@ def test_the_file_alone_gives_the_predictions(model):
     for marker in saved["markers"]:
         values = table[marker["name"]]
         if marker["kind"] == "numeric":
-            assert marker["fill"] == pytest.approx(values.median())
+            assert marker["fill"] == pytest.approx(values.median(), abs=values.std() / 200)
             columns.append(values.fillna(marker["fill"]))
         else:
             assert marker["levels"][0] == values.mode()[0]

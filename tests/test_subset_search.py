@@ -105,7 +105,7 @@ def test_threads_and_task_size_do_not_change_the_result(monkeypatch):
     x, y = shifted(2, 24, p=11, shift=2)
     x = np.hstack([x, x])  # every panel ties with its copies, in other tasks
     whole = ExhaustivePanelClassifier(4, 12, 1, min_size=4).fit(x, y).panels_
-    monkeypatch.setattr(search, "_TASK", 1)
+    monkeypatch.setattr(search, "_STEP", 1)
     assert ExhaustivePanelClassifier(4, 12, 2, min_size=4).fit(x, y).panels_ == whole
 
 
