@@ -139,7 +139,7 @@ def _items(
     table: Table, assays: list[str], prices: Floats, parts: list[list[str]]
 ) -> tuple[list[int], list[float]]:
     """Each row's item, which is its assay or else its own, and each item's price."""
-    keys = [name_key(assay) or row for row, assay in enumerate(assays)]
+    keys = [name_key(assay.rstrip(". ")) or row for row, assay in enumerate(assays)]
     priced_on: dict[str | int, int] = {}
     for row in np.flatnonzero(~np.isnan(prices)).tolist():
         if prices[first := priced_on.setdefault(keys[row], row)] != prices[row]:
