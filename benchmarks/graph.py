@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
-from markersift.cohort.graph import Structure
+from markersift.cohort.side_files.graph import Structure
 from markersift.cohort.types import Markers
 from markersift.kernels.solvers import GroupSolver, targets
 from markersift.methods.base import Training

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 from shared import COMPARATORS, print_table, repeat, with_error
 
-from markersift.cohort.graph import Structure
+from markersift.cohort.side_files.graph import Structure
 from markersift.cohort.types import Markers
 from markersift.methods.base import Training
 from markersift.methods.graph import GraphLogistic

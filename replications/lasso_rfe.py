@@ -13,10 +13,10 @@ import numpy as np
 from shared import print_table, read_cohort, repeat
 
 from markersift.methods.base import PanelList, Training, Traits
+from markersift.methods.common.learners import fit_panel, svm
+from markersift.methods.common.screen import rank_filter
 from markersift.methods.lasso_rfe.elimination import CrossValidatedRuns, HalfSampleRuns, eliminate
-from markersift.methods.learners import fit_panel, svm
 from markersift.methods.references import LEARNERS
-from markersift.methods.screen import rank_filter
 from markersift.preprocessing.resample import Resampler
 from markersift.stats.roc import auc
 from markersift.stats.splits import stratified_folds

@@ -5,8 +5,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from markersift.cohort.build import build_cohort
-from markersift.cohort.options import TableOptions
-from markersift.cohort.read import read_table
+from markersift.options.table import TableOptions
+from markersift.tables.read import read_table
 
 COMPARATORS = ("lasso", "ridge", "elastic-net", "adaptive-lasso", "scad", "mcp")
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from markersift.cohort.build import build_cohort
-from markersift.cohort.options import TableOptions
-from markersift.cohort.read import read_table
+from markersift.options.table import TableOptions
+from markersift.tables.read import read_table
 
 SHARED = Path(__file__).parents[2] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")

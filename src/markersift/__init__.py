@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from markersift._version import __version__
-from markersift.errors import InputError
+from markersift.core.errors import InputError
 
 if TYPE_CHECKING:
     from markersift.api.outputs import load_results, redraw
+    from markersift.api.processes import Processes
     from markersift.api.studies import Study, discover, inspect, pick
     from markersift.api.validations import Validation, validate
-    from markersift.cohort.fetch import fetch
     from markersift.estimators.exhaustive import ExhaustivePanelClassifier
     from markersift.estimators.graph import GraphLogisticCV
     from markersift.estimators.lasso_rfe import LassoRFEClassifier
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     from markersift.model.saved import Model, load_model
     from markersift.stats.delong import delong_interval, delong_test
     from markersift.stats.sample_size import sample_size
-    from markersift.work.processes import Processes
+    from markersift.tables.fetch import fetch
 
 # Imported on first use, so that the command line starts at once.
 _MODULES = {
-    "Processes": "work.processes",
+    "Processes": "api.processes",
     "Study": "api.studies",
     "Validation": "api.validations",
     "validate": "api.validations",
@@ -40,7 +40,7 @@ _MODULES = {
     "BayesianNetClassifier": "estimators.networks",
     "pick": "api.studies",
     "inspect": "api.studies",
-    "fetch": "cohort.fetch",
+    "fetch": "tables.fetch",
     "sample_size": "stats.sample_size",
     "Model": "model.saved",
     "load_model": "model.saved",

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from markersift import schema
 from markersift.cohort.types import Cohort
-from markersift.errors import InputError, quoted, suggestion
-from markersift.output import csv_bytes, edited, write_folder
+from markersift.core import schema
+from markersift.core.errors import InputError, quoted, suggestion
+from markersift.core.output import csv_bytes, edited, write_folder
+from markersift.execution.threads import SERIAL
 from markersift.report import cells, words
 from markersift.study.external.run import ValidationResults
 from markersift.study.results import Results
@@ -22,8 +23,8 @@ from markersift.validation.nested import HeldOut
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from markersift.api.processes import Processes
     from markersift.report.page import Report
-    from markersift.work.processes import Processes
 
 Kind = TypeVar("Kind", Results, ValidationResults)
 _NOT_DRAWN = ("results.json", "model.json", "settings.toml", "heldout.csv", "private/findings.csv")
@@ -88,7 +89,7 @@ class Output(Generic[Kind]):
 
         ``force`` replaces an earlier study. ``processes`` share the drawing of the figures.
         """
-        files = self._report.files(processes) | self._own_files(Path(folder))
+        files = self._report.files(processes or SERIAL) | self._own_files(Path(folder))
         files["results.json"] = self.results.to_json().encode()
         files["heldout.csv"] = csv_bytes(
             self.heldout.columns, self.heldout.to_numpy(object).tolist()

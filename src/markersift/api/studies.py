@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from markersift.api.outputs import Output, load_results
-from markersift.cohort.read import Source, without_frame
-from markersift.errors import InputError
+from markersift.api.processes import Processes
+from markersift.core.errors import InputError
+from markersift.execution.processes import checked_jobs
 from markersift.model.saved import Model
 from markersift.report.audit import audit_text
 from markersift.study.inspection import Audit, audit_table
@@ -18,7 +19,7 @@ from markersift.study.results import Finished, Results
 from markersift.study.run import run_study
 from markersift.study.running import MAX_HOURS, Progress, Running
 from markersift.study.settings import Settings, make_settings
-from markersift.work.processes import Processes, checked_jobs
+from markersift.tables.read import Source, without_frame
 
 
 class Study(Output[Results]):

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from markersift.api.outputs import Output
-from markersift.cohort.options import checked_options
-from markersift.cohort.read import Source, without_frame
+from markersift.core.output import require_no_study
 from markersift.model.saved import Model, load_model
-from markersift.output import require_no_study
+from markersift.options.table import checked_options
 from markersift.study.external.run import Validated, ValidationResults, run_validation
 from markersift.study.external.settings import ValidationSettings
+from markersift.tables.read import Source, without_frame
 
 
 class Validation(Output[ValidationResults]):

@@ -6,7 +6,7 @@ import io
 import sys
 
 from markersift.cli.commands import app
-from markersift.errors import InputError
+from markersift.core.errors import InputError
 
 
 def main() -> None:

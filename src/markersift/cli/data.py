@@ -45,7 +45,7 @@ def fetch(
     mirror: Annotated[o.Text, o.option(None, "URL", "A copy of GEO's download folder.")] = None,
 ) -> None:
     """Download a GEO series and its platform's annotation, unless they are already there."""
-    from markersift.cohort.fetch import fetch
+    from markersift.tables.fetch import fetch
 
     for series in fetch(accession, out, mirror=mirror):
         print(f"Series matrix ({series.platform}): {series.matrix}")

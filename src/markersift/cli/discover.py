@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from markersift.cli import options as o
 from markersift.cli.options import ARRAYS, Count, Flag, Names, Text, flag, option
-from markersift.output import (
+from markersift.core.output import (
     CHECKPOINTS,
     check_folder,
     claimed,
@@ -15,7 +15,7 @@ from markersift.output import (
 )
 
 if TYPE_CHECKING:
-    from markersift.cohort.read import Source
+    from markersift.tables.read import Source
 
 _SEARCH, _CHECK, _KNN, _NETS = "The search", "The validation", "Pareto kNN", "Logistic and networks"
 _WANTED = "The panel"
@@ -154,8 +154,8 @@ def discover(
 def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> None:
     check_folder(out, force=force)
     require_inputs_kept(out, [data if isinstance(data, Path) else None, options.get("samples")])
+    from markersift.api.processes import Processes
     from markersift.cli.progress import progress_bar
-    from markersift.work.processes import Processes
 
     try:
         with claimed(out), Processes(options["jobs"]) as processes, progress_bar() as progress:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from markersift.cli import options as o
-from markersift.output import check_folder, require_inputs_kept, require_no_study
+from markersift.core.output import check_folder, require_inputs_kept, require_no_study
 
 
 def validate(

@@ -19,8 +19,8 @@ from markersift.cli.options import (
     option,
     split,
 )
-from markersift.errors import InputError, counted
-from markersift.output import csv_bytes, write_file
+from markersift.core.errors import InputError, counted
+from markersift.core.output import csv_bytes, write_file
 
 
 def predict(

@@ -23,8 +23,8 @@ from markersift.cli.options import (
     parsed,
     split,
 )
-from markersift.errors import InputError
-from markersift.output import write_file
+from markersift.core.errors import InputError
+from markersift.core.output import write_file
 
 _PLAN, _PANEL = "Before a study: Riley's criteria", "With a cohort: curves for a fixed panel"
 Share = float | None

@@ -6,21 +6,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markersift.arrays import Bools, Ints
-from markersift.cohort import audit, leaks
-from markersift.cohort.columns import Columns, doubt, likeliest_id, read_columns, row_ids
+from markersift.cohort.audit import leaks
+from markersift.cohort.audit import notes as audit
+from markersift.cohort.columns import (
+    Columns,
+    likeliest_id,
+    read_columns,
+    row_ids,
+    significance_level,
+)
 from markersift.cohort.groups import read_groups, require_grouped, with_identical_rows
-from markersift.cohort.labels import Labels
-from markersift.cohort.missing import Missing
-from markersift.cohort.numbers import Numbers, require_numbers
-from markersift.cohort.options import TableOptions
-from markersift.cohort.outcome import read_outcome, require_patients
+from markersift.cohort.outcome.classes import read_outcome, require_patients
 from markersift.cohort.roles import CLINICAL_WIDTH, Role, is_batch_name
 from markersift.cohort.subgroups import read_subgroups
-from markersift.cohort.table import Table
 from markersift.cohort.types import Cohort, Markers, Outcome
-from markersift.errors import InputError, counted
-from markersift.findings import Finding
+from markersift.core.arrays import Bools, Ints
+from markersift.core.errors import InputError, counted
+from markersift.core.findings import Finding
+from markersift.options.table import TableOptions
+from markersift.tables.labels import Labels
+from markersift.tables.missing import Missing
+from markersift.tables.numbers import Numbers, require_numbers
+from markersift.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -114,7 +121,7 @@ def examine(whole: Table, options: TableOptions) -> Examination:
         wide, many_gaps = (
             n > CLINICAL_WIDTH for n in (len(markers.names), markers.incomplete.sum())
         )
-        suspicion = leaks.Suspicion(outcome, grouped, doubt(table), wide, many_gaps)
+        suspicion = leaks.Suspicion(outcome, grouped, significance_level(table), wide, many_gaps)
         findings += _check_leaks(stops, table, columns, is_marker, suspicion, outcome_place)
     id_column = None if id_place is None else table.names[id_place]
     cohort = Cohort(

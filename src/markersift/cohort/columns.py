@@ -5,24 +5,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
-from markersift.cohort.labels import Labels
-from markersift.cohort.missing import Missing, is_code, labels_of
-from markersift.cohort.numbers import Numbers, read_numbers
-from markersift.cohort.options import TableOptions
 from markersift.cohort.roles import (
     CLINICAL_WIDTH,
     Role,
     is_batch_name,
     is_follow_up,
-    is_id_name,
     is_shuffled_count,
     is_telling_name,
     may_count_rows,
     role_of_labels,
     role_of_numbers,
 )
-from markersift.cohort.table import Table
+from markersift.core.arrays import Bools, Floats, Ints
+from markersift.options.table import TableOptions
+from markersift.tables.labels import Labels
+from markersift.tables.missing import Missing, is_code, labels_of
+from markersift.tables.names import is_id_name
+from markersift.tables.numbers import Numbers, read_numbers
+from markersift.tables.table import Table
 
 _MOST_SHUFFLED_COUNTS = 2  # more such columns are ranks, not row numbers
 
@@ -51,7 +51,7 @@ class Columns:
     allowed: frozenset[int]
 
 
-def doubt(table: Table) -> float:
+def significance_level(table: Table) -> float:
     """The chance below which a pattern in one of its columns is taken to mean something."""
     return min(1e-3, 0.01 / len(table.names))
 
@@ -65,11 +65,11 @@ def understand(
         if table.assay and place >= table.described:
             return Reading(place, name, numbers, Role.MARKER)
         if numbers.mostly_numbers:
-            role = role_of_numbers(name, numbers.values, y, doubt(table))
+            role = role_of_numbers(name, numbers.values, y, significance_level(table))
             if role is Role.MARKER or not numbers.words.any():
                 return Reading(place, name, numbers, role)
     labels = labels_of(table, place, missing)
-    return Reading(place, name, labels, role_of_labels(name, labels, y, doubt(table)))
+    return Reading(place, name, labels, role_of_labels(name, labels, y, significance_level(table)))
 
 
 def read_columns(

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from markersift.arrays import Bools, Floats, Ints
-from markersift.cohort.labels import read_labels
-from markersift.cohort.table import Table
+from markersift.core.arrays import Bools, Floats, Ints
+from markersift.tables.labels import read_labels
+from markersift.tables.table import Table
 
 _TOO_ALIKE = 0.01
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from markersift.cohort.labels import read_labels
-from markersift.cohort.options import TableOptions
-from markersift.cohort.roles import is_sample_name
-from markersift.cohort.table import Table
-from markersift.errors import counted
-from markersift.findings import Finding
+from markersift.core.errors import counted
+from markersift.core.findings import Finding
+from markersift.options.table import TableOptions
+from markersift.tables.labels import read_labels
+from markersift.tables.names import is_sample_name
+from markersift.tables.table import Table
 
 
 def without_repeats(table: Table, options: TableOptions) -> Table:

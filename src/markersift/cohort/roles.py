@@ -5,8 +5,9 @@ from enum import Enum, auto
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
-from markersift.cohort.labels import Labels
+from markersift.core.arrays import Bools, Floats, Ints
+from markersift.tables.labels import Labels
+from markersift.tables.names import ID_NAME, SURE_ID_NAME, name_words
 
 MOST_LEVELS = 20
 CLINICAL_WIDTH = 200  # a table of more columns comes from an instrument
@@ -24,16 +25,6 @@ class Role(Enum):
     DESCRIPTION = auto()  # of a sample, and not named as a covariate
 
 
-_PERSON = "patient|subject|subj|usubj|participant|person|individual|donor|mouse|animal"
-_RECORD = f"{_PERSON}|pat|pt|sample|specimen|case|record|study|hospital|lab"
-_NUMBER = "id|ids|identifier|no|nr|num|number|code|name"
-
-
-_SURE_ID_NAME = re.compile(rf"id|identifier|(.* )?({_RECORD}) ?({_NUMBER})|{_PERSON}")
-_ID_NAME = re.compile(
-    rf"{_SURE_ID_NAME.pattern}|(.* )?(id|identifier)|(.* )?(mrn|barcode|accession)( .*)?|id \D.*"
-    rf"|pid|eid|rid|ptid|uhid|seqn|({_PERSON}|sample|specimen)s?"
-)
 _COUNTER_NAME = re.compile(
     r"|(?!.*(copy|cell))(.* )?(no|nr|num|number)|n|index|row|obs|serial|case|record|unnamed \d+"
     r"|.*(nummer|numero|número|numéro|номер).*|.*[号码]"
@@ -75,14 +66,6 @@ _GENE_AS_DATE = re.compile(
 )
 
 
-_CAMEL, _WORD = re.compile(r"(?<=[a-z])(?=[A-Z])"), re.compile(r"[^\W_]+")
-
-
-def _words(name: str) -> str:
-    """``patientID`` and ``Patient_id`` both become ``patient id``."""
-    return " ".join(_WORD.findall(_CAMEL.sub(" ", name))).casefold()
-
-
 def is_follow_up(names: list[str], place: int, values: Floats) -> bool:
     """By its name. With two values or fewer it is a visit or a status, not a length of time."""
     name, beside = names[place], [*names[max(place - 1, 0) : place], *names[place + 1 : place + 2]]
@@ -96,27 +79,17 @@ def is_follow_up(names: list[str], place: int, values: Floats) -> bool:
 
 
 def is_follow_up_name(name: str) -> bool:
-    return bool(_FOLLOW_UP.fullmatch(_words(name)))
+    return bool(_FOLLOW_UP.fullmatch(name_words(name)))
 
 
 def is_batch_name(name: str) -> bool:
-    return bool(_BATCH_NAME.fullmatch(_words(name)))
+    return bool(_BATCH_NAME.fullmatch(name_words(name)))
 
 
 def is_telling_name(name: str) -> bool:
     """Whether the name alone could decide a column's role."""
-    words = _words(name)
-    return any(one.fullmatch(words) for one in (_ID_NAME, _COUNTER_NAME, _DATE_NAME, _FOLLOW_UP))
-
-
-def is_id_name(name: str) -> bool:
-    return bool(_ID_NAME.fullmatch(_words(name)))
-
-
-def is_sample_name(name: str) -> bool:
-    return bool(
-        re.fullmatch(rf"id|gsm|(geo )?accession|(sample|array) ?({_NUMBER})?", _words(name))
-    )
+    words = name_words(name)
+    return any(one.fullmatch(words) for one in (ID_NAME, _COUNTER_NAME, _DATE_NAME, _FOLLOW_UP))
 
 
 def is_gene_as_date(name: str) -> bool:
@@ -133,7 +106,7 @@ def _fixes_outcome(codes: Ints, y: Ints, doubt: float) -> bool:
 
 
 def _named_id(words: str, n_distinct: int, n_values: int) -> Role | None:
-    if _ID_NAME.fullmatch(words):
+    if ID_NAME.fullmatch(words):
         if n_distinct == n_values:
             return Role.IDENTIFIER
         if n_distinct >= _FEWEST_IDS // 2:
@@ -154,14 +127,14 @@ def _is_issued(words: str, values: Floats) -> bool:
 def role_of_numbers(name: str, values: Floats, y: Ints, doubt: float) -> Role:
     """``doubt`` is the chance below which a pattern in one column is taken to mean something."""
     present = ~np.isnan(values)
-    values, y, words = values[present], y[present], _words(name)
+    values, y, words = values[present], y[present], name_words(name)
     if len(values) == 0:
         return Role.MARKER
     serial = "date" in words and values.min() > 10_000 and values.max() < 80_000  # Excel's days
     if (serial or _DATE_NAME.fullmatch(words)) and len(np.unique(values)) > 2:
         return Role.DATE
     if (values != np.rint(values)).any():
-        if not _SURE_ID_NAME.fullmatch(words):
+        if not SURE_ID_NAME.fullmatch(words):
             return Role.MARKER
         return _named_id(words, len(np.unique(values)), len(values)) or Role.MARKER
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
@@ -212,7 +185,7 @@ def is_shuffled_count(values: Floats) -> bool:
 
 def role_of_labels(name: str, labels: Labels, y: Ints, doubt: float) -> Role:
     present = labels.codes >= 0
-    levels, n_values, words = labels.levels, int(present.sum()), _words(name)
+    levels, n_values, words = labels.levels, int(present.sum()), name_words(name)
     if 2 * sum(bool(_DATE.fullmatch(level)) for level in levels) > len(levels):
         return Role.DATE
     if role := _named_id(words, len(levels), n_values):

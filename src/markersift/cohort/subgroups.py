@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from markersift.arrays import Ints
-from markersift.cohort.labels import Labels
-from markersift.cohort.missing import Missing, labels_of
-from markersift.cohort.numbers import read_numbers
 from markersift.cohort.roles import MOST_LEVELS
-from markersift.cohort.table import Table
+from markersift.core.arrays import Ints
 from markersift.stats.rounding import coarse
+from markersift.tables.labels import Labels
+from markersift.tables.missing import Missing, labels_of
+from markersift.tables.numbers import read_numbers
+from markersift.tables.table import Table
 
 _FEWEST = 5  # patients; the name of a smaller subgroup might point to a patient
 _MOST_CODES = 6  # a column of more different numbers is a measurement

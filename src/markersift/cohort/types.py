@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
-from markersift.cohort.labels import Labels, natural
-from markersift.findings import Finding
+from markersift.core.arrays import Bools, Floats, Ints
+from markersift.core.findings import Finding
+from markersift.tables.labels import Labels, natural
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from sklearn.utils import check_consistent_length, check_random_state, check_sca
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from markersift.arrays import Bools, Floats
 from markersift.cohort.types import Markers
+from markersift.core.arrays import Bools, Floats
+from markersift.execution.threads import Threads
 from markersift.methods.base import Training
 from markersift.model.panel import Panel
 from markersift.model.predictors import Prediction
 from markersift.preprocessing.design import Design
-from markersift.work.pool import Pool
 
 
 class PanelClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
@@ -40,7 +40,7 @@ class PanelClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         seed = np.random.SeedSequence(int(check_random_state(random_state).randint(2**31 - 1)))
         design = Design(Markers.from_matrix(x), np.arange(len(x)))
         return Training(
-            design, codes, tuple(map(str, self.classes_)), groups, seed, Pool(self.n_jobs)
+            design, codes, tuple(map(str, self.classes_)), groups, seed, Threads(self.n_jobs)
         )
 
     def _check_counts(self, *names: str, optional: tuple[str, ...] = ()) -> None:

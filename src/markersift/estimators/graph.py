@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import coo_array, issparse, triu
 
-from markersift.arrays import Floats, Ints
-from markersift.cohort.graph import Structure, graph_of, read_structure, sets_of
+from markersift.cohort.side_files.graph import Structure, graph_of, read_structure, sets_of
+from markersift.core.arrays import Floats, Ints
 from markersift.estimators.paths import PathClassifier
 from markersift.methods.graph import GraphLogistic
 from markersift.methods.options import GraphWeights

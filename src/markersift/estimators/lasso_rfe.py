@@ -70,9 +70,9 @@ class LassoRFEClassifier(PanelClassifier):
         )
         method = LassoRfe(self.max_size, self.protocol, self.n_runs)
         procedure = Procedure({"": method}, self.resample, inner_folds=self.cv)
-        tuned = procedure.fit(cohort, training.design.rows, training.seed, training.pool).methods[
-            ""
-        ]
+        tuned = procedure.fit(
+            cohort, training.design.rows, training.seed, training.executor
+        ).methods[""]
         proposal = cast(LassoRfeProposal, tuned.proposal)
         self._panel, self.cv_auc_ = tuned.panel, tuned.tuning.aucs
         self.p_values_, self.sets_ = proposal.p_values, [one.markers for one in proposal.rounds]

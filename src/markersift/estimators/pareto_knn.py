@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from markersift.arrays import Floats
+from markersift.core.arrays import Floats
 from markersift.estimators.base import PanelClassifier
 from markersift.methods.options import Distance, Genome
 from markersift.methods.pareto_knn import ParetoKnn

@@ -11,11 +11,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_scalar
 
-from markersift.arrays import Floats, Ints
+from markersift.core.arrays import Floats, Ints
 from markersift.estimators.base import PanelClassifier
 from markersift.methods.base import Training
-from markersift.methods.paths import PathProposal
-from markersift.parallel import spread
+from markersift.methods.common.paths import PathProposal
 from markersift.stats.calibration import log_loss
 from markersift.stats.splits import stratified_folds
 
@@ -48,7 +47,7 @@ class PathClassifier(PanelClassifier):
             return log_loss(training.y[split[1]], probabilities[steps]), converged
 
         splits = list(self._splits(X, training))
-        losses, converged = zip(*spread(losses_of, splits, self.n_jobs), strict=True)
+        losses, converged = zip(*training.executor.map(losses_of, (), splits), strict=True)
         if not (path.converged and all(converged)):
             warnings.warn(
                 f"The path did not reach tol={self.tol}. Raise tol or lambda_min_ratio.",

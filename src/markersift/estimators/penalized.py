@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from markersift.arrays import Floats, Ints
+from markersift.core.arrays import Floats, Ints
 from markersift.estimators.paths import PathClassifier
-from markersift.methods.paths import PathProposal
+from markersift.methods.common.paths import PathProposal
 from markersift.methods.penalized import PENALTIES, Penalized
 from markersift.model.predictors import probabilities_of
 

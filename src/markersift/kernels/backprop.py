@@ -1,6 +1,6 @@
 """Full-batch gradient descent for a network with one tanh layer and a linear output."""
 
-from markersift.arrays import Floats, Singles
+from markersift.core.arrays import Floats, Singles
 from markersift.kernels.jit import kernel
 from markersift.kernels.simd import exp, load, maximum, minimum, splat, store, total
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints, Singles
+from markersift.core.arrays import Floats, Ints, Singles
 from markersift.kernels.jit import kernel
 
 

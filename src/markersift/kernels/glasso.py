@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.kernels.jit import kernel
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints, Singles
+from markersift.core.arrays import Bools, Floats, Ints, Singles
 from markersift.kernels.jit import helper, kernel
 from markersift.kernels.path import Ceilings, all_in
 from markersift.kernels.prox_newton import (

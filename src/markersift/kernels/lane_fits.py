@@ -6,7 +6,7 @@ positive when it is on the right side, and no loop needs the labels.
 
 from typing import NamedTuple
 
-from markersift.arrays import Singles
+from markersift.core.arrays import Singles
 from markersift.kernels.jit import helper
 from markersift.kernels.simd import (
     Vector,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats
+from markersift.core.arrays import Bools, Floats
 from markersift.kernels.jit import helper, kernel
 
 _STEP_TOLERANCE = 1e-8

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.kernels.jit import helper, kernel
 from markersift.kernels.simd import LANES, load, maximum, minimum, splat_double, store, vectors
 

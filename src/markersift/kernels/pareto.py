@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
+from markersift.core.arrays import Floats, Ints
 from markersift.kernels.jit import kernel
 
 

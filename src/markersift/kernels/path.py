@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints, Singles
+from markersift.core.arrays import Bools, Floats, Ints, Singles
 from markersift.kernels.columns import moments
 from markersift.kernels.jit import helper, kernel
 from markersift.kernels.prox_newton import Problem, State, minimise

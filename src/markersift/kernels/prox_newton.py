@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints, Singles
+from markersift.core.arrays import Floats, Ints, Singles
 from markersift.kernels.jit import helper, inlined
 from markersift.kernels.logistic import cholesky, solve
 from markersift.kernels.simd import LANES, Vector, load, splat, store, total

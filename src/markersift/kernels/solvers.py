@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints, Singles
+from markersift.core.arrays import Floats, Ints, Singles
 from markersift.kernels import group_newton
 from markersift.kernels.group_newton import Groups
 from markersift.kernels.path import rerun, restart, walk, workspace
@@ -86,7 +86,7 @@ class PathSolver(_Solver):
         """Start again, with these row weights."""
         restart(*self._memory, weights)
 
-    def largest_gradient(self) -> float:
+    def lambda_max(self) -> float:
         """The least l1 penalty at which no penalised column enters. Ask before any path."""
         penalised = self._problem.factor > 0
         ratios = self._ceilings.bound[:, penalised] / self._problem.factor[penalised]
@@ -156,7 +156,7 @@ class GroupSolver(_Solver):
         self._groups, self.latent = groups, group_newton.new_latent(self._problem, groups)
         self.latent.parts[:, entries] = self._state.coef[:, groups.columns[entries]]
         self.latent.chosen[:, self._free], self.latent.lengths[:, self._free] = True, 1.0
-        self.largest_pull = group_newton.measure_pulls(groups, self.latent, self._ceilings.bound)
+        self.lambda_max = group_newton.measure_pulls(groups, self.latent, self._ceilings.bound)
 
     def path(self, lambdas: Floats, marker: Ints, max_size: int) -> Path:
         strides = -np.diff(np.log(lambdas))

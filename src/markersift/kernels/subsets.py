@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints, Singles
+from markersift.core.arrays import Floats, Ints, Singles
 from markersift.kernels.jit import helper, kernel
 from markersift.kernels.lane_fits import Batch, fit, new_batch, roc, solve
 from markersift.kernels.logistic import ridge_fit

@@ -5,17 +5,18 @@ from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Cohort
-from markersift.exhibits import Cell, Exhibit
-from markersift.findings import Finding
-from markersift.methods.demands import Demands
+from markersift.core.arrays import Floats, Ints
+from markersift.core.exhibits import Cell, Exhibit
+from markersift.core.findings import Finding
+from markersift.execution.base import Executor
+from markersift.execution.seeds import child_seed
+from markersift.execution.threads import SERIAL
+from markersift.methods.constraints import Constraints
 from markersift.model.panel import Panel
 from markersift.model.predictors import Logistic
-from markersift.parallel import child_seed
 from markersift.preprocessing.design import Design
 from markersift.preprocessing.resample import Resampler, resample
-from markersift.work.pool import SERIAL, Pool
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,10 @@ class Training:
     classes: tuple[str, ...]
     groups: Ints | None
     seed: np.random.SeedSequence
-    pool: Pool = SERIAL
+    executor: Executor = SERIAL
     original: "Training | None" = None  # if these rows are a resample, of what
     partner: Ints | None = None  # after SMOTE, each row's second parent; a real row's is itself
-    demands: Demands = field(default_factory=Demands)
+    demands: Constraints = field(default_factory=Constraints)
 
     @classmethod
     def of(
@@ -38,8 +39,8 @@ class Training:
         cohort: Cohort,
         rows: Ints,
         seed: np.random.SeedSequence,
-        pool: Pool = SERIAL,
-        demands: Demands | None = None,
+        executor: Executor = SERIAL,
+        demands: Constraints | None = None,
     ) -> "Training":
         groups = None if cohort.groups is None else cohort.groups[rows]
         y, classes = cohort.outcome.codes[rows], cohort.outcome.classes
@@ -49,8 +50,8 @@ class Training:
             classes,
             groups,
             seed,
-            pool,
-            demands=demands or Demands(),
+            executor,
+            demands=demands or Constraints(),
         )
 
     def thinned(self, most: int) -> "Training":
@@ -82,7 +83,7 @@ class Training:
             self.classes,
             groups,
             seed,
-            self.pool,
+            self.executor,
             self,
             partner,
             self.demands,

@@ -6,13 +6,13 @@ from itertools import combinations
 import numpy as np
 from scipy.special import expit
 
-from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Cohort
-from markersift.exhibits import Cell, Table
+from markersift.core.arrays import Floats, Ints
+from markersift.core.exhibits import Cell, Table
 from markersift.methods.base import Description, PanelList, Training, Traits, Tuning, empty_panel
+from markersift.methods.common.pairs import PanelFit, panel_of
+from markersift.methods.common.screen import Screen, strongest
 from markersift.methods.options import MethodOptions, ScreenTest
-from markersift.methods.pairs import PanelFit, panel_of
-from markersift.methods.screen import Screen, strongest
 from markersift.model.panel import Panel
 from markersift.stats.logistic import LogisticFit
 from markersift.stats.roc import best_threshold
@@ -113,7 +113,7 @@ class LogisticProposal(PanelList):
                 for place, alone in zip(
                     places, pairs.fit(pair, places).estimates(weights), strict=True
                 ):
-                    column, step = pairs.columns[place], design.spread[pairs.columns[place]]
+                    column, step = pairs.columns[place], design.sd[pairs.columns[place]]
                     rise = f"+{step:.3g}"
                     if marker in design.markers.levels:
                         levels, encoding = (

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from markersift.cohort.options import FileName, LabelList
+from markersift.core.schema import Record
+from markersift.options.table import FileName, LabelList
 from markersift.preprocessing.resample import Resampler
-from markersift.schema import Record
 
 Criterion = Literal["auc", "q"]
 GraphWeights = Literal["adaptive", "size"]

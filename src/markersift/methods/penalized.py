@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markersift.arrays import Floats, Singles
 from markersift.cohort.types import Cohort
-from markersift.errors import InputError, suggestion
+from markersift.core.arrays import Floats, Singles
+from markersift.core.errors import InputError, suggestion
 from markersift.kernels.columns import moments
 from markersift.kernels.solvers import Path, PathSolver, targets
 from markersift.methods.base import Training, Traits
+from markersift.methods.common.paths import PathProposal, first_markers
+from markersift.methods.common.screen import Screen, strongest
 from markersift.methods.options import MethodOptions
-from markersift.methods.paths import PathProposal, first_markers
-from markersift.methods.screen import Screen, strongest
 
 PENALTIES = ("lasso", "elastic-net", "adaptive-lasso", "scad", "mcp", "ridge")
 
@@ -74,7 +74,7 @@ class Penalized:
             usual = 0.01 if len(marker) > len(training.y) else 1e-4
             # glmnet's usual ridge path ends while the penalty is still too strong for most data.
             lowest = self.lambda_min_ratio or (1e-5 if self.penalty == "ridge" else usual)
-            top = max(solver.largest_gradient(), 1e-6) / max(l1_ratio, 1e-3)
+            top = max(solver.lambda_max(), 1e-6) / max(l1_ratio, 1e-3)
             lambdas = top * np.geomspace(1, lowest, self.n_lambdas)
         cap = self.max_size or len(marker)
         if self.penalty in _SLOPES:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from markersift.cohort.types import Cohort
-from markersift.methods import learners
 from markersift.methods.base import PanelList, Training, Traits
+from markersift.methods.common import learners
+from markersift.methods.common.refit import Refits, baseline_panel
+from markersift.methods.common.screen import rank_filter
 from markersift.methods.networks.method import Network
 from markersift.methods.options import MethodOptions
-from markersift.methods.refit import Refits, baseline_panel
-from markersift.methods.screen import rank_filter
 from markersift.methods.shrunken import forward_order
 
 LEARNERS: dict[str, learners.Fit] = {

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from markersift.cohort.types import Cohort
-from markersift.errors import InputError, suggestion
+from markersift.core.errors import InputError, suggestion
 from markersift.methods import (
     exhaustive,
     graph,

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from markersift.arrays import Ints
 from markersift.cohort.types import Cohort
+from markersift.core.arrays import Ints
 from markersift.kernels.solvers import targets
 from markersift.methods import penalized
 from markersift.methods.base import Training, Traits
+from markersift.methods.common.refit import Refits
 from markersift.methods.options import MethodOptions
-from markersift.methods.refit import Refits
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def forward_order(training: Training, count: int, *, thrifty: bool) -> Ints:
     x, n_markers = design.x[:, :n], len(design.starts) - 1
     left = targets(training.y, len(training.classes))
     left = left - left.mean(axis=1, keepdims=True)
-    basis, spare = np.zeros((0, n)), np.where(design.spread > 0, float(n), 0.0)
+    basis, spare = np.zeros((0, n)), np.where(design.sd > 0, float(n), 0.0)
     chosen = demands.kept.tolist()
     latest = demands.kept
     for _ in range(count):

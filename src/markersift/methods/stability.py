@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints, Singles
 from markersift.cohort.types import Cohort
+from markersift.core.arrays import Floats, Ints, Singles
+from markersift.execution.seeds import child_seed
 from markersift.kernels.simd import LANES, vectors
 from markersift.kernels.solvers import PathSolver, targets
 from markersift.methods.base import Training, Traits
+from markersift.methods.common.refit import Refits
 from markersift.methods.options import MethodOptions
-from markersift.methods.refit import Refits
-from markersift.parallel import child_seed, spread
 from markersift.stats.splits import half_samples
 from markersift.stats.stability import DecoyCut, decoy_cut
 
@@ -73,7 +73,7 @@ def decoy_scores(training: Training, n_runs: int) -> Scores:
     halves = half_samples(training.y, training.groups, n_runs, rng).astype(np.float64)
     n_patients = len(training.y if training.groups is None else np.unique(training.groups))
     most = len(kept) + min(n_markers - len(kept), max(4, n_patients // 8) * len(y))
-    top = PathSolver(x, y, np.ones(len(training.y)), factor, 1e-4).largest_gradient()
+    top = PathSolver(x, y, np.ones(len(training.y)), factor, 1e-4).lambda_max()
     lambdas = 1.5 * max(top, 1e-6) * np.geomspace(1, _LOWEST, _N_LAMBDAS)
 
     def count(batch: Floats) -> Ints:
@@ -91,7 +91,7 @@ def decoy_scores(training: Training, n_runs: int) -> Scores:
         return counts
 
     batches = [halves[k : k + _BATCH] for k in range(0, n_runs, _BATCH)]
-    scores = np.max(sum(spread(count, batches, training.pool.jobs)), axis=0) / n_runs
+    scores = np.max(sum(training.executor.local.map(count, (), batches)), axis=0) / n_runs
     scores[kept] = 0.0
     real, decoys = scores[:n_markers], scores[n_markers:]
     return Scores(real, decoys, decoy_cut(real, decoys))

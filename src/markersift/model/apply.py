@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from markersift.arrays import Bools, Floats
 from markersift.cohort.columns import find_id_column, row_ids
-from markersift.cohort.labels import MISSING, label_key, match_label
-from markersift.cohort.missing import Missing, cells_without
-from markersift.cohort.numbers import read_numbers, require_numbers
-from markersift.cohort.options import PredictOptions
-from markersift.cohort.table import Table
-from markersift.errors import InputError, quoted, suggestion
+from markersift.core.arrays import Bools, Floats
+from markersift.core.errors import InputError, quoted, suggestion
 from markersift.model.predictors import Prediction
 from markersift.model.saved import Arrays, Model, NumericMarker
+from markersift.options.table import PredictOptions
 from markersift.preprocessing.arrays.normalise import LARGEST_LOG, Quantiles, log_cpm, log_transform
+from markersift.tables.labels import MISSING, label_key, match_label
+from markersift.tables.missing import Missing, cells_without
+from markersift.tables.numbers import read_numbers, require_numbers
+from markersift.tables.table import Table
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 
-from markersift.arrays import Floats
+from markersift.core.arrays import Floats
+from markersift.core.schema import Indices, Matrix, Record, Vector
 from markersift.model.predictors import Equation, Prediction, Probability, decide, linear_scores
-from markersift.schema import Indices, Matrix, Record, Vector
 
 
 class Learner(Record):

@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import NonNegativeInt
 from scipy.special import expit
 
-from markersift.arrays import Floats
+from markersift.core.arrays import Floats
+from markersift.core.schema import Matrix, Record, Vector
 from markersift.model.learners import Scaled
-from markersift.schema import Matrix, Record, Vector
 
 
 def forward(weights: Floats, x: Floats, n_units: int) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from markersift.arrays import Floats, Ints
+from markersift.core.arrays import Floats, Ints
 from markersift.model.learners import Neighbours, SupportVectors, Trees
 from markersift.model.networks import Networks
 from markersift.model.predictors import Logistic, PairwiseVote, Prediction

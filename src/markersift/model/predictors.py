@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field, NonNegativeInt
 from scipy.special import expit, logit, softmax
 
-from markersift.arrays import Floats, Ints
-from markersift.schema import Matrix, Record, Vector
+from markersift.core.arrays import Floats, Ints
+from markersift.core.schema import Matrix, Record, Vector
 from markersift.stats.pairwise import coupled_probabilities, vote_winner
 
 Probability = Annotated[float, Field(ge=0, le=1)]

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeFloat, model_validator
 
-from markersift import schema
+from markersift.core import schema
+from markersift.core.output import write_file
+from markersift.core.schema import Record, Vector
 from markersift.model.panel import Panel, Predictor
-from markersift.output import write_file
 from markersift.preprocessing.encoding import Encoding
-from markersift.schema import Record, Vector
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from markersift.cohort.read import Source
+    from markersift.tables.read import Source
 
 Verdict = Literal["signal", "not_shown"]
 
@@ -142,9 +142,9 @@ class Model(Record):
         ``samples``, ``samples_sheet``, ``encoding``, ``decimal`` and ``prevalence``. Returns
         ``id``, ``p_<label>`` for each class, ``predicted`` and ``note``, in row order.
         """
-        from markersift.cohort.options import PredictOptions, checked_options
-        from markersift.cohort.read import read_table, without_frame
         from markersift.model.apply import apply_model, prediction_table
+        from markersift.options.table import PredictOptions, checked_options
+        from markersift.tables.read import read_table, without_frame
 
         options, samples = without_frame(options)
         checked = checked_options(PredictOptions, options)

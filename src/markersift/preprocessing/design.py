@@ -2,19 +2,12 @@
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints, Singles
 from markersift.cohort.types import Markers
+from markersift.core.arrays import Floats, Ints, Singles
 from markersift.kernels.columns import standardise
 from markersift.kernels.simd import LANES, vectors
 from markersift.preprocessing.encoding import Encoding
-
-
-def quantiles(values: Floats, *shares: float) -> Floats:
-    """(shares, rows), ignoring NaN, and 0 where all are NaN. Far quicker than ``nanquantile``."""
-    ordered, each = np.sort(values, axis=1), np.arange(len(values))
-    at = np.multiply.outer(shares, np.maximum((~np.isnan(values)).sum(axis=1) - 1, 0))
-    below, above = ordered[each, np.floor(at).astype(int)], ordered[each, np.ceil(at).astype(int)]
-    return np.nan_to_num(below + (above - below) * (at % 1))
+from markersift.stats.columns import quantiles
 
 
 def _levels_by_frequency(codes: Floats) -> Ints:
@@ -47,7 +40,7 @@ class Design:
         fill[incomplete] = self.encoding(np.flatnonzero(incomplete)).fill
         n_vectors = -(-len(rows) // LANES)
         self.x: Singles = vectors(len(fill), n_vectors).reshape(len(fill), n_vectors * LANES)
-        self.mean, self.spread = standardise(values, rows, self.marker, self.level, fill, self.x)
+        self.mean, self.sd = standardise(values, rows, self.marker, self.level, fill, self.x)
 
     def columns_of(self, markers: Ints) -> Ints:
         """All the columns of these markers, rising."""
@@ -75,6 +68,6 @@ class Design:
 
     def in_own_units(self, columns: Ints, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
         """Turn coefficients (..., columns) and intercepts for ``x`` into ones for the encoding."""
-        spread = self.spread[columns]
+        spread = self.sd[columns]
         coef = coef / np.where(spread > 0, spread, np.inf)
         return coef, intercept - coef @ self.mean[columns]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
+from markersift.core.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from markersift.arrays import Ints
+from markersift.core.arrays import Ints
 from markersift.preprocessing.design import Design
 
 Resampler = Literal["none", "over", "under", "both", "smote"]

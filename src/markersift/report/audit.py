@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from rich.cells import cell_len, set_cell_size
 
-from markersift.errors import counted, quoted
-from markersift.findings import Finding
+from markersift.core.errors import counted, quoted
+from markersift.core.findings import Finding
 from markersift.study.inspection import Audit
 
 WIDTH = 88

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from markersift.exhibits import Cell, Chart, Exhibit, Table, marker_bars
+from markersift.core.exhibits import Cell, Chart, Exhibit, Table, marker_bars
 from markersift.report import words
 from markersift.report.parts import Part, Section
 from markersift.study.belief import LARGEST_LOSS, LEAST_CORRELATION

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from markersift.exhibits import Cell, Table
+from markersift.core.exhibits import Cell, Table
 
 MOST_ROWS = 300
 _LOWER = ("from", "95% from")

@@ -15,8 +15,8 @@ from matplotlib.axis import Axis as MatplotlibAxis
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
-from markersift.arrays import Floats
-from markersift.exhibits import Axis, Chart, Plot, Series
+from markersift.core.arrays import Floats
+from markersift.core.exhibits import Axis, Chart, Plot, Series
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#B8A800")

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from scipy.special import logit
 
-from markersift.arrays import Floats
-from markersift.exhibits import Axis, Cell, Chart, Plot, Series, Table
+from markersift.core.arrays import Floats
+from markersift.core.exhibits import Axis, Cell, Chart, Plot, Series, Table
 from markersift.model.predictors import Logistic, PairwiseVote
 from markersift.model.saved import CategoricalMarker, Model, NumericMarker
 from markersift.report.parts import Block, Part, class_names, number

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from markersift.exhibits import Axis, Cell, Chart, Plot, Series, Table
+from markersift.core.exhibits import Axis, Cell, Chart, Plot, Series, Table
 from markersift.report import words
 from markersift.report.parts import Part, Section, limits
 from markersift.study.results import FrontPoint, Results

@@ -2,7 +2,7 @@
 
 import re
 
-from markersift.exhibits import Cell, Table
+from markersift.core.exhibits import Cell, Table
 from markersift.report import statements, words
 from markersift.report.parts import Block, Section
 from markersift.report.references import WORKS, Citations

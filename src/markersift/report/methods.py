@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from markersift.exhibits import Cell, Chart, Table
+from markersift.core.exhibits import Cell, Chart, Table
 from markersift.report.front import own_front
 from markersift.report.parts import Part, Section, limits, roc_plot, target
 from markersift.study.results import Results

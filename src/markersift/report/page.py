@@ -10,9 +10,10 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from markersift.exhibits import Chart, Table
-from markersift.output import csv_bytes
-from markersift.parallel import spread
+from markersift.core.exhibits import Chart, Table
+from markersift.core.output import csv_bytes
+from markersift.execution.base import Executor
+from markersift.execution.threads import SERIAL
 from markersift.report import cells, words
 from markersift.report.external import validation_sections
 from markersift.report.figures import images
@@ -22,7 +23,6 @@ from markersift.report.patients import flow_table
 from markersift.report.sections import study_sections
 from markersift.study.external.run import ValidationResults
 from markersift.study.results import Results
-from markersift.work.processes import Processes
 
 _SCRIPTS = ("predictors.js", "calculator.js", "slider.js", "page.js")
 
@@ -55,14 +55,10 @@ class Report:
             {name: images(chart, ["svg"])["svg"] for name, chart in self.charts.items()}
         )
 
-    def files(self, processes: Processes | None = None) -> dict[str, bytes]:
+    def files(self, executor: Executor = SERIAL) -> dict[str, bytes]:
         """``report.html``, ``methods.txt``, ``tables/`` and ``figures/``, by their paths."""
-
-        def draw(chart: Chart) -> dict[str, bytes]:
-            return processes.call(_paint, (), chart) if processes else _paint(chart)
-
-        # Matplotlib is not safe in threads, but each process takes one task at a time.
-        made = spread(draw, self.charts.values(), processes.jobs if processes else 1)
+        # Matplotlib is not safe in threads, so the executor is serial or a pool of processes.
+        made = executor.map(_paint, (), list(self.charts.values()))
         drawn = dict(zip(self.charts, made, strict=True))
         said, works = methods_text(self._results)
         numbered = (f"[{k}] {work}" for k, work in enumerate(works, start=1))

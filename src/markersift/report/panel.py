@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from markersift.exhibits import Axis, Chart, Plot, Series, Table
+from markersift.core.exhibits import Axis, Chart, Plot, Series, Table
 from markersift.report import words
 from markersift.report.parts import Block, Part, Section, class_name, limits, target
 from markersift.report.patients import distributions

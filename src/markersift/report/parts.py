@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from markersift.exhibits import Axis, Cell, Chart, Plot, Series, Table
+from markersift.core.exhibits import Axis, Cell, Chart, Plot, Series, Table
 from markersift.study.results import Evaluation
 from markersift.validation.intervals import Estimate
 from markersift.validation.performance import Roc

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from markersift.errors import counted
-from markersift.exhibits import Axis, Cell, Chart, Plot, Series, Table
+from markersift.core.errors import counted
+from markersift.core.exhibits import Axis, Cell, Chart, Plot, Series, Table
 from markersift.report import words
 from markersift.report.parts import Block, Part, Section, class_name, class_names, number
 from markersift.study.description import MarkerSummary

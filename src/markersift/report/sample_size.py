@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from markersift.exhibits import Axis, Chart, Plot, Series
-from markersift.output import csv_bytes
+from markersift.core.exhibits import Axis, Chart, Plot, Series
+from markersift.core.output import csv_bytes
 from markersift.stats.sample_curves import Curve, SampleCurves
 from markersift.stats.sample_size import SampleSize
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from markersift.exhibits import Cell
+from markersift.core.exhibits import Cell
 from markersift.report import methods, words
 from markersift.report.belief import belief
 from markersift.report.formula import formula_parts

@@ -1,6 +1,6 @@
 """What was really done, in sentences for a paper, by topic."""
 
-from markersift.errors import counted
+from markersift.core.errors import counted
 from markersift.report.parts import class_name
 from markersift.report.references import Citations
 from markersift.report.words import listed, marker_list

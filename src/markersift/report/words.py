@@ -2,8 +2,8 @@
 
 import textwrap
 
-from markersift.errors import counted
-from markersift.findings import Finding
+from markersift.core.errors import counted
+from markersift.core.findings import Finding
 from markersift.report.audit import WIDTH, bullets, in_full
 from markersift.report.parts import class_name, target
 from markersift.study.external.run import ValidationResults

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit, ndtr
 
-from markersift.arrays import Floats
-from markersift.errors import InputError
+from markersift.core.arrays import Floats
+from markersift.core.errors import InputError
 from markersift.stats.roc import Z_95
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import brentq
 
-from markersift.arrays import Bools, Floats
+from markersift.core.arrays import Bools, Floats
 from markersift.kernels.logistic import firth_fit, independent_columns, matching_shift, ridge_fit
 from markersift.stats.roc import Z_95
 

@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 from scipy.stats import rankdata
 
-from markersift.arrays import Floats, Ints
+from markersift.core.arrays import Floats, Ints
 
 
 def _ranks_in_fold(scores: Floats, fold: Ints) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
-from markersift.arrays import Bools, Floats
+from markersift.core.arrays import Bools, Floats
 from markersift.kernels.glasso import components, graphical_lasso
 
 _STEPS = 20

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc, expit, xlogy
 
-from markersift.arrays import Bools, Floats
+from markersift.core.arrays import Bools, Floats
 from markersift.kernels.logistic import ridge_fit
 from markersift.stats.firth import FirthFit, full_rank_design
 from markersift.stats.roc import Z_95

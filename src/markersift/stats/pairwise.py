@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
+from markersift.core.arrays import Floats, Ints
 
 
 def coupled_probabilities(pairwise: Floats) -> Floats:

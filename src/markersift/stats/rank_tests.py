@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
-from markersift.arrays import Floats, Ints, Singles
+from markersift.core.arrays import Floats, Ints, Singles
 from markersift.kernels.columns import rank_sums
 
 _EXACT_BELOW = 50

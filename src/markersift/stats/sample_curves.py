@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from markersift.arrays import Bools, Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.kernels.logistic import ridge_fit
 from markersift.stats.firth import full_rank_design
 from markersift.stats.roc import auc

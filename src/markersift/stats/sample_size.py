@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit, ndtri
 
-from markersift.errors import InputError
+from markersift.core.errors import InputError
 
 
 class SampleSize(NamedTuple):

@@ -5,8 +5,8 @@
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
-from markersift.errors import InputError
+from markersift.core.arrays import Bools, Floats, Ints
+from markersift.core.errors import InputError
 
 _TRIES = 20
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markersift.arrays import Floats
+from markersift.core.arrays import Floats
 
 
 def stability_index(frequencies: Floats, n_selections: int) -> float | None:

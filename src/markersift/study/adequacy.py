@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from markersift.cohort.build import build_cohort
-from markersift.cohort.missing import Missing
-from markersift.cohort.options import TableOptions
-from markersift.cohort.read import Source, read_table
-from markersift.cohort.roles import is_id_name
 from markersift.cohort.types import Cohort
-from markersift.errors import counted, quoted
-from markersift.findings import Finding
+from markersift.core.errors import counted, quoted
+from markersift.core.findings import Finding
+from markersift.options.table import TableOptions
 from markersift.preprocessing.design import Design
 from markersift.stats.sample_curves import SampleCurves, sample_curves
 from markersift.stats.sample_size import sample_size
 from markersift.stats.splits import patients_per_class
+from markersift.tables.missing import Missing
+from markersift.tables.names import is_id_name
+from markersift.tables.read import Source, read_table
 
 
 def too_small(cohort: Cohort, auc: float, panel_parameters: int) -> Iterator[Finding]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from markersift.core.schema import Record, Vector
 from markersift.methods.base import Training
 from markersift.methods.stability import decoy_scores
 from markersift.model.panel import Panel
-from markersift.schema import Record, Vector
 from markersift.stats.roc import class_auc
 
 LEAST_CORRELATION = 0.5
@@ -79,7 +79,7 @@ def replacements(training: Training, panel: Panel) -> Iterator[tuple[str, Replac
         for other in np.argsort(-abs(correlations), kind="stable")[:_TRIED]:
             if abs(r := float(correlations[other])) < LEAST_CORRELATION:
                 break
-            values = design.mean[column] + np.sign(r) * design.spread[column] * design.x[other, :n]
+            values = design.mean[column] + np.sign(r) * design.sd[column] * design.x[other, :n]
             change = auc_with(own, values[:, None]) - usual
             swapped = np.append(panel.markers[panel.markers != j], design.marker[other])
             cost = None if demands.prices is None else demands.prices.cost(swapped)

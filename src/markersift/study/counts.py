@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import kruskal
 
-from markersift.arrays import Floats, Ints
-from markersift.cohort.table import Table
 from markersift.cohort.types import Cohort, Markers
-from markersift.errors import counted, quoted
-from markersift.findings import Finding
+from markersift.core.arrays import Floats, Ints
+from markersift.core.errors import counted, quoted
+from markersift.core.findings import Finding
 from markersift.preprocessing.arrays.normalise import LARGEST_LOG, log_cpm
+from markersift.tables.table import Table
 
 _FEWEST_GENES = 500
 NO_GENE = re.compile(r"(?i)age( .*|_.*)?|sex|gender|bmi|stage|grade|weight|height")

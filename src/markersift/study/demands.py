@@ -5,23 +5,23 @@ from pathlib import Path
 
 import numpy as np
 
-from markersift.arrays import Ints
-from markersift.cohort.costs import read_prices
-from markersift.cohort.labels import match_label
+from markersift.cohort.side_files.costs import read_prices
 from markersift.cohort.types import Cohort
-from markersift.errors import InputError, counted, quoted, suggestion
-from markersift.findings import Finding
-from markersift.methods.demands import Demands
+from markersift.core.arrays import Ints
+from markersift.core.errors import InputError, counted, quoted, suggestion
+from markersift.core.findings import Finding
+from markersift.methods.constraints import Constraints
 from markersift.preprocessing.arrays.steps import ArraySteps
 from markersift.preprocessing.design import Design
 from markersift.stats.firth import full_rank_design
 from markersift.stats.splits import patients_per_class
 from markersift.study.settings import Settings
+from markersift.tables.labels import match_label
 
 
 def demands_of(
     settings: Settings, cohort: Cohort, columns: Collection[str], steps: ArraySteps | None
-) -> Demands:
+) -> Constraints:
     """``columns`` are all those of the table, markers or not."""
     names, kept = cohort.markers.names, _kept(settings, cohort, columns)
     _check_operating_point(settings, cohort)
@@ -36,7 +36,7 @@ def demands_of(
     if settings.costs is not None:
         prices = read_prices(Path(settings.costs), names, columns, set(kept.tolist()))
     budget = np.inf if settings.budget is None else settings.budget
-    demands = Demands(
+    demands = Constraints(
         kept,
         prices,
         budget,
@@ -103,7 +103,7 @@ def _check_operating_point(settings: Settings, cohort: Cohort) -> None:
         )
 
 
-def findings_of(demands: Demands, cohort: Cohort) -> Iterator[Finding]:
+def findings_of(demands: Constraints, cohort: Cohort) -> Iterator[Finding]:
     dear = np.flatnonzero(np.logical_not(demands.affordable(demands.kept)))
     if len(dear):
         names = quoted(cohort.markers.names[j] for j in dear)

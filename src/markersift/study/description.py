@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Markers
-from markersift.findings import Finding
-from markersift.schema import Record
+from markersift.core.arrays import Floats, Ints
+from markersift.core.findings import Finding
+from markersift.core.schema import Record
 from markersift.stats.rounding import coarse
 
 PERCENTILES = (10, 25, 50, 75, 90)

@@ -10,15 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
 from markersift.cohort.groups import join_groups
-from markersift.cohort.outcome import require_patients
-from markersift.cohort.platform import read_annotation, read_probe_level
-from markersift.cohort.table import Table
+from markersift.cohort.outcome.classes import require_patients
+from markersift.cohort.side_files.platform import read_annotation, read_probe_level
 from markersift.cohort.types import Cohort
-from markersift.errors import counted, quoted
-from markersift.exhibits import Axis, Chart, Exhibit, Plot, Series
-from markersift.findings import Finding
+from markersift.core.arrays import Bools, Floats, Ints
+from markersift.core.errors import counted, quoted
+from markersift.core.exhibits import Axis, Chart, Exhibit, Plot, Series
+from markersift.core.findings import Finding
 from markersift.preprocessing.arrays import quality
 from markersift.preprocessing.arrays.normalise import LARGEST_LOG, Quantiles, log_transform
 from markersift.preprocessing.arrays.steps import ArraySteps, Prepared
@@ -30,6 +29,7 @@ from markersift.study.counts import (
     without_tallies,
 )
 from markersift.study.settings import Settings
+from markersift.tables.table import Table
 
 _FEWEST_PROBES = 100
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from markersift._version import __version__
-from markersift.arrays import Floats
 from markersift.cohort.types import Cohort
-from markersift.errors import quoted
-from markersift.findings import Finding
+from markersift.core.arrays import Floats
+from markersift.core.errors import quoted
+from markersift.core.findings import Finding
 from markersift.model.panel import Panel
 from markersift.model.predictors import Equation
 from markersift.model.saved import (

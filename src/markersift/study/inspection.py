@@ -7,15 +7,15 @@ import pandas as pd
 
 from markersift.cohort.build import Examination, examine
 from markersift.cohort.columns import understand
-from markersift.cohort.labels import Labels
-from markersift.cohort.numbers import Numbers
-from markersift.cohort.read import Source
 from markersift.cohort.roles import Role
-from markersift.errors import quoted
-from markersift.findings import Finding
+from markersift.core.errors import quoted
+from markersift.core.findings import Finding
 from markersift.study.expression import set_up_arrays
 from markersift.study.reading import read_for
 from markersift.study.settings import Settings
+from markersift.tables.labels import Labels
+from markersift.tables.numbers import Numbers
+from markersift.tables.read import Source
 
 _ROLES = {
     Role.IDENTIFIER: "identifier",

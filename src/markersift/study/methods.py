@@ -11,11 +11,11 @@ from markersift.stats.calibration import squared_errors
 from markersift.study.final import apparent_auc
 from markersift.study.results import AddedValue, Contender, FrontPoint, MethodResult
 from markersift.validation.comparison import cut_offs
-from markersift.validation.contest import Choice
 from markersift.validation.intervals import Bootstrap
 from markersift.validation.nested import HeldOut, Nested
 from markersift.validation.performance import AucEstimate, mean_roc, shown_classes
 from markersift.validation.procedure import Fitted
+from markersift.validation.selection import Choice
 
 
 class Summaries:

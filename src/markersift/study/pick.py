@@ -2,15 +2,15 @@
 
 from threadpoolctl import threadpool_limits
 
-from markersift.cohort.read import Source
-from markersift.errors import InputError, quoted, suggestion
+from markersift.core.errors import InputError, quoted, suggestion
+from markersift.execution.threads import Threads
 from markersift.model.saved import Model
 from markersift.study import final
 from markersift.study.results import FrontPoint, Results
 from markersift.study.run import fit_to_all, set_up
 from markersift.study.settings import make_settings
+from markersift.tables.read import Source
 from markersift.validation.procedure import REFIT
-from markersift.work.pool import Pool
 
 
 def find_point(
@@ -63,7 +63,7 @@ def refit_point(
                 f"{study.data.file or 'The table'} is not the data of this study, or has changed "
                 f"since. Give {results.data.file or 'the same DataFrame'} as it was."
             )
-        fitted = fit_to_all(study.procedure, study.arrays.cohort, settings, Pool(jobs))
+        fitted = fit_to_all(study.procedure, study.arrays.cohort, settings, Threads(jobs))
     signal = results.verdict == "signal" and point.auc.low > 0.5
     panel = fitted.methods[point.method].within(point.limit)
     model = final.portable_model(

@@ -6,14 +6,14 @@ from pathlib import PurePath
 import numpy as np
 
 from markersift.cohort.build import build_cohort
-from markersift.cohort.read import Source, read_table
 from markersift.cohort.repeats import without_repeats
-from markersift.cohort.table import Table
 from markersift.cohort.types import Cohort
 from markersift.study.description import exclusions
 from markersift.study.expression import Arrays, set_up_arrays
 from markersift.study.results import Data
 from markersift.study.settings import Settings
+from markersift.tables.read import Source, read_table
+from markersift.tables.table import Table
 
 
 def read_for(source: Source, samples: Source | None, settings: Settings) -> Table:

@@ -9,9 +9,9 @@ from typing import Any
 import tomli_w
 
 from markersift._version import __version__
-from markersift.cohort.formats.text import read_text
-from markersift.errors import InputError
+from markersift.core.errors import InputError
 from markersift.study.settings import Settings, make_settings
+from markersift.tables.formats.text import read_text
 
 _FILES = ("data", "samples", "graph", "annotation", "probe_level", "costs")
 _ALWAYS = {"folds", "repeats", "seed"}

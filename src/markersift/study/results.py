@@ -9,10 +9,10 @@ import numpy as np
 
 from markersift._version import __version__
 from markersift.cohort.types import Cohort
-from markersift.exhibits import Cell, Exhibit
-from markersift.findings import Finding
+from markersift.core.exhibits import Cell, Exhibit
+from markersift.core.findings import Finding
+from markersift.core.schema import Record
 from markersift.model.saved import Model, Verdict
-from markersift.schema import Record
 from markersift.study.belief import Decoys, Replacements
 from markersift.study.description import MarkerSummary
 from markersift.validation.comparison import CutOff, Difference

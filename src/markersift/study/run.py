@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from markersift.cohort.labels import match_label
-from markersift.cohort.read import Source
 from markersift.cohort.types import Cohort
-from markersift.errors import InputError
-from markersift.findings import Finding
+from markersift.core.errors import InputError
+from markersift.core.findings import Finding
+from markersift.execution.base import Executor
+from markersift.execution.checkpoints import Checkpointed
+from markersift.execution.seeds import child_seed
 from markersift.methods.auto import roster
 from markersift.methods.base import Description
 from markersift.methods.registry import AUTO
 from markersift.model.saved import Verdict
-from markersift.parallel import child_seed
 from markersift.stats.stability import stability_index
 from markersift.study import belief, demands, description, final
 from markersift.study.adequacy import too_small
@@ -33,6 +33,8 @@ from markersift.study.results import (
 )
 from markersift.study.running import Progress, Running
 from markersift.study.settings import Settings
+from markersift.tables.labels import match_label
+from markersift.tables.read import Source
 from markersift.validation.comparison import differences
 from markersift.validation.intervals import Bootstrap
 from markersift.validation.nested import HeldOut, Plan, cross_validate, shuffled_aucs
@@ -41,8 +43,6 @@ from markersift.validation.performance import measure
 from markersift.validation.procedure import Fitted, Procedure
 from markersift.validation.subgroups import by_subgroup
 from markersift.validation.tuning import NONE
-from markersift.work.checkpoints import Checkpoints
-from markersift.work.pool import Pool
 
 _FINAL, _SPLITS, _FOLDS, _DRAWS, _SHUFFLES = range(5)  # keys of the seeds
 
@@ -67,16 +67,14 @@ def run_study(
         progress("Validating", min(1.0, repeats_done / n_repeats))
 
     # The pool has the cores, and BLAS must not compete for them.
-    with running.cluster() as cluster, threadpool_limits(1):
+    with running.executor() as executor, threadpool_limits(1):
         progress("Reading", None)
         study = set_up(source, samples, settings)
-        checkpoints = None
         if running.checkpoints is not None:
             inputs = study.arrays.cohort, study.procedure, settings.model_dump_json(), versions()
-            checkpoints = Checkpoints(running.checkpoints, *inputs)
-        pool = Pool(running.jobs, cluster, checkpoints, running.processes)
-        running.require_feasible(study.procedure, study.data, settings, pool.threads)
-        plan = Plan(study.procedure, settings.folds, settings.repeats, pool, advance)
+            executor = Checkpointed(executor, running.checkpoints, inputs)
+        running.require_feasible(study.procedure, study.data, settings, executor.workers)
+        plan = Plan(study.procedure, settings.folds, settings.repeats, executor, advance)
         return _run(plan, study, settings, progress)
 
 
@@ -96,9 +94,11 @@ def set_up(source: Source, samples: Source | None, settings: Settings) -> SetUp:
     )
 
 
-def fit_to_all(procedure: Procedure, cohort: Cohort, settings: Settings, pool: Pool) -> Fitted:
+def fit_to_all(
+    procedure: Procedure, cohort: Cohort, settings: Settings, executor: Executor
+) -> Fitted:
     seed = child_seed(np.random.SeedSequence(settings.seed), _FINAL)
-    return procedure.fit(cohort, np.arange(len(cohort.ids)), seed, pool)
+    return procedure.fit(cohort, np.arange(len(cohort.ids)), seed, executor)
 
 
 def _describe(fitted: Fitted) -> Iterator[tuple[str, Description]]:
@@ -112,11 +112,11 @@ def _run(plan: Plan, study: SetUp, settings: Settings, progress: Progress) -> Fi
     cohort = study.arrays.cohort
     folds = plan.folds(cohort, child_seed(seed, _SPLITS))
     progress("Fitting", None)
-    fitted = fit_to_all(procedure, cohort, settings, plan.pool)
-    rivals = [fitted.methods[name] for name in procedure.contestants]
+    fitted = fit_to_all(procedure, cohort, settings, plan.executor)
+    rivals = [fitted.methods[name] for name in procedure.selectable]
     if not fitted.contest.candidates and any(rival.sizes.any() for rival in rivals):
         raise InputError(
-            f"--budget {settings.budget:g} fits none of the panels of {procedure.contestants[0]}. "
+            f"--budget {settings.budget:g} fits none of the panels of {procedure.selectable[0]}. "
             "Raise it, or leave out --method: auto searches within a budget."
         )
     seeking = [name for name, traits in procedure.entries.items() if not traits.yardstick]

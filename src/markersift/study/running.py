@@ -5,15 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from markersift.errors import InputError
+from markersift.core.errors import InputError
+from markersift.execution.base import Executor
+from markersift.execution.cluster import connected
+from markersift.execution.processes import checked_jobs
+from markersift.execution.threads import Threads
 from markersift.methods.auto import MOST_ROWS
 from markersift.methods.effort import effort
 from markersift.methods.exhaustive.exhibits import SHUFFLES
 from markersift.study.results import Data
 from markersift.study.settings import Settings
 from markersift.validation.procedure import Procedure
-from markersift.work.cluster import Cluster, connected
-from markersift.work.processes import Processes, checked_jobs
 
 # Called with the name of the stage and, where that is known, the share of it that is done.
 Progress = Callable[[str, float | None], None]
@@ -23,7 +25,7 @@ MAX_HOURS = 48.0
 @dataclass(frozen=True)
 class Running:
     jobs: int = -1
-    processes: Processes | None = None
+    processes: Executor | None = None
     scheduler: str | None = None
     checkpoints: Path | None = None
     max_hours: float = MAX_HOURS
@@ -35,11 +37,14 @@ class Running:
             raise InputError(f"--max-hours cannot be {self.max_hours!r}. Give a number above 0.")
 
     @contextmanager
-    def cluster(self) -> Iterator[Cluster | None]:
+    def executor(self) -> Iterator[Executor]:
+        here = self.processes or Threads(self.jobs)
         if self.scheduler is None:
-            yield None
+            yield here
             return
-        with connected(self.scheduler, lambda: self.progress("Waiting for a worker", None)) as one:
+        with connected(
+            self.scheduler, here.local, lambda: self.progress("Waiting for a worker", None)
+        ) as one:
             yield one
 
     def require_feasible(

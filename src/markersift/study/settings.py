@@ -4,7 +4,11 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt
 
-from markersift.cohort.options import (
+from markersift.core.errors import InputError
+from markersift.methods.options import MethodOptions
+from markersift.methods.penalized import PENALTIES
+from markersift.methods.registry import AUTO, COVARIATES, expand
+from markersift.options.table import (
     FileName,
     LabelList,
     Share,
@@ -12,10 +16,6 @@ from markersift.cohort.options import (
     as_labels,
     checked_options,
 )
-from markersift.errors import InputError
-from markersift.methods.options import MethodOptions
-from markersift.methods.penalized import PENALTIES
-from markersift.methods.registry import AUTO, COVARIATES, expand
 
 Step = Literal["repeats", "quality", "log", "quantile", "duplicates"]
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from markersift.arrays import Ints
+from markersift.core.arrays import Ints
+from markersift.core.schema import Record
 from markersift.methods.registry import AUTO
-from markersift.schema import Record
 from markersift.validation.intervals import Bootstrap, Estimate
 from markersift.validation.nested import HeldOut, Nested
 

@@ -5,10 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
-from markersift.schema import Record
+from markersift.core.arrays import Bools, Floats, Ints
+from markersift.core.schema import Record
 from markersift.stats.fold_auc import auc_and_influence
-from markersift.stats.roc import Z_95, auc_score_interval, class_auc, wilson_interval
+from markersift.stats.intervals import auc_score_interval, wilson_interval
+from markersift.stats.roc import Z_95, class_auc
 from markersift.stats.splits import out_of_bag, patients_per_class
 from markersift.validation.nested import HeldOut
 

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Cohort
+from markersift.core.arrays import Floats, Ints, NamedArrays
+from markersift.execution.base import Executor
+from markersift.execution.seeds import child_seed
+from markersift.execution.threads import SERIAL
 from markersift.model.panel import Panel
-from markersift.parallel import child_seed
 from markersift.stats.fold_auc import fold_percentiles
 from markersift.stats.roc import mean_fold_auc
 from markersift.stats.splits import shuffled_labels, stratified_folds
 from markersift.validation.procedure import Fitted, Procedure
-from markersift.work.checkpoints import Arrays
-from markersift.work.pool import SERIAL, Pool
 
 # The whole procedure or one method, as it is or under a limit on size or cost.
 Entry = None | str | tuple[str | None, float]
@@ -67,7 +67,7 @@ class Plan:
     procedure: Procedure
     n_folds: int
     n_repeats: int
-    pool: Pool = SERIAL
+    executor: Executor = SERIAL
     advance: Callable[[float], None] = lambda share: None  # by this share of one repeat
     limits: Mapping[str | None, list[float]] = field(
         default_factory=dict
@@ -89,7 +89,7 @@ def _panel(fitted: Fitted, entry: Entry) -> Panel:
     return fitted.methods[name].within(limit)
 
 
-def _run_fold(procedure: Procedure, cohort: Cohort, task: _Fold) -> Arrays:
+def _run_fold(procedure: Procedure, cohort: Cohort, task: _Fold) -> NamedArrays:
     """Each distinct panel's predictions and markers, and which of them each entry has."""
     cohort = replace(cohort, outcome=replace(cohort.outcome, codes=task.y))
     fitted = procedure.fit(cohort, np.flatnonzero(task.fold != task.k), task.seed)
@@ -118,7 +118,11 @@ def _tasks(
 
 
 def _gather(
-    plan: Plan, results: Iterator[Arrays], folds: Ints, n_classes: int, entries: Sequence[Entry]
+    plan: Plan,
+    results: Iterator[NamedArrays],
+    folds: Ints,
+    n_classes: int,
+    entries: Sequence[Entry],
 ) -> tuple[dict[Entry, HeldOut], list[str]]:
     """Takes one result for each of these folds."""
     found = {
@@ -145,7 +149,7 @@ def cross_validate(plan: Plan, cohort: Cohort, folds: Ints, seed: np.random.Seed
     points = [(name, limit) for name, own in plan.limits.items() for limit in own]
     entries: list[Entry] = list(dict.fromkeys([None, *names, *points]))
     tasks = _tasks(cohort.outcome.codes, folds, seed, entries)
-    results = plan.pool.run("fold", _run_fold, (plan.procedure, cohort), tasks)
+    results = plan.executor.map(_run_fold, (plan.procedure, cohort), tasks, name="fold")
     found, winners = _gather(plan, results, folds, len(cohort.outcome.classes), entries)
     next(results, None)  # lets the pool finish
     fronts = {
@@ -166,7 +170,9 @@ def shuffled_aucs(
             shuffled = replace(cohort, outcome=replace(cohort.outcome, codes=y))
             studies.append((y, folds := plan.folds(shuffled, child_seed(seed, 0))))
             tasks += _tasks(y, folds, child_seed(seed, 1), [None])
-        results = plan.pool.run(f"shuffle-{first}", _run_fold, (plan.procedure, cohort), tasks)
+        results = plan.executor.map(
+            _run_fold, (plan.procedure, cohort), tasks, name=f"shuffle-{first}"
+        )
         for y, folds in studies:
             yield _gather(plan, results, folds, n_classes, [None])[0][None].mean_fold_auc(y)
         next(results, None)

@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats
-from markersift.methods.demands import Demands
-from markersift.schema import Record
+from markersift.core.arrays import Bools, Floats
+from markersift.core.schema import Record
+from markersift.methods.constraints import Constraints
 from markersift.validation.intervals import Bootstrap, Estimate
 from markersift.validation.nested import HeldOut
 
@@ -29,7 +29,7 @@ class OperatingPoint(Record):
 
 
 def operating_point(
-    held_out: HeldOut, bootstrap: Bootstrap, demands: Demands | None, prevalence: float | None
+    held_out: HeldOut, bootstrap: Bootstrap, demands: Constraints | None, prevalence: float | None
 ) -> OperatingPoint | None:
     """For two classes. Without ``demands``, the threshold is that of a saved model."""
     y = bootstrap.y

@@ -4,9 +4,10 @@ from itertools import combinations
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
-from markersift.schema import Record, Vector
-from markersift.stats.calibration import calibration_curve, calibration_line, squared_errors
+from markersift.core.arrays import Bools, Floats, Ints
+from markersift.core.schema import Record, Vector
+from markersift.stats.calibration import calibration_curve, squared_errors
+from markersift.stats.calibration_line import calibration_line
 from markersift.stats.roc import Z_95, precision_at, sensitivity_at
 from markersift.validation.intervals import Bootstrap, Estimate
 from markersift.validation.nested import HeldOut

@@ -9,23 +9,23 @@ from functools import cached_property
 
 import numpy as np
 
-from markersift.arrays import Ints
 from markersift.cohort.types import Cohort
+from markersift.core.arrays import Ints, NamedArrays
+from markersift.execution.base import Executor
+from markersift.execution.seeds import child_seed
+from markersift.execution.threads import SERIAL
 from markersift.methods.auto import MOST_ROWS
 from markersift.methods.base import Method, Proposal, Training, Traits
-from markersift.methods.demands import Demands
-from markersift.methods.refit import Refits
+from markersift.methods.common.refit import Refits
+from markersift.methods.constraints import Constraints
 from markersift.methods.registry import COVARIATES
 from markersift.model.panel import Panel
-from markersift.parallel import child_seed
 from markersift.preprocessing.arrays.steps import ArraySteps, Prepared
 from markersift.preprocessing.resample import Resampler
 from markersift.stats.splits import stratified_folds
-from markersift.validation.contest import Contest
 from markersift.validation.recommend import InnerFolds
+from markersift.validation.selection import ModelSelection
 from markersift.validation.tuning import Tuned
-from markersift.work.checkpoints import Arrays
-from markersift.work.pool import SERIAL, Pool
 
 INNER_FOLDS = 5
 REFIT = "-logistic"
@@ -36,7 +36,7 @@ _DEFAULTS = ("sparse-ridge", "forward")
 class Fitted:
     prepared: Prepared  # whose markers the panels refer to
     training: Training
-    contest: Contest
+    contest: ModelSelection
 
     @property
     def methods(self) -> Mapping[str, Tuned]:
@@ -57,7 +57,7 @@ class Procedure:
     resample: Resampler | None = None
     arrays: ArraySteps | None = None
     inner_folds: int = INNER_FOLDS
-    demands: Demands = field(default_factory=Demands)
+    demands: Constraints = field(default_factory=Constraints)
     recommends: bool = False  # by the rule of auto, and not by the least log-loss
     thinned: tuple[str, ...] = ()  # methods that learn from some of the rows
 
@@ -83,7 +83,7 @@ class Procedure:
         return not all(method.traits.reference for method in self.methods.values())
 
     @cached_property
-    def contestants(self) -> list[str]:
+    def selectable(self) -> list[str]:
         """Those whose model may be saved. A reference competes only among references."""
         names = [
             name
@@ -111,12 +111,12 @@ class Procedure:
         return replace(prepared, cohort=replace(prepared.cohort, markers=markers))
 
     def fit(
-        self, cohort: Cohort, rows: Ints, seed: np.random.SeedSequence, pool: Pool = SERIAL
+        self, cohort: Cohort, rows: Ints, seed: np.random.SeedSequence, executor: Executor = SERIAL
     ) -> Fitted:
         """Choose each method's setting, and then the panel, in inner folds of ``rows``."""
         prepared = self.prepare(cohort, rows)
         training = Training.of(
-            prepared.cohort, prepared.rows, child_seed(seed, 0), pool, self.demands
+            prepared.cohort, prepared.rows, child_seed(seed, 0), executor, self.demands
         )
         proposals = self._propose(training)
         y, groups = (
@@ -130,7 +130,7 @@ class Procedure:
             (rows[fold != k], rows[fold == k], child_seed(seed, 1, k))
             for k in range(fold.max() + 1)
         ]
-        parts = list(pool.run("inner", Procedure._inner_fold, (self, cohort), splits))
+        parts = list(executor.map(Procedure._inner_fold, (self, cohort), splits, name="inner"))
         in_order, inner, tuned = (
             np.argsort(np.argsort(fold, kind="stable")),
             InnerFolds(y, fold, groups),
@@ -140,11 +140,11 @@ class Procedure:
             risks = np.concatenate([part.pop(name) for part in parts], axis=1)[:, in_order]
             tuned[name] = Tuned(proposals[name], traits, training, inner, risks)
         defaults = [name for name in _DEFAULTS if self.recommends and name in tuned]
-        return Fitted(prepared, training, Contest(tuned, self.contestants, defaults, inner))
+        return Fitted(prepared, training, ModelSelection(tuned, self.selectable, defaults, inner))
 
     def _inner_fold(
         self, cohort: Cohort, split: tuple[Ints, Ints, np.random.SeedSequence]
-    ) -> Arrays:
+    ) -> NamedArrays:
         train, test, seed = split
         own = self.prepare(cohort, train)
         made = self._propose(Training.of(own.cohort, own.rows, seed, SERIAL, self.demands))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.stats.fold_auc import auc_and_influence
 
 MARKER_WORTH = 0.003  # the AUC that one more marker must add, for two classes

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from markersift.cohort.labels import Labels
-from markersift.schema import Record
+from markersift.core.schema import Record
 from markersift.stats.splits import patients_per_class
+from markersift.tables.labels import Labels
 from markersift.validation.intervals import Bootstrap, Estimate
 from markersift.validation.nested import HeldOut
 from markersift.validation.performance import rates, shown_classes

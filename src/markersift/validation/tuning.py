@@ -6,9 +6,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
+from markersift.core.arrays import Floats, Ints
 from markersift.methods.base import Proposal, Training, Traits, Tuning
-from markersift.methods.refit import baseline_panel
+from markersift.methods.common.refit import baseline_panel
 from markersift.model.learners import Learner
 from markersift.model.panel import Panel
 from markersift.stats.calibration import log_loss, recalibrate, recalibration

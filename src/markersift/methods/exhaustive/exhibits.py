@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
-from markersift.exhibits import Axis, Chart, Exhibit, Plot, Series, Table
-from markersift.findings import Finding
+from markersift.core.arrays import Floats, Ints
+from markersift.core.exhibits import Axis, Chart, Exhibit, Plot, Series, Table
+from markersift.core.findings import Finding
+from markersift.execution.seeds import child_seed
+from markersift.execution.threads import SERIAL
 from markersift.methods.base import Description, Training
+from markersift.methods.common.screen import Screen, strongest
 from markersift.methods.exhaustive.search import Kept, PairSearch, Ranking, count_subsets
-from markersift.methods.screen import Screen, strongest
-from markersift.parallel import child_seed, spread
 from markersift.stats.splits import shuffled_labels
-from markersift.work.pool import SERIAL
 
 SHUFFLES = 20
 _LONG = 10**8  # subsets times rows: about a second
@@ -119,7 +119,8 @@ def _ranked_aucs(
     ranks = [np.unique(np.geomspace(1, count, 60).round().astype(np.int64)) for count in counts]
 
     long = max(counts) * len(training.y) > _LONG  # then each search has the pool to itself
-    inner, jobs = (training, 1) if long else (replace(training, pool=SERIAL), training.pool.jobs)
+    inner = training if long else replace(training, executor=SERIAL)
+    outer = SERIAL if long else training.executor.local
 
     def on_shuffled_labels(shuffle: int) -> list[Floats]:
         rng = np.random.default_rng(child_seed(training.seed, shuffle))
@@ -130,7 +131,7 @@ def _ranked_aucs(
             curves.append(_aucs_at(PairSearch(inner, y, search.pair, markers), ranking, at))
         return curves
 
-    nulls = zip(*spread(on_shuffled_labels, range(SHUFFLES), jobs), strict=True)
+    nulls = zip(*outer.map(on_shuffled_labels, (), range(SHUFFLES)), strict=True)
     plots = []
     for search, title, at, null in zip(searches, titles, ranks, nulls, strict=False):
         x, (low, high) = at.astype(float), np.quantile(null, [0.05, 0.95], axis=0)

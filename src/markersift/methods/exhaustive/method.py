@@ -5,10 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
 from markersift.cohort.types import Cohort
-from markersift.errors import InputError
+from markersift.core.arrays import Bools, Floats, Ints
+from markersift.core.errors import InputError
 from markersift.methods.base import Description, Training, Traits, Tuning
+from markersift.methods.common.pairs import panel_of
+from markersift.methods.common.screen import Screen, strongest
 from markersift.methods.exhaustive.exhibits import describe
 from markersift.methods.exhaustive.search import (
     Kept,
@@ -18,8 +20,6 @@ from markersift.methods.exhaustive.search import (
     markers_within,
 )
 from markersift.methods.options import Criterion, MethodOptions
-from markersift.methods.pairs import panel_of
-from markersift.methods.screen import Screen, strongest
 from markersift.model.panel import Panel
 
 STUDY_BUDGET = 50_000

@@ -5,19 +5,17 @@ from functools import cached_property
 from math import comb
 from typing import NamedTuple
 
-import joblib
 import numpy as np
 from scipy.special import expit
 
-from markersift.arrays import Ints
+from markersift.core.arrays import Ints, NamedArrays
+from markersift.execution.threads import SERIAL
 from markersift.kernels.subsets import TIE, Leaders, Pair, new_leaders, new_pair, offer, scan
 from markersift.methods.base import Training
+from markersift.methods.common.pairs import PanelFit
 from markersift.methods.options import Criterion
-from markersift.methods.pairs import PanelFit
 from markersift.stats.firth import FirthFit
 from markersift.stats.roc import best_threshold
-from markersift.work.checkpoints import Arrays
-from markersift.work.pool import SERIAL
 
 _STEP = 10_000_000  # subsets times rows in one call of the kernel, which cannot be interrupted
 _MOST_RANGES = 256
@@ -77,7 +75,7 @@ class _Scan(NamedTuple):
     n_bins: int
 
 
-def _scan_range(work: _Scan, ranks: range) -> Arrays:
+def _scan_range(work: _Scan, ranks: range) -> NamedArrays:
     best, counts = new_leaders(*work.bar.markers.shape), np.zeros(work.n_bins, np.int64)
     best.scores[:] = work.bar.scores
     for rank in ranks:
@@ -91,7 +89,7 @@ class PairSearch:
     """The rows of two classes and the markers to search among."""
 
     def __init__(self, training: Training, y: Ints, pair: tuple[int, int], markers: Ints) -> None:
-        design, self.pair, self._pool = training.design, pair, training.pool
+        design, self.pair, self._executor = training.design, pair, training.executor
         rows = np.append(np.flatnonzero(y == pair[1]), np.flatnonzero(y == pair[0]))
         self._positive = y[rows] == pair[1]
         demands = training.demands
@@ -146,9 +144,8 @@ class PairSearch:
         bar = Leaders(leaders.markers.copy(), leaders.scores.copy())
         n_bins = 0 if histogram is None else len(histogram)
         work = _Scan(self._kernel_input, self._fixed, len(self.markers), size, by_q, bar, n_bins)
-        pool = self._pool if len(ranges) > 1 else SERIAL
-        name = f"subsets-{joblib.hash(work)}" if pool.checkpoints else ""
-        for best in pool.run(name, _scan_range, (work,), ranges):
+        executor = self._executor if len(ranges) > 1 else SERIAL
+        for best in executor.map(_scan_range, (work,), ranges, name="subsets", identity=work):
             for subset, (loss, _, deviance, auc, q) in zip(
                 best["markers"], best["scores"], strict=True
             ):

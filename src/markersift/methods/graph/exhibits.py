@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from markersift.arrays import Floats
-from markersift.cohort.graph import Structure
-from markersift.exhibits import Axis, Chart, Exhibit, Plot, Series, Table
+from markersift.cohort.side_files.graph import Structure
+from markersift.core.arrays import Floats
+from markersift.core.exhibits import Axis, Chart, Exhibit, Plot, Series, Table
 from markersift.stats.graphs import layout
 
 _MOST_NODES = 50

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
-from markersift.cohort.graph import Structure, membership
+from markersift.cohort.side_files.graph import Structure, membership
+from markersift.core.arrays import Floats, Ints
 from markersift.kernels.group_newton import Groups
 from markersift.kernels.solvers import FREE
 from markersift.methods.base import Training
+from markersift.methods.common.screen import Screen, strongest
 from markersift.methods.options import GraphWeights
-from markersift.methods.screen import Screen, strongest
 from markersift.stats.graphs import estimate_graph
 
 
@@ -44,7 +44,7 @@ def weighted_groups(
     design, (n_groups, n_markers) = training.design, structure.members.shape
     covariances, strength = Screen(design, training.y).covariances(), np.zeros(n_markers)
     np.maximum.at(strength, design.marker, covariances)
-    varying = np.flatnonzero(design.spread > 0)
+    varying = np.flatnonzero(design.sd > 0)
     columns = membership(design.marker[varying], varying, (n_markers, len(design.marker)))
     held = (
         membership(

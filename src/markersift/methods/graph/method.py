@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from markersift.arrays import Floats
-from markersift.cohort.graph import Structure, read_structure
+from markersift.cohort.side_files.graph import Structure, read_structure
 from markersift.cohort.types import Cohort
-from markersift.findings import Finding
+from markersift.core.arrays import Floats
+from markersift.core.findings import Finding
 from markersift.kernels.solvers import GroupSolver, Path, targets
 from markersift.methods.base import Description, Training, Traits, Tuning
+from markersift.methods.common.paths import PathProposal, first_markers
 from markersift.methods.graph.exhibits import subnetwork
 from markersift.methods.graph.groups import estimate_structure, weighted_groups
 from markersift.methods.options import GraphWeights, MethodOptions
-from markersift.methods.paths import PathProposal, first_markers
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class GraphLogistic:
             solver = GroupSolver(design.x, y, groups, self.tol)
             if lambdas is None:
                 steps = np.geomspace(1, self.lambda_min_ratio, self.n_lambdas)
-                lambdas = max(solver.largest_pull, 1e-9) * steps
+                lambdas = max(solver.lambda_max, 1e-9) * steps
             return solver.path(lambdas, design.marker, self.max_size or len(design.marker))
 
         if lambdas is not None:

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.kernels.solvers import PathSolver, targets
 from markersift.methods.base import Training
-from markersift.parallel import spread
 from markersift.stats.splits import half_samples, patients_per_class, stratified_folds
 
 _ONE_BY_ONE = 30  # above this many markers, the quick protocol drops a tenth in each round
@@ -47,7 +46,7 @@ class _Runs:
     def _tune(
         self, columns: Ints, n_lambdas: int, lowest: float, tol: float
     ) -> tuple[Floats, Floats, Ints]:
-        lambdas = max(self._solver(columns, tol).largest_gradient(), 1e-6) * np.geomspace(
+        lambdas = max(self._solver(columns, tol).lambda_max(), 1e-6) * np.geomspace(
             1, lowest, n_lambdas
         )
         if not self._folds:  # a class of one patient cannot be cross-validated
@@ -62,9 +61,7 @@ class _Runs:
             return deviances
 
         batches = [self._folds[k : k + 10] for k in range(0, len(self._folds), 10)]
-        deviance = np.vstack(
-            list(spread(held_out, batches, self._training.pool.jobs if len(batches) > 1 else 1))
-        )
+        deviance = np.vstack(list(self._training.executor.local.map(held_out, (), batches)))
         return lambdas, deviance, deviance.argmin(axis=1)
 
     def _solver(self, columns: Ints, tol: float) -> PathSolver:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
-from markersift.exhibits import Axis, Chart, Exhibit, Plot, Series, Table, marker_bars
+from markersift.core.arrays import Floats, Ints
+from markersift.core.exhibits import Axis, Chart, Exhibit, Plot, Series, Table, marker_bars
+from markersift.methods.common.paths import PENALTY_AXIS
 from markersift.methods.lasso_rfe.elimination import Round
-from markersift.methods.paths import PENALTY_AXIS
 
 _MOST_ROWS = 200
 _MOST_BARS = 25

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from markersift.cohort.types import Cohort
-from markersift.exhibits import Exhibit
+from markersift.core.exhibits import Exhibit
 from markersift.methods.base import Description, PanelList, Training, Traits, Tuning, empty_panel
+from markersift.methods.common.learners import fit_panel, svm
+from markersift.methods.common.screen import rank_filter
 from markersift.methods.lasso_rfe import exhibits
 from markersift.methods.lasso_rfe.elimination import CrossValidatedRuns, HalfSampleRuns, eliminate
-from markersift.methods.learners import fit_panel, svm
 from markersift.methods.options import MethodOptions, RfeProtocol
-from markersift.methods.screen import rank_filter
 from markersift.preprocessing.resample import Resampler
 
 _MOST_SIZES = 200

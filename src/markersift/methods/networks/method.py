@@ -5,18 +5,18 @@ from typing import Literal
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Cohort
-from markersift.exhibits import Table
+from markersift.core.arrays import Floats, Ints
+from markersift.core.exhibits import Table
+from markersift.execution.seeds import child_seed
 from markersift.methods.base import Description, PanelList, Training, Traits, Tuning, empty_panel
+from markersift.methods.common.screen import Screen, screened_finding, strongest
 from markersift.methods.logistic import univariate_screen
 from markersift.methods.networks import training as trainers
 from markersift.methods.networks.training import Trained
 from markersift.methods.options import MethodOptions
-from markersift.methods.screen import Screen, screened_finding, strongest
 from markersift.model.networks import Net, Networks, forward
 from markersift.model.panel import Panel
-from markersift.parallel import child_seed
 
 Form = Literal["backpropagation", "least-squares", "evidence"]
 

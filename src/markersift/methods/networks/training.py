@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg.lapack import dposv, dpotrf, dpotri
 from scipy.special import expit
 
-from markersift.arrays import Floats
-from markersift.errors import InputError
+from markersift.core.arrays import Floats
+from markersift.core.errors import InputError
 from markersift.kernels.backprop import descend
 from markersift.kernels.simd import LANES, vectors
 from markersift.model.networks import forward, jacobian

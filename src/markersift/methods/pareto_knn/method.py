@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from markersift.arrays import Floats
 from markersift.cohort.types import Cohort
-from markersift.errors import InputError
-from markersift.exhibits import Axis, Cell, Chart, Plot, Series
+from markersift.core.arrays import Floats
+from markersift.core.errors import InputError
+from markersift.core.exhibits import Axis, Cell, Chart, Plot, Series
 from markersift.kernels.neighbours import Sample, errors
 from markersift.methods.base import Description, PanelList, Training, Traits, Tuning, empty_panel
+from markersift.methods.common.screen import Screen, screened_finding, strongest
 from markersift.methods.options import Distance, Genome, MethodOptions
 from markersift.methods.pareto_knn.nsga import HEAVIEST, Breeder
 from markersift.methods.pareto_knn.search import Member, Search
-from markersift.methods.screen import Screen, screened_finding, strongest
 from markersift.model.learners import Neighbours, View
 from markersift.model.panel import Panel
 
@@ -97,7 +97,7 @@ class ParetoProposal(PanelList):
         ]
         standing = np.array([sorted(traits).index(own) for own in traits])[training.y]
         order = np.lexsort([standing, *x.T])
-        self._scale = 1 / np.where(design.spread > 0, design.spread, np.inf)[self._columns]
+        self._scale = 1 / np.where(design.sd > 0, design.sd, np.inf)[self._columns]
         z, y = ((x[order] - design.mean[self._columns]) * self._scale).T.copy(), training.y[order]
         counts, n = np.bincount(y), len(y)
         covariance = np.zeros((0, 0))
@@ -122,7 +122,7 @@ class ParetoProposal(PanelList):
             vary_rows=method.prototypes,
             rng=np.random.default_rng(training.seed),
         )
-        self.search = Search(self._sample, self._marker, breeder, training.pool.jobs)
+        self.search = Search(self._sample, self._marker, breeder, training.executor.local)
         # A larger population finds a better front, but each member costs the square of the rows.
         self.search.run(method.population or (200 if n <= 150 else 100), method.generations)
         self.front = self.search.front()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.kernels.pareto import crowding, front_ranks
 
 HEAVIEST = 10.0

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
+from markersift.core.arrays import Floats, Ints
+from markersift.execution.base import Executor
+from markersift.execution.threads import SERIAL
 from markersift.kernels.neighbours import Sample, errors
 from markersift.methods.pareto_knn.nsga import HEAVIEST, Breeder, Genomes, rank_and_crowding
-from markersift.parallel import spread
 
 _BROOD = 3  # children bred for each that is scored
 
@@ -24,13 +25,18 @@ class Member(NamedTuple):
 
 class Search:
     def __init__(
-        self, sample: Sample, marker: Ints, breeder: Breeder, jobs: int | None = 1
+        self, sample: Sample, marker: Ints, breeder: Breeder, executor: Executor = SERIAL
     ) -> None:
         """``marker`` says which of the breeder's markers each column of the sample belongs to.
 
         A covariate's columns have the number after the last, and always count in full.
         """
-        self._sample, self._marker, self._breeder, self._jobs = sample, marker, breeder, jobs
+        self._sample, self._marker, self._breeder, self._executor = (
+            sample,
+            marker,
+            breeder,
+            executor,
+        )
         self._errors: dict[bytes, float] = {}
         self.archive: dict[int, Member] = {}  # the best of each size
         self.history: list[Floats] = []  # each generation's objectives
@@ -113,7 +119,7 @@ class Search:
             return errors(self._sample, np.ascontiguousarray(every[:, self._marker]), kept[some])
 
         n_tasks = 1 + len(new) * kept.shape[1] ** 2 // 5_000_000
-        measured = spread(measure, np.array_split(new, n_tasks), self._jobs if n_tasks > 1 else 1)
+        measured = self._executor.map(measure, (), np.array_split(new, n_tasks))
         # Rounding makes equal errors equal, in whatever order their rows were summed.
         self._errors.update(
             zip(fresh, np.concatenate(list(measured)).round(12).tolist(), strict=True)

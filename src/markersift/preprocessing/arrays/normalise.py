@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
+from markersift.core.arrays import Floats, Ints
 
 LARGEST_LOG = 50  # no logarithm of an intensity or a count is higher
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from markersift.arrays import Bools, Floats, Ints
-from markersift.preprocessing.design import quantiles
+from markersift.core.arrays import Bools, Floats, Ints
+from markersift.stats.columns import quantiles
 
 NUSE_LIMIT = 1.05
 TWIN_CORRELATION = 0.95

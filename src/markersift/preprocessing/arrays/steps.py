@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markersift.arrays import Bools, Floats, Ints
 from markersift.cohort.types import Cohort, Markers
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.preprocessing.arrays.normalise import Quantiles
 from markersift.preprocessing.arrays.quality import outlying_arrays
 

@@ -4,23 +4,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markersift.arrays import Ints
 from markersift.cohort.columns import row_ids, understand
 from markersift.cohort.groups import read_groups, require_grouped
-from markersift.cohort.labels import match_label
-from markersift.cohort.missing import Missing
-from markersift.cohort.numbers import read_numbers
-from markersift.cohort.outcome import merged_labels
-from markersift.cohort.roles import Role, is_id_name
+from markersift.cohort.outcome.classes import merged_labels
+from markersift.cohort.roles import Role
 from markersift.cohort.subgroups import read_subgroups
-from markersift.cohort.table import Table
 from markersift.cohort.types import Cohort, Markers, Outcome
-from markersift.errors import counted, quoted
-from markersift.findings import Finding
+from markersift.core.arrays import Ints
+from markersift.core.errors import counted, quoted
+from markersift.core.findings import Finding
 from markersift.model.apply import Applied, apply_model
 from markersift.model.saved import CategoricalMarker, Model, NumericMarker
 from markersift.stats.splits import patients_per_class
 from markersift.study.external.settings import ValidationSettings
+from markersift.tables.labels import match_label
+from markersift.tables.missing import Missing
+from markersift.tables.names import is_id_name
+from markersift.tables.numbers import read_numbers
+from markersift.tables.table import Table
 
 _OTHER, _NONE = -2, -1  # a row's class is not the model's, or is missing
 

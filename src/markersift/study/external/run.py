@@ -7,17 +7,14 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtr
 
-from markersift.arrays import Floats
-from markersift.cohort.missing import Missing
-from markersift.cohort.numbers import read_numbers, require_numbers
-from markersift.cohort.outcome import FEWEST_PATIENTS
-from markersift.cohort.read import Source, read_table
+from markersift.cohort.outcome.classes import FEWEST_PATIENTS
 from markersift.cohort.types import Cohort
-from markersift.errors import InputError, quoted, suggestion
-from markersift.findings import Finding
+from markersift.core.arrays import Floats
+from markersift.core.errors import InputError, quoted, suggestion
+from markersift.core.findings import Finding
+from markersift.core.schema import Record
 from markersift.model.apply import apply_model
 from markersift.model.saved import Development, Model, load_model
-from markersift.schema import Record
 from markersift.stats.roc import Z_95
 from markersift.study import description
 from markersift.study.external import shift
@@ -26,6 +23,9 @@ from markersift.study.external.settings import ValidationSettings
 from markersift.study.external.updating import Updating, recalibrated
 from markersift.study.reading import data_of
 from markersift.study.results import Evaluation, PanelSummary, shown_model, versions
+from markersift.tables.missing import Missing
+from markersift.tables.numbers import read_numbers, require_numbers
+from markersift.tables.read import Source, read_table
 from markersift.validation.intervals import Estimate, Frozen
 from markersift.validation.nested import HeldOut
 from markersift.validation.operating import operating_point

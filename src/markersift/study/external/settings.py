@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from markersift.cohort.options import FileName, Label, LabelList, PredictOptions
+from markersift.options.table import FileName, Label, LabelList, PredictOptions
 
 
 class ValidationSettings(PredictOptions):

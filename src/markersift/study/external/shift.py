@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from markersift.arrays import Floats
-from markersift.errors import counted, quoted
-from markersift.findings import Finding
+from markersift.core.arrays import Floats
+from markersift.core.errors import counted, quoted
+from markersift.core.findings import Finding
+from markersift.core.schema import Record
 from markersift.model.apply import Applied
 from markersift.model.saved import CategoricalMarker, Model
-from markersift.schema import Record
 from markersift.study.description import FEWEST_VALUES
 
 _MUCH_MISSING, _LARGE_SHIFT, _OFTEN_OUTSIDE = 0.2, 0.5, 0.05

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from markersift.arrays import Floats, Ints
 from markersift.cohort.types import Cohort
+from markersift.core.arrays import Floats, Ints
+from markersift.core.schema import Record, Vector
 from markersift.model.panel import Predictor
 from markersift.model.saved import Model
-from markersift.schema import Record, Vector
 from markersift.stats.calibration import recalibration
 from markersift.stats.splits import stratified_folds
 from markersift.study.external.shift import digest

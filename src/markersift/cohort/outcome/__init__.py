@@ -1,0 +1,1 @@
+"""Reading the outcome from a table, with one module for each kind of outcome."""

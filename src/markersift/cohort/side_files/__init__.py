@@ -1,0 +1,1 @@
+"""Files that describe the markers: prices, graphs and array platforms."""

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, array types, records, and writing files safely."""

@@ -1,0 +1,92 @@
+"""What the user should know, each kind under a stable code. docs/findings.md lists the codes."""
+
+from typing import Any
+
+from pydantic import Field, model_validator
+
+from markersift.core.schema import Record
+
+REMEDIES = {
+    # The file
+    "encoding": "If names look wrong, set --encoding.",
+    "sheet": "Choose another with --sheet.",
+    "skipped-lines": "Check that no patient was among them.",
+    "joined": "To join by another column, name it with --id.",
+    "unmatched-ids": "If they are the same samples, spell their IDs alike in both files.",
+    "sample-descriptions": "Name one in --covariates to make it a marker.",
+    "value-labels": "If a code stands for no value, declare it with --missing COLUMN=CODE.",
+    # Rows and the outcome
+    "missing-outcome": "Check that it is not missing for a reason that the markers show.",
+    "other-classes": "The model is for patients of the classes that were kept.",
+    "merged-classes": "State the merged classes wherever you report the result.",
+    "positive-class": "Set --positive to change that.",
+    "merged-spellings": "Rename any that really differ.",
+    "duplicate-rows": "Remove the copies from the file.",
+    "repeated-patients": "Count patients, not rows, when you report the cohort's size.",
+    "few-events": "Add patients of that class, or merge classes with --merge.",
+    # Columns
+    "identifier": "Keep a real measurement with --allow.",
+    "date-column": "To use a date, add a column of the age or interval that it gives.",
+    "free-text": "Keep a column of categories with --categorical.",
+    "constant-column": "If such a column should vary, check the export.",
+    "detection-limit": "If that rule does not suit, enter your own values.",
+    "gene-names-as-dates": "Restore them from the original file.",
+    "missing-values": "Drop a marker whose absence follows from the outcome.",
+    "declared-missing": "To limit a code to one column, write --missing COLUMN=CODE.",
+    "suspect-code": "If it stands for no value, declare it with --missing COLUMN=CODE.",
+    "informative-missingness": "If it was measured because of the outcome, --drop it.",
+    "near-outcome": "Check that it is known before the outcome, and does not define it.",
+    "confounded-batch": "Study one batch that holds every class, or test on a new cohort.",
+    "censoring": "Make the outcome 'event by a fixed time', and leave out those lost before it.",
+    # What stops a run
+    "too-few-patients": "Add patients, or use --merge or --classes.",
+    "repeated-id": "Give it as --group, or --drop or --allow it.",
+    "follow-up-time": "--drop it, or --allow it if it is known beforehand.",
+    "restates-outcome": "--drop it, or --allow it if it is known beforehand.",
+    "not-a-number": "Correct the cell, or use --missing, --categorical or --drop.",
+    "no-markers": "Add measurements, or keep a column with --allow.",
+    # Expression data
+    "counts": "If they are not counts, add --no-counts.",
+    "sample-totals": "If they are counts, add --counts. Otherwise normalise them.",
+    "repeated-samples": "Check that the first is the one to keep.",
+    "nuse": "Check the arrays that were left out, if any.",
+    "nuse-unavailable": "Give --probe-level, if you have such a table.",
+    "array-quality": "Check those arrays.",
+    "near-duplicates": "If they are one patient's, give --group.",
+    "log-transform": "Give predict values on the scale of this file.",
+    "probes-collapsed": "Give predict values under the probes' names.",
+    "whole-arrays": "To measure the panel alone, normalise beforehand and leave the step out.",
+    # The study
+    "fewer-folds": "Add patients to the smallest class.",
+    "separation": "Check that each such marker is known before the outcome and does not define it.",
+    "screened": "A marker that tells only in company may have been missed.",
+    "small-cohort": "Add patients, or study fewer markers.",
+    "no-prediction": "Check whether those patients differ from the others.",
+    "own-cohort": "Validate on other patients, or quote the study's own estimate.",
+    "panel-missing": "For such cohorts, study a panel without those markers (--drop).",
+    "outside-range": "Check their units, or declare a code with --missing COLUMN=CODE.",
+    "unknown-category": "Code it as in the study.",
+    "possible-overlap": "Check that no patient is in both, or the figures are too good.",
+    "marker-shift": "Check that they are measured alike. Risks may need --recalibrate.",
+    "over-budget": "Raise --budget to let them compete.",
+    "operating-point": "Require less, or add patients of that class.",
+    "graph": "If few names matched, check that both files name genes alike.",
+    "resampled": "Compare with a study without --resample.",
+    "stores-rows": "Share model.json only as you would share the cohort.",
+}
+
+
+class Finding(Record):
+    """The IDs behind a finding are never written to a shared file."""
+
+    code: str
+    message: str
+    remedy: str = ""  # by default, that of its code
+    ids: tuple[str, ...] = Field(default=(), exclude=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_remedy(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("code") in REMEDIES:
+            return {"remedy": REMEDIES[given["code"]], **given}
+        return given

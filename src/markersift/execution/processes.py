@@ -1,0 +1,128 @@
+"""Tasks on this process and on worker processes, which loky starts, feeds and watches.
+
+Threads alone would wait for the GIL for part of every fold. Each worker has an executor of its
+own, so that the shared values are sent to it once and not with every task, and so that this
+process can take tasks while the workers are still importing.
+"""
+
+import os
+import signal
+import time
+from collections.abc import Callable, Iterator, Sequence
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, Self
+
+import psutil
+from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
+from threadpoolctl import threadpool_limits
+
+from markersift.core.errors import InputError
+from markersift.execution.base import Executor, Result
+from markersift.execution.threads import Threads
+
+_BYTES_PER_PROCESS = 1_900_000_000
+# loky would take a large cohort for a memory leak, and replace the worker that holds it.
+_WORKER_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
+
+_shared: tuple[Any, ...] = ()  # in a worker, the shared values that it was last sent
+
+
+def checked_jobs(jobs: int) -> int:
+    """Return the number of jobs, or refuse one that is out of range."""
+    if not isinstance(jobs, int) or not (jobs == -1 or 1 <= jobs <= 1024):
+        raise InputError(f"--jobs cannot be {jobs!r}. Give 1 to 1024, or -1 for all cores.")
+    return jobs
+
+
+def _start_worker(parent: int, warm_up: Callable[[], None]) -> None:
+    def leave_with_parent() -> None:
+        while psutil.pid_exists(parent):
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends this one
+    Thread(target=leave_with_parent, daemon=True).start()
+    warm_up()
+    threadpool_limits(1)
+
+
+def _run_in_worker(
+    task: Callable[..., Result], shared: tuple[Any, ...] | None, item: Any
+) -> Result:
+    global _shared
+    if shared is not None:
+        _shared = shared
+    return task(*_shared, item)
+
+
+class _Worker:
+    def __init__(self, warm_up: Callable[[], None], ready: Callable[["_Worker"], None]) -> None:
+        self._pool = ProcessPoolExecutor(max_workers=1, env=_WORKER_ENVIRONMENT)
+        self._sent: tuple[Any, ...] = ()
+        starting = self._pool.submit(_start_worker, os.getpid(), warm_up)
+        starting.add_done_callback(lambda _: ready(self))
+
+    def call(self, task: Callable[..., Result], shared: tuple[Any, ...], item: Any) -> Result:
+        """Run one task in the worker, and wait for its result."""
+        already_sent = list(map(id, shared)) == list(map(id, self._sent))
+        try:
+            future = self._pool.submit(_run_in_worker, task, None if already_sent else shared, item)
+            self._sent = shared
+            return future.result()
+        except BrokenProcessPool:
+            raise InputError(
+                "A worker process was ended, most likely for lack of memory. Run the same command "
+                "with fewer --jobs, and it resumes."
+            ) from None
+
+    def stop(self) -> None:
+        """End the worker, also in the middle of a task."""
+        self._pool.shutdown(kill_workers=True)
+
+
+class ProcessPool(Executor):
+    """Runs tasks on ``jobs`` processes, this one among them. Use it in a ``with`` block.
+
+    The workers start at once, call ``warm_up`` to import what they will need, and then get tasks.
+    With -1 there is a process for each core, as far as the memory has 2 GB for each.
+    """
+
+    def __init__(self, jobs: int, warm_up: Callable[[], None]) -> None:
+        if checked_jobs(jobs) < 0:
+            jobs = psutil.virtual_memory().total // _BYTES_PER_PROCESS
+        self.jobs: int = max(1, min(jobs, cpu_count()))
+        self._idle: SimpleQueue[_Worker | None] = SimpleQueue()
+        self._idle.put(None)  # this process
+        self._workers = [_Worker(warm_up, self._idle.put) for _ in range(self.jobs - 1)]
+
+    @property
+    def workers(self) -> int:
+        """The number of processes."""
+        return self.jobs
+
+    @property
+    def local(self) -> Executor:
+        """As many threads of this process."""
+        return Threads(self.jobs)
+
+    def as_completed(
+        self, task: Callable[..., Result], shared: tuple[Any, ...], items: Sequence[Any]
+    ) -> Iterator[tuple[int, Result]]:
+        """Yield each item's index with its result. Each process runs one task at a time."""
+
+        def on_idle_process(item: Any) -> Result:
+            worker = self._idle.get()
+            try:
+                return task(*shared, item) if worker is None else worker.call(task, shared, item)
+            finally:
+                self._idle.put(worker)
+
+        return self.local.as_completed(on_idle_process, (), items)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self._workers:
+            worker.stop()

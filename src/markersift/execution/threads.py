@@ -1,0 +1,43 @@
+"""Tasks on the threads of this process. The compiled kernels release the GIL."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from joblib import Parallel, delayed, effective_n_jobs
+
+from markersift.execution.base import Executor, Result
+
+
+@dataclass(frozen=True)
+class Threads(Executor):
+    """Runs tasks on ``jobs`` threads. As in scikit-learn, -1 is one for each core."""
+
+    jobs: int | None = 1
+
+    @property
+    def workers(self) -> int:
+        """The number of threads."""
+        return effective_n_jobs(self.jobs)
+
+    @property
+    def local(self) -> Executor:
+        """These same threads."""
+        return self
+
+    def as_completed(
+        self, task: Callable[..., Result], shared: tuple[Any, ...], items: Sequence[Any]
+    ) -> Iterator[tuple[int, Result]]:
+        """Yield each item's index with its result, in the order that they finish."""
+
+        def run(index: int) -> tuple[int, Result]:
+            return index, task(*shared, items[index])
+
+        indices = range(len(items))
+        if self.jobs in (1, None) or len(items) < 2:
+            return map(run, indices)
+        pool = Parallel(n_jobs=self.jobs, backend="threading", return_as="generator_unordered")
+        return pool(delayed(run)(index) for index in indices)
+
+
+SERIAL = Threads(1)

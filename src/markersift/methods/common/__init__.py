@@ -1,0 +1,1 @@
+"""The toolkit that several methods share: screens, paths, refits and learners."""

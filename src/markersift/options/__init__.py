@@ -1,0 +1,1 @@
+"""Each option, declared once with its help. Nothing here imports NumPy."""
