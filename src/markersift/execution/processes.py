@@ -9,6 +9,7 @@ import os
 import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any, Self
@@ -35,14 +36,21 @@ def checked_jobs(jobs: int) -> int:
     return jobs
 
 
-def _start_worker(parent: int, warm_up: Callable[[], None]) -> None:
-    def leave_with_parent() -> None:
-        while psutil.pid_exists(parent):
+def _leave_with(parent_id: int) -> None:
+    """End this worker once its parent is gone, as a parent that was killed cannot end it."""
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(parent_id)
+        while parent.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.5)
-        os._exit(1)
+    os._exit(1)
 
+
+def _start_worker(parent_id: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends this one
-    Thread(target=leave_with_parent, daemon=True).start()
+    Thread(target=_leave_with, args=(parent_id,), daemon=True).start()
+
+
+def _prepare_worker(warm_up: Callable[[], None]) -> None:
     warm_up()
     threadpool_limits(1)
 
@@ -58,9 +66,14 @@ def _run_in_worker(
 
 class _Worker:
     def __init__(self, warm_up: Callable[[], None], ready: Callable[["_Worker"], None]) -> None:
-        self._pool = ProcessPoolExecutor(max_workers=1, env=_WORKER_ENVIRONMENT)
+        self._pool = ProcessPoolExecutor(
+            max_workers=1,
+            initializer=_start_worker,
+            initargs=(os.getpid(),),
+            env=_WORKER_ENVIRONMENT,
+        )
         self._sent: tuple[Any, ...] = ()
-        starting = self._pool.submit(_start_worker, os.getpid(), warm_up)
+        starting = self._pool.submit(_prepare_worker, warm_up)
         starting.add_done_callback(lambda _: ready(self))
 
     def call(self, task: Callable[..., Result], shared: tuple[Any, ...], item: Any) -> Result:
