@@ -8,16 +8,19 @@ from hypothesis import strategies as st
 from support import cohort_of, findings, series_matrix
 
 from markersift import InputError, discover, inspect, load_model
+from markersift.cohort.side_files.platform import read_probe_level
 from markersift.options.table import ReadOptions
 from markersift.tables.read import read_table
 
 VALUES = np.random.default_rng(0).normal(8, 1, (5, 12)).round(2)
-IDS, STATUS = [f"GSM{k}" for k in range(12)], ["case"] * 6 + ["control"] * 6
+IDS = [f"GSM{k}" for k in range(12)]
+STATUS = ["case"] * 6 + ["control"] * 6
 MATRIX = pd.DataFrame(VALUES, [f"g{j}" for j in range(5)], IDS)
 SHEET = pd.DataFrame({"sample": IDS, "status": STATUS, "age": [*range(40, 62, 2), 41]})
 SERIES = series_matrix(MATRIX, [f"status: {s}" for s in STATUS])
 BLOCK = MATRIX.assign(Description="na")[["Description", *IDS]].to_csv(sep="\t", index_label="NAME")
-GCT, CLS = f"#1.2\n5\t12\n{BLOCK}", "12 2 1\n# case control\n" + "0 " * 6 + "1 " * 6
+GCT = f"#1.2\n5\t12\n{BLOCK}"
+CLS = "12 2 1\n# case control\n" + "0 " * 6 + "1 " * 6
 GDS = (
     "^DATABASE = Geo\n"
     + "".join(
@@ -124,6 +127,17 @@ def test_a_sheet_is_joined_by_id_and_the_unmatched_are_listed():
     assert "'GSM33'" in str(audit)
     assert audit.n_markers == 5
     assert inspect(MATRIX, "status", samples=sheet, covariates="age").n_markers == 6
+
+
+@pytest.mark.parametrize("ending", ["", ".CEL", ".cel.gz", ".bam", ".gz"])
+@pytest.mark.parametrize("ids", [IDS, [f"{k}.0" for k in range(20, 32)]])
+def test_sheets_and_probe_level_files_match_ids_alike(save, ids, ending):
+    matrix = MATRIX.set_axis([id.lower() + ending for id in ids], axis=1)
+    path = save("m.csv", matrix.to_csv())
+    table = read_table(path, samples=SHEET.assign(sample=ids)[::-1])
+    assert table.text(table.find("status", "")) == STATUS
+    _, _, rows = read_probe_level(path, ids[::-1])
+    assert rows.tolist() == list(range(12))[::-1]
 
 
 def test_a_join_is_never_by_position_or_a_guess():

@@ -9,20 +9,24 @@ class InputError(ValueError):
 
 
 def quoted(names: Iterable[str], most: int = 8) -> str:
-    """``'a', 'b' and 3 more``."""
+    """Return at most ``most`` names as a list in prose, such as ``'a', 'b' and 3 more``."""
     items = [f"'{name}'" for name in names]
     if len(items) > most:
         return f"{', '.join(items[:most])} and {len(items) - most:,} more"
-    return " and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
+    if len(items) > 1:
+        return f"{', '.join(items[:-1])} and {items[-1]}"
+    return "".join(items)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """``1 row``, ``2,000 rows``."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    """Return a count with its noun, such as ``1 row`` or ``2,000 rows``."""
+    if count != 1:
+        noun = plural or f"{noun}s"
+    return f"{count:,} {noun}"
 
 
 def suggestion(wanted: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or else lists the first few."""
+    """Return a sentence that offers the nearest known name, or else lists the first few."""
     by_key = {name.casefold(): name for name in known if name}
     nearest = difflib.get_close_matches(wanted.casefold(), by_key, n=1)
     if nearest:

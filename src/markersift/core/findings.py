@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from markersift.core.schema import Record
 
+# The default remedy of each code.
 REMEDIES = {
     # The file
     "encoding": "If names look wrong, set --encoding.",
@@ -77,7 +78,10 @@ REMEDIES = {
 
 
 class Finding(Record):
-    """The IDs behind a finding are never written to a shared file."""
+    """Something that the user should know about their data or study, and what to do about it.
+
+    The sample ``ids`` behind a finding are never written to a shared file.
+    """
 
     code: str
     message: str
@@ -87,6 +91,7 @@ class Finding(Record):
     @model_validator(mode="before")
     @classmethod
     def _with_remedy(cls, given: Any) -> Any:
+        """Fill in the remedy of the code, unless one is given."""
         if isinstance(given, dict) and given.get("code") in REMEDIES:
             return {"remedy": REMEDIES[given["code"]], **given}
         return given

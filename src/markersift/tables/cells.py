@@ -1,4 +1,8 @@
-"""A table's cells. Bare numbers are read in bulk, and text is fetched only when it is asked for."""
+"""The cells of a table, stored as arrays.
+
+Plain numbers are parsed in bulk. Text stays in one Arrow array, and becomes Python strings only
+for the columns that are asked for, so that a wide expression matrix is quick to read.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -11,20 +15,22 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from markersift.core.arrays import Bools, Floats, Ints
-from markersift.tables.decimals import bare_number, decimal_mark
+from markersift.tables.decimals import decimal_mark, plain_number_pattern
 
-LARGEST = 1e100  # of a measurement
+MAX_MAGNITUDE = 1e100  # a larger number is not a measurement
+MAX_EXACT_INTEGER = 2**53  # float64 holds every whole number up to this
 _STRING = pa.large_string()
 _BLANK = pa.array(["", "NA", "NaN", "nan", "null"], _STRING)
-_BATCH = 1 << 18  # cells
+_BATCH_CELLS = 1 << 18
 
 
 def number_text(value: float) -> str:
-    """As it would be typed: a whole number without a point, and NaN as empty."""
+    """Return a number as it would be typed: a whole number without a point, and NaN as empty."""
     return "" if value != value else repr(value).removesuffix(".0")
 
 
 def cell_text(value: object) -> str:
+    """Return the text of a workbook or DataFrame cell. A date loses a time of midnight."""
     if isinstance(value, float):
         return number_text(float(value))
     if isinstance(value, datetime) and value.time() == time():
@@ -34,107 +40,144 @@ def cell_text(value: object) -> str:
 
 @dataclass(frozen=True)
 class Cells:
-    """Each array is (columns, rows). A labelled code has both a number and a text."""
+    """A grid of cells, each of which may have a number, a text or both.
 
-    numbers: Floats  # NaN where a cell holds no bare number
-    words: Bools  # the cells that hold something else, and so need a closer look
+    ``numbers``, ``words`` and ``index`` have shape (columns, rows). A code with a value label, as
+    in an SPSS file, has the code as its number and the label as its text.
+    """
+
+    numbers: Floats  # NaN where a cell holds no plain number
+    words: Bools  # the cells that are neither blank nor a plain number, and need parsing singly
     index: NDArray[np.int32]  # into texts; -1 where the source itself held a number, or nothing
     texts: pa.Array
 
     @classmethod
     def of_numbers(cls, numbers: Floats) -> "Cells":
+        """Return cells without text, from an array of shape (columns, rows)."""
         index = np.full(numbers.shape, -1, np.int32)
-        return cls(numbers, abs(numbers) > LARGEST, index, pa.array([], _STRING))
+        return cls(numbers, abs(numbers) > MAX_MAGNITUDE, index, pa.array([], _STRING))
 
     @classmethod
     def of_rows(
-        cls, rows: Iterable[list[str]], width: int, decimal: str | None, usual: str | None
+        cls, rows: Iterable[list[str]], width: int, *, decimal: str | None, default: str | None
     ) -> tuple["Cells", str | None]:
-        """From rows of text. Also gives the decimal mark: ``decimal``, or the one they show."""
-        batches, batch = [], []
-        for row in rows:
-            batch += row
-            if len(batch) >= _BATCH:
-                batches.append(pc.utf8_trim_whitespace(pa.array(batch, _STRING)))
-                batch = []
-        texts = pa.concat_arrays([*batches, pc.utf8_trim_whitespace(pa.array(batch, _STRING))])
-        del batches
-        decimal = decimal or decimal_mark(texts, usual)
-        numbers, words = _bare_numbers(texts, decimal)
-        index, shape = np.arange(len(texts), dtype=np.int32), (-1, width)
+        """Return the cells of rows of text, ``width`` to a row, and their decimal mark.
+
+        The mark is ``decimal`` if given, and otherwise is inferred by ``decimal_mark``, which
+        falls back on ``default``.
+        """
+        texts = _trimmed_texts(rows)
+        decimal = decimal or decimal_mark(texts, default)
+        numbers, words = _parse_plain_numbers(texts, decimal)
+        index = np.arange(len(texts), dtype=np.int32)
+        shape = (-1, width)
         by_row = cls(numbers.reshape(shape), words.reshape(shape), index.reshape(shape), texts)
         return by_row.transposed(), decimal
 
     @classmethod
     def of_objects(cls, columns: NDArray[Any], decimal: str | None) -> tuple["Cells", str | None]:
-        """From the cells of a source that tells numbers from text."""
-        every = columns.ravel().tolist()
-        typed = np.array([_is_number(cell) for cell in every], bool).reshape(columns.shape)
-        texts = pa.array([cell_text(cell) for cell in columns[~typed]], _STRING)
+        """Return the cells of a source that tells numbers from text, and the text's decimal mark.
+
+        ``columns`` is an array of objects of shape (columns, rows).
+        """
+        flat = columns.ravel().tolist()
+        is_number = np.array([_is_number(cell) for cell in flat], bool).reshape(columns.shape)
+        is_text = ~is_number
+        texts = pa.array([cell_text(cell) for cell in columns[is_text]], _STRING)
         decimal = decimal or decimal_mark(texts, ".")
-        plain = cls.of_numbers(np.where(typed, columns, np.array(np.nan)).astype(np.float64))
-        plain.numbers[~typed], plain.words[~typed] = _bare_numbers(texts, decimal)
-        plain.index[~typed] = np.arange(len(texts))
-        return cls(plain.numbers, plain.words, plain.index, texts), decimal
+        cells = cls.of_numbers(np.where(is_number, columns, np.array(np.nan)).astype(np.float64))
+        cells.numbers[is_text], cells.words[is_text] = _parse_plain_numbers(texts, decimal)
+        cells.index[is_text] = np.arange(len(texts))
+        return cls(cells.numbers, cells.words, cells.index, texts), decimal
 
     @classmethod
-    def beside(cls, parts: Sequence["Cells"]) -> "Cells":
-        """The columns of several tables of the same rows."""
+    def side_by_side(cls, parts: Sequence["Cells"]) -> "Cells":
+        """Concatenate the columns of several grids that have the same rows."""
         offsets = np.cumsum([0, *(len(part.texts) for part in parts)]).tolist()
+        index = np.concatenate(
+            [np.where(part.index < 0, -1, part.index + offsets[k]) for k, part in enumerate(parts)]
+        )
         return cls(
-            np.concatenate([part.numbers for part in parts]),
-            np.concatenate([part.words for part in parts]),
-            np.concatenate(
-                [np.where(p.index < 0, -1, p.index + offsets[k]) for k, p in enumerate(parts)]
-            ),
-            pa.concat_arrays([part.texts for part in parts]),
+            numbers=np.concatenate([part.numbers for part in parts]),
+            words=np.concatenate([part.words for part in parts]),
+            index=index,
+            texts=pa.concat_arrays([part.texts for part in parts]),
         )
 
-    def text(self, place: int) -> list[str]:
-        index = self.index[place]
+    def text(self, column: int) -> list[str]:
+        """Return the text of each cell of a column. A cell without text gives its number."""
+        index = self.index[column]
         written = self.texts.take(pa.array(index, mask=index < 0)).to_pylist()
         return [
             number_text(number) if cell is None else cell
-            for cell, number in zip(written, self.numbers[place].tolist(), strict=True)
+            for cell, number in zip(written, self.numbers[column].tolist(), strict=True)
         ]
 
-    def _each(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> "Cells":
-        return Cells(change(self.numbers), change(self.words), change(self.index), self.texts)
-
-    def columns(self, places: Ints | slice) -> "Cells":
-        return self._each(lambda grid: grid[places])
+    def columns(self, columns: Ints | slice) -> "Cells":
+        """Return the given columns."""
+        return self._map_grids(lambda grid: grid[columns])
 
     def rows(self, rows: Ints) -> "Cells":
-        return self._each(lambda grid: grid.take(rows, axis=1))
+        """Return the given rows."""
+        return self._map_grids(lambda grid: grid.take(rows, axis=1))
 
     def transposed(self) -> "Cells":
-        return self._each(lambda grid: grid.T.copy())
+        """Return a copy with rows and columns exchanged."""
+        return self._map_grids(lambda grid: grid.T.copy())
 
-    def labelled(self, labels: dict[int, dict[float, str]]) -> "Cells":
-        """With a text for some codes of some columns."""
-        index, texts = self.index.copy(), list[str]()
-        for place, by_code in labels.items():
-            for code, label in by_code.items():
-                index[place, self.numbers[place] == code] = len(self.texts) + len(texts)
-                texts.append(label)
-        every = pa.concat_arrays([self.texts, pa.array(texts, _STRING)])
-        return Cells(self.numbers, self.words, index, every)
+    def with_value_labels(self, labels: dict[int, dict[float, str]]) -> "Cells":
+        """Return the cells with ``labels[column][code]`` as the text of each such code."""
+        index = self.index.copy()
+        added: list[str] = []
+        for column, label_of_code in labels.items():
+            for code, label in label_of_code.items():
+                index[column, self.numbers[column] == code] = len(self.texts) + len(added)
+                added.append(label)
+        texts = pa.concat_arrays([self.texts, pa.array(added, _STRING)])
+        return Cells(self.numbers, self.words, index, texts)
+
+    def _map_grids(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> "Cells":
+        return Cells(change(self.numbers), change(self.words), change(self.index), self.texts)
 
 
 def _is_number(cell: object) -> bool:
-    """Whole numbers past float64's precision can only be identifiers, and keep their digits."""
-    return isinstance(cell, float) or (type(cell) is int and abs(cell) <= 2**53)
+    """Tell whether a cell is stored as a number.
+
+    Whole numbers past float64's precision can only be identifiers, and keep their digits as text.
+    """
+    return isinstance(cell, float) or (type(cell) is int and abs(cell) <= MAX_EXACT_INTEGER)
 
 
-def _bare_numbers(texts: pa.Array, decimal: str | None) -> tuple[Floats, Bools]:
-    numbers, words = np.empty(len(texts)), np.empty(len(texts), bool)
-    for first in range(0, len(texts), _BATCH):
-        some, span = texts[first : first + _BATCH], slice(first, first + _BATCH)
-        bare = pc.match_substring_regex(some, bare_number(decimal))
-        written = some if bare.false_count == 0 else pc.if_else(bare, some, None)
+def _trimmed_texts(rows: Iterable[list[str]]) -> pa.Array:
+    """Return all cells in one array, row by row. Batches keep few Python strings alive at once."""
+    batches = []
+    batch: list[str] = []
+    for row in rows:
+        batch += row
+        if len(batch) >= _BATCH_CELLS:
+            batches.append(pc.utf8_trim_whitespace(pa.array(batch, _STRING)))
+            batch = []
+    batches.append(pc.utf8_trim_whitespace(pa.array(batch, _STRING)))
+    return pa.concat_arrays(batches)
+
+
+def _parse_plain_numbers(texts: pa.Array, decimal: str | None) -> tuple[Floats, Bools]:
+    """Return flat arrays for ``Cells.numbers`` and ``Cells.words``."""
+    numbers = np.empty(len(texts))
+    words = np.empty(len(texts), bool)
+    for start in range(0, len(texts), _BATCH_CELLS):
+        span = slice(start, start + _BATCH_CELLS)
+        batch = texts[span]
+        is_plain = pc.match_substring_regex(batch, plain_number_pattern(decimal))
+        if is_plain.false_count == 0:
+            digits = batch
+            understood = is_plain
+        else:
+            digits = pc.if_else(is_plain, batch, None)
+            understood = pc.or_(is_plain, pc.is_in(batch, _BLANK))
         if decimal == ",":
-            written = pc.replace_substring(written, ",", ".")
-        numbers[span] = written.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        known = bare if bare.false_count == 0 else pc.or_(bare, pc.is_in(some, _BLANK))
-        words[span] = ~known.to_numpy(zero_copy_only=False) | (abs(numbers[span]) > LARGEST)
+            digits = pc.replace_substring(digits, ",", ".")
+        numbers[span] = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        too_large = abs(numbers[span]) > MAX_MAGNITUDE
+        words[span] = ~understood.to_numpy(zero_copy_only=False) | too_large
     return numbers, words

@@ -1,4 +1,4 @@
-"""Which decimal mark some cells are written with."""
+"""Inferring whether numbers are written with a decimal point or a decimal comma."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,21 +6,27 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 import pyarrow.compute as pc
 
+# In "1,234" and "1.234" the mark may be a decimal mark or a thousands separator.
 AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+# A number with each decimal mark, which may have the other mark as its thousands separator.
 WRITTEN_WITH = {
     ".": re.compile(r"[-+]?(?:\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?(?:[eE][-+]?\d+)?"),
     ",": re.compile(r"[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?(?:[eE][-+]?\d+)?"),
 }
+_BATCH_CELLS = 1 << 16
 
 
-def bare_number(mark: str | None) -> str:
-    """The pattern of a number with nothing around it. Without a mark, of a whole number."""
+def plain_number_pattern(mark: str | None) -> str:
+    """Return the pattern of a number with no unit, detection limit or thousands separator.
+
+    With no ``mark``, it matches only numbers that have no decimal mark.
+    """
     digits = r"\d+" if mark is None else rf"(?:\d+[{mark}]?\d*|[{mark}]\d+)"
     return rf"^-?{digits}(?:[eE][-+]?\d{{1,3}})?$"
 
 
-def shows(cells: Iterable[str], mark: str) -> bool:
-    """Whether some cell can only be a number with this decimal mark."""
+def shows_mark(cells: Iterable[str], mark: str) -> bool:
+    """Tell whether some cell can only be a number with this decimal mark."""
     return any(
         mark in cell and WRITTEN_WITH[mark].fullmatch(cell) and not AMBIGUOUS.fullmatch(cell)
         for cell in cells
@@ -28,14 +34,21 @@ def shows(cells: Iterable[str], mark: str) -> bool:
     )
 
 
-def decimal_mark(cells: pa.Array, usual: str | None) -> str | None:
-    """The decimal mark that a table's cells show. None if they show both, or leave it open."""
+def decimal_mark(cells: pa.Array, default: str | None) -> str | None:
+    """Return the decimal mark that a table's cells show, or ``default`` if they show neither.
 
-    def having(mark: str) -> Iterator[str]:
-        for first in range(0, len(cells), 1 << 16):
-            some = cells[first : first + (1 << 16)]
-            yield from some.filter(pc.match_substring(some, mark)).to_pylist()
+    Return None if they show both, or show neither and have an ambiguous cell such as "1,234".
+    """
+    shown = [mark for mark in ",." if shows_mark(_containing(cells, mark), mark)]
+    if len(shown) == 1:
+        return shown[0]
+    if shown or any(map(AMBIGUOUS.fullmatch, _containing(cells, ","))):
+        return None
+    return default
 
-    if shown := [mark for mark in ",." if shows(having(mark), mark)]:
-        return shown[0] if len(shown) == 1 else None
-    return None if any(map(AMBIGUOUS.fullmatch, having(","))) else usual
+
+def _containing(cells: pa.Array, mark: str) -> Iterator[str]:
+    """Yield the cells that contain ``mark``, in batches, since the first few usually decide."""
+    for start in range(0, len(cells), _BATCH_CELLS):
+        batch = cells[start : start + _BATCH_CELLS]
+        yield from batch.filter(pc.match_substring(batch, mark)).to_pylist()

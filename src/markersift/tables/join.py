@@ -4,97 +4,140 @@ import hashlib
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from markersift.core.arrays import Ints
 from markersift.core.errors import counted, quoted
 from markersift.core.findings import Finding
-from markersift.tables.matrix import LEADING, counts_rows, id_key, turned, with_sheet
+from markersift.tables.labels import sample_id_key
+from markersift.tables.matrix import (
+    LEADING_COLUMNS,
+    TEXT_SHARE,
+    is_row_number,
+    sample_columns,
+    transposed,
+    with_description_cells,
+)
 from markersift.tables.names import is_id_name
 from markersift.tables.table import Table
 
-Side = int | None  # the column of the data that names its samples, or None for its header
+
+class _JoinColumns(NamedTuple):
+    """Where the sample IDs are in each of the two tables."""
+
+    data: int | None  # None for the header, in a matrix with a column for each sample
+    sheet: int
 
 
 def joined(data: Table, sheet: Table, id_name: str | None) -> Table:
-    """The samples that are in both, with the sheet's columns. ``data`` may lie either way."""
+    """Return the samples that are in both tables, with the sheet's columns as descriptions.
+
+    ``data`` may have its samples in rows or in columns. ``id_name`` is the sheet's column of IDs;
+    without it, the column that matches best is used.
+    """
     sheet.require_unique_names()
-    side, place = _choose_keys(data, sheet, id_name)
-    own = "header" if side is None else f"'{data.names[side]}'"
-    message = f"Joined the sample sheet's '{sheet.names[place]}' to the data's {own}."
-    if side is None:
-        keys = set(_keys(sheet, place)) - {""}
-        data, side = turned(data, _name_place(data, keys), keys), 0
-    elif not data.described:
-        order = [side, *(k for k in range(len(data.names)) if k != side)]
-        data, side = replace(data.only(order), described=1), 0
-    rows = _sheet_rows(sheet, place, _keys(data, side))
-    lost = [id for id, row in zip(data.text(side), rows, strict=True) if row < 0]
-    unused = np.delete(np.array(sheet.text(place), object), rows[rows >= 0]).tolist()
-    others = list(range(sheet.described or len(sheet.names)))
+    on = _choose_columns(data, sheet, id_name)
+    sheet_id_name = sheet.names[on.sheet]
+    data_id_name = "header" if on.data is None else f"'{data.names[on.data]}'"
+    message = f"Joined the sample sheet's '{sheet_id_name}' to the data's {data_id_name}."
+
+    id_column = 0
+    if on.data is None:
+        keys = set(_keys(sheet, on.sheet)) - {""}
+        name_column = _gene_name_column(data, keys)
+        data = transposed(data, name_column, sample_columns(data, name_column, keys))
+    elif data.described:
+        id_column = on.data
+    else:
+        others = [column for column in range(len(data.names)) if column != on.data]
+        data = replace(data.only([on.data, *others]), described=1)
+
+    sheet_rows = _sheet_rows(sheet, on.sheet, _keys(data, id_column))
+    matched = sheet_rows >= 0
+    only_in_data = [id for id, row in zip(data.text(id_column), sheet_rows, strict=True) if row < 0]
+    only_in_sheet = np.delete(np.array(sheet.text(on.sheet), object), sheet_rows[matched]).tolist()
+
+    added = list(range(sheet.described or len(sheet.names)))
     if data.described == 1:
-        others.remove(place)
-        data = replace(data, names=[sheet.names[place] or "id", *data.names[1:]])
-    table = with_sheet(
-        data.take(rows >= 0),
-        [sheet.names[k] for k in others],
-        sheet.cells.columns(np.array(others, np.int64)).rows(rows[rows >= 0]),
+        # The two ID columns say the same, so keep one, under the sheet's name.
+        added.remove(on.sheet)
+        data = replace(data, names=[sheet_id_name or "id", *data.names[1:]])
+    table = with_description_cells(
+        data.take(matched),
+        names=[sheet.names[column] for column in added],
+        cells=sheet.cells.columns(np.array(added, np.int64)).rows(sheet_rows[matched]),
     )
-    return replace(
+    table = replace(
         table,
         sha256=hashlib.sha256((data.sha256 + sheet.sha256).encode()).hexdigest(),
         categorical=data.categorical | sheet.categorical,
         some_labels={**data.some_labels, **sheet.some_labels},
         sheet_decimal=sheet.decimal,
-    ).noting(
+    )
+    return table.noting(
         *sheet.findings,
         Finding(code="joined", message=message),
-        *_unmatched(lost, list(filter(None, unused))),
+        *_unmatched(only_in_data, "with measurements but no row in the sample sheet"),
+        *_unmatched(list(filter(None, only_in_sheet)), "of the sample sheet without measurements"),
     )
 
 
-def _keys(table: Table, place: int) -> list[str]:
-    return list(map(id_key, table.text(place)))
+def _keys(table: Table, column: int) -> list[str]:
+    return list(map(sample_id_key, table.text(column)))
 
 
-def _candidates(table: Table, places: Collection[int]) -> dict[int, list[str]]:
-    """The columns that could name samples. A row number is a position, unless called an ID."""
-    named = {place: is_id_name(table.names[place]) for place in places}
-    keys = {
-        place: _keys(table, place)
-        for place in places
-        if named[place] or not counts_rows(table, place)
-    }
-    return {
-        place: own
-        for place, own in keys.items()
-        if named[place] or len(set(own)) >= 0.8 * (len(own) - own.count(""))
-    }
+def _id_candidates(table: Table, columns: Collection[int]) -> dict[int, list[str]]:
+    """Return the keys of each column that is named as an ID, or whose values are mostly distinct.
+
+    A row number is a position, and so is no candidate unless it is named as an ID.
+    """
+    candidates = {}
+    for column in columns:
+        if is_id_name(table.names[column]):
+            candidates[column] = _keys(table, column)
+        elif not is_row_number(table, column):
+            keys = _keys(table, column)
+            n_filled = len(keys) - keys.count("")
+            if len(set(keys)) >= 0.8 * n_filled:
+                candidates[column] = keys
+    return candidates
 
 
-def _pairing(keys: list[str], ids: list[str]) -> dict[int, int]:
-    row_of = {id: row for row, id in enumerate(ids) if id}
-    return {sample: row_of[key] for sample, key in enumerate(keys) if key in row_of}
-
-
-def _choose_keys(data: Table, sheet: Table, id_name: str | None) -> tuple[Side, int]:
-    leading = range(data.described or min(LEADING, len(data.names)))
-    named = [k for k, name in enumerate(data.names) if name in sheet.names and is_id_name(name)]
-    sides: dict[Side, list[str]] = dict(_candidates(data, {*leading, *named}).items())
+def _candidates_of_both(
+    data: Table, sheet: Table, id_name: str | None
+) -> tuple[dict[int | None, list[str]], dict[int, list[str]]]:
+    """Return the keys that might be sample IDs, by column: of the data, and of the sheet."""
+    leading = range(data.described or min(LEADING_COLUMNS, len(data.names)))
+    shared = [k for k, name in enumerate(data.names) if name in sheet.names and is_id_name(name)]
+    in_data: dict[int | None, list[str]] = dict(_id_candidates(data, {*leading, *shared}).items())
     if not data.described:
-        sides[None] = list(map(id_key, data.names))
+        in_data[None] = list(map(sample_id_key, data.names))
     if id_name is None:
-        listed = _candidates(sheet, range(sheet.described or len(sheet.names)))
-    else:
-        listed = {(place := sheet.find(id_name, "--id")): _keys(sheet, place)}
-        if (own := data.look_up(id_name)) is not None and not data.described:
-            sides = {own: _keys(data, own), None: sides[None]}
+        return in_data, _id_candidates(sheet, range(sheet.described or len(sheet.names)))
+
+    sheet_column = sheet.find(id_name, "--id")
+    data_column = data.look_up(id_name)
+    if data_column is not None and not data.described:
+        in_data = {data_column: _keys(data, data_column), None: in_data[None]}
+    return in_data, {sheet_column: _keys(sheet, sheet_column)}
+
+
+def _pairing(data_keys: list[str], sheet_keys: list[str]) -> dict[int, int]:
+    """Return the sheet's row for each sample of the data that it has."""
+    row_of = {key: row for row, key in enumerate(sheet_keys) if key}
+    return {sample: row_of[key] for sample, key in enumerate(data_keys) if key in row_of}
+
+
+def _choose_columns(data: Table, sheet: Table, id_name: str | None) -> _JoinColumns:
+    """Return the ID columns that match best. Refuse if none match, or if two pairs disagree."""
+    in_data, in_sheet = _candidates_of_both(data, sheet, id_name)
     pairings = {
-        (side, place): pairing
-        for side, keys in sides.items()
-        for place, ids in listed.items()
-        if (pairing := _pairing(keys, ids))
+        _JoinColumns(data_column, sheet_column): pairing
+        for data_column, data_keys in in_data.items()
+        for sheet_column, sheet_keys in in_sheet.items()
+        if (pairing := _pairing(data_keys, sheet_keys))
     }
     if not pairings:
         ids = data.text(0) if data.described else data.names[1:]
@@ -102,41 +145,54 @@ def _choose_keys(data: Table, sheet: Table, id_name: str | None) -> tuple[Side, 
             f"names no sample of {data.source}, which has {quoted(ids, 3)}. Give the sheet a "
             "column of those IDs, and name it with --id: samples are never joined by their order."
         )
-    # Gene numbers match any column of small numbers, so a side counts by the share that matches.
-    side, place = max(
-        pairings, key=lambda key: len(set(pairings[key].values())) ** 2 / len(sides[key[0]])
-    )
-    best = pairings[side, place]
-    for (other_side, other), pairing in pairings.items():
-        rival = (other_side is None) == (side is None) and 2 * len(pairing) > len(best)
-        if rival and 10 * sum(best.get(k, row) != row for k, row in pairing.items()) > len(pairing):
+
+    def score(on: _JoinColumns) -> float:
+        # Gene numbers match any column of small numbers, so weight by the share that matches.
+        n_matched = len(set(pairings[on].values()))
+        return n_matched**2 / len(in_data[on.data])
+
+    chosen = max(pairings, key=score)
+    best = pairings[chosen]
+    for other, pairing in pairings.items():
+        same_orientation = (other.data is None) == (chosen.data is None)
+        if not same_orientation or 2 * len(pairing) <= len(best):
+            continue
+        n_conflicts = sum(best.get(sample, row) != row for sample, row in pairing.items())
+        if 10 * n_conflicts > len(pairing):
             raise sheet.error(
-                f"'{sheet.names[place]}' and '{sheet.names[other]}' both match the samples of "
-                f"{data.source}, in different ways. Choose one with --id."
+                f"'{sheet.names[chosen.sheet]}' and '{sheet.names[other.sheet]}' both match the "
+                f"samples of {data.source}, in different ways. Choose one with --id."
             )
-    return side, place
+    return chosen
 
 
-def _name_place(matrix: Table, sample_keys: Collection[str]) -> int:
-    """The first column that is no sample and, if another could be it, no row number."""
-    free = [k for k, name in enumerate(matrix.names) if id_key(name) not in sample_keys]
-    worded = [k for k in free if matrix.cells.words[k].mean() > 0.9]
-    if worded and (free[0] > 0 or counts_rows(matrix, 0)):
-        return worded[0]
-    if not free or free[0] > 0:
+def _gene_name_column(matrix: Table, sample_keys: Collection[str]) -> int:
+    """Return the column that names a matrix's genes.
+
+    It is the first, unless that is a sample or a row number and a column of text could be it.
+    """
+    not_samples = [
+        column for column, name in enumerate(matrix.names) if sample_id_key(name) not in sample_keys
+    ]
+    of_text = [column for column in not_samples if matrix.cells.words[column].mean() > TEXT_SHARE]
+    first_is_sample = 0 not in not_samples
+    if of_text and (first_is_sample or is_row_number(matrix, 0)):
+        return of_text[0]
+    if first_is_sample:
         raise matrix.error("has no column of the genes' names. Put them in the first column.")
     return 0
 
 
-def _sheet_rows(sheet: Table, place: int, wanted: list[str]) -> Ints:
-    """The row of each wanted ID, or -1."""
-    keys = _keys(sheet, place)
+def _sheet_rows(sheet: Table, column: int, wanted: list[str]) -> Ints:
+    """Return the sheet's row for each wanted key, or -1. Refuse one that is on two rows."""
+    keys = _keys(sheet, column)
     counts = Counter(keys)
     for key in wanted:
         if key and counts[key] > 1:
-            first, second = [row for row, one in enumerate(keys) if one == key][:2]
+            first = keys.index(key)
+            second = keys.index(key, first + 1)
             raise sheet.error(
-                f"'{sheet.text(place)[first]}' is in '{sheet.names[place]}' on "
+                f"'{sheet.text(column)[first]}' is in '{sheet.names[column]}' on "
                 f"{sheet.place(first)} and on {sheet.place(second)}. Keep one row for each sample, "
                 "or name the column of sample IDs with --id."
             )
@@ -144,16 +200,9 @@ def _sheet_rows(sheet: Table, place: int, wanted: list[str]) -> Ints:
     return np.array([row_of.get(key, -1) for key in wanted], np.int64)
 
 
-def _unmatched(lost: list[str], unused: list[str]) -> list[Finding]:
-    return [
-        Finding(
-            code="unmatched-ids",
-            message=f"Left out {counted(len(ids), 'sample')} {which}.",
-            ids=tuple(ids),
-        )
-        for ids, which in (
-            (lost, "with measurements but no row in the sample sheet"),
-            (unused, "of the sample sheet without measurements"),
-        )
-        if ids
-    ]
+def _unmatched(ids: list[str], which: str) -> list[Finding]:
+    """Return a finding about the samples that only one table has, if there are any."""
+    if not ids:
+        return []
+    message = f"Left out {counted(len(ids), 'sample')} {which}."
+    return [Finding(code="unmatched-ids", message=message, ids=tuple(ids))]

@@ -9,6 +9,7 @@ MOST_BYTES = 2_000_000_000  # unpacked
 
 
 def require_shape(source: object, n_rows: int, n_columns: int) -> None:
+    """Refuse a table that has too many rows, columns or cells."""
     for count, most, what in (
         (n_rows, MOST_ROWS, "rows"),
         (n_columns, MOST_COLUMNS, "columns"),
@@ -22,6 +23,7 @@ def require_shape(source: object, n_rows: int, n_columns: int) -> None:
 
 
 def require_size(source: object, n_bytes: int) -> None:
+    """Refuse a file that has too many bytes."""
     if n_bytes > MOST_BYTES:
         raise InputError(
             f"{source}: is larger than the limit of {MOST_BYTES / 1e9:g} GB, unpacked. Save fewer "

@@ -12,45 +12,58 @@ from markersift.tables.table import Table
 
 
 class Missing:
-    """From ``CODE`` and ``COLUMN=CODE``. Unless ``strict``, the table may lack the column."""
+    """The missing-value codes of a table's columns, as label keys.
+
+    Each item of ``declared`` is ``CODE`` or ``COLUMN=CODE``. A column that the table lacks is
+    refused if ``strict``, and is otherwise ignored.
+    """
 
     def __init__(self, table: Table, declared: Iterable[str] = (), *, strict: bool = True) -> None:
         self.everywhere: set[str] = set()
-        self.by_place: dict[int, set[str]] = defaultdict(set)
+        self.by_place: dict[int, set[str]] = defaultdict(set)  # by column index
         for item in declared:
+            # A column's name may itself hold "=", so try each. In "<=" and ">=" it is no divider.
             cuts = [k for k in range(1, len(item)) if item[k] == "=" and item[k - 1] not in "<>"]
-            found = {cut: table.look_up(item[:cut].strip()) for cut in cuts}
-            for cut, place in found.items():
-                if place is not None:
-                    self.by_place[place].add(label_key(item[cut + 1 :]))
             if not cuts:
                 self.everywhere.add(label_key(item))
-            elif strict and set(found.values()) == {None}:
-                table.find(item[: cuts[0]].strip(), "--missing")
+                continue
+            columns = [table.look_up(item[:cut].strip()) for cut in cuts]
+            for cut, column in zip(cuts, columns, strict=True):
+                if column is not None:
+                    self.by_place[column].add(label_key(item[cut + 1 :]))
+            if strict and all(column is None for column in columns):
+                table.find(item[: cuts[0]].strip(), "--missing")  # raises, with a suggestion
 
     def any(self) -> bool:
+        """Tell whether any code applies to the table."""
         return bool(self.everywhere or self.by_place)
 
-    def of(self, place: int) -> set[str]:
-        """The codes, as label keys."""
-        return self.everywhere | self.by_place.get(place, set())
+    def of(self, column: int) -> set[str]:
+        """Return the codes that apply to a column."""
+        return self.everywhere | self.by_place.get(column, set())
 
-    def of_outcome(self, place: int) -> set[str]:
-        """A number that stands for a missing measurement, such as 0, may well be a class."""
-        words = {code for code in self.everywhere if re.search(r"[^-\d.]", code)}
-        return words | self.by_place.get(place, set())
+    def of_outcome(self, column: int) -> set[str]:
+        """Return the codes that apply to the outcome's column.
+
+        A number declared for every column is left out: one that stands for a missing measurement,
+        such as 0, may well be a class.
+        """
+        not_numbers = {code for code in self.everywhere if re.search(r"[^-\d.]", code)}
+        return not_numbers | self.by_place.get(column, set())
 
 
 def is_code(values: Floats, codes: Collection[str]) -> Bools:
+    """Return a mask, shaped as ``values``, of those equal to one of the numeric codes."""
     numeric = [code for code in codes if re.fullmatch(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", code)]
     return np.isin(values, [float(code.replace(",", ".")) for code in numeric])
 
 
-def cells_without(table: Table, place: int, codes: Collection[str]) -> list[str]:
-    """The column's text, empty where the number behind it is one of these codes."""
-    gone = is_code(table.cells.numbers[place], codes).tolist()
-    return ["" if absent else cell for cell, absent in zip(table.text(place), gone, strict=True)]
+def cells_without(table: Table, column: int, codes: Collection[str]) -> list[str]:
+    """Return a column's text, emptied where the number behind it is one of these codes."""
+    coded = is_code(table.cells.numbers[column], codes).tolist()
+    return ["" if absent else cell for cell, absent in zip(table.text(column), coded, strict=True)]
 
 
-def labels_of(table: Table, place: int, codes: Collection[str]) -> Labels:
-    return read_labels(cells_without(table, place, codes), codes)
+def labels_of(table: Table, column: int, codes: Collection[str]) -> Labels:
+    """Read a column as categories, in which these codes are missing, as numbers or as text."""
+    return read_labels(cells_without(table, column, codes), codes)

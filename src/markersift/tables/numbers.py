@@ -2,129 +2,172 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from markersift.core.arrays import Bools, Floats
 from markersift.core.errors import InputError
-from markersift.tables.cells import LARGEST
-from markersift.tables.decimals import AMBIGUOUS, WRITTEN_WITH, shows
+from markersift.tables.cells import MAX_MAGNITUDE
+from markersift.tables.decimals import AMBIGUOUS, WRITTEN_WITH, shows_mark
 from markersift.tables.labels import MISSING, label_key
 from markersift.tables.missing import is_code
 from markersift.tables.table import Table
 
-# Among categories these may be values of their own, as "-" is beside "+".
+# Missing among numbers. Among categories these may be values of their own, as "-" is beside "+".
 NO_NUMBER = MISSING | {"-", "--", "\N{EN DASH}", "\N{EM DASH}", "unknown", "not done"}
-_GROUP = "[ '\N{RIGHT SINGLE QUOTATION MARK}]"
-_CELL = re.compile(
+_DIGIT_GROUP_MARK = "[ '\N{RIGHT SINGLE QUOTATION MARK}]"
+_WRITTEN_NUMBER = re.compile(
     rf"'?(?P<limit>[<>]=?|[≤≥])? ?(?P<sign>[-+\N{{MINUS SIGN}}\N{{EN DASH}}])?"
-    rf"(?P<digits>[.,]?\d(?:[\d.,]|{_GROUP}(?=\d{{3}}))*)(?P<exponent>e[-+]?\d+)?"
+    rf"(?P<digits>[.,]?\d(?:[\d.,]|{_DIGIT_GROUP_MARK}(?=\d{{3}}))*)(?P<exponent>e[-+]?\d+)?"
     r" ?(?P<unit>[%°]\w?|[^\W\d_][^\d\s]*\d?)?"
 )
+_MANY_FIGURES = 15  # a column with so many distinct numbers is not categorical
 
 
 @dataclass(frozen=True)
 class Numbers:
+    """A column read as numbers. Each array has shape (rows,)."""
+
     values: Floats  # NaN where a cell is missing or is no number
-    words: Bools  # the cells that are no number
-    limited: Bools  # the cells at a detection limit
+    words: Bools  # the cells that are neither missing nor a number
+    limited: Bools  # the cells at a detection limit, such as "<0.5"
     unit: str | None = None  # written after the numbers, in lower case
-    many_figures: bool = False  # so many different cells hold a number that they are no categories
+    many_figures: bool = False  # there are too many distinct numbers for them to be categories
 
     @property
     def mostly_numbers(self) -> bool:
-        """Ranges such as "<50" and ">=50" alone are categories, so they do not count."""
-        plain = ~np.isnan(self.values) & ~self.limited
-        return self.many_figures or bool(
-            plain.sum() >= self.words.sum() and (plain.any() or not self.limited.any())
-        )
+        """Whether the column is numeric rather than categorical.
+
+        Ranges such as "<50" and ">=50" alone are categories, so they do not count as numbers.
+        """
+        if self.many_figures:
+            return True
+        exact = ~np.isnan(self.values) & ~self.limited
+        only_ranges = self.limited.any() and not exact.any()
+        return bool(exact.sum() >= self.words.sum() and not only_ranges)
 
 
-def read_numbers(table: Table, place: int, missing: Collection[str]) -> Numbers:
+def read_numbers(table: Table, column: int, missing: Collection[str]) -> Numbers:
     """Read a column as numbers. ``missing`` are further codes, as label keys, for no value."""
-    if table.cells.words[place].any():
-        numbers = _parse(table, place, missing)
+    if table.cells.words[column].any():
+        numbers = _parse(table, column, missing)
     else:
-        nothing = np.zeros(len(table.positions), bool)
-        numbers = Numbers(table.cells.numbers[place].copy(), nothing, nothing)
+        no_cells = np.zeros(len(table.positions), bool)
+        numbers = Numbers(table.cells.numbers[column].copy(), words=no_cells, limited=no_cells)
     if missing:
         numbers.values[is_code(numbers.values, missing) & ~numbers.limited] = np.nan
-    if (huge := abs(numbers.values) > LARGEST).any():
-        row = int(huge.argmax())
-        raise table.error(
-            f"{table.place(row)}, column '{table.names[place]}': {table.text(place)[row]} is "
-            "infinite or too large to be a measurement. Correct it, or empty the cell."
+    too_large = abs(numbers.values) > MAX_MAGNITUDE
+    if too_large.any():
+        row = int(too_large.argmax())
+        raise table.cell_error(
+            row,
+            column,
+            f"{table.text(column)[row]} is infinite or too large to be a measurement. Correct it, "
+            "or empty the cell.",
         )
     return numbers
 
 
-def require_numbers(table: Table, place: int, numbers: Numbers, remedy: str) -> None:
+def require_numbers(table: Table, column: int, numbers: Numbers, remedy: str) -> None:
+    """Refuse a column that has a cell which is not a number, and name the first such cell."""
     if numbers.words.any():
         row = int(numbers.words.argmax())
-        raise table.error(
-            f"{table.place(row)}, column '{table.names[place]}': '{table.text(place)[row]}' is "
-            f"not a number. {remedy}"
-        )
+        cell = table.text(column)[row]
+        raise table.cell_error(row, column, f"'{cell}' is not a number. {remedy}")
 
 
-def _parse(table: Table, place: int, missing: Collection[str]) -> Numbers:
-    keys = [label_key(cell) for cell in table.text(place)]
+def _parse(table: Table, column: int, missing: Collection[str]) -> Numbers:
+    """Parse, cell by cell, a column that holds more than plain numbers."""
+    keys = [label_key(cell) for cell in table.text(column)]
     present = np.array([key not in NO_NUMBER and key not in missing for key in keys])
-    # What the source itself holds as a number says nothing of how its text is written.
-    typed = table.cells.index[place] < 0
+    # What the source itself stores as a number says nothing of how its text is written.
+    stored = present & (table.cells.index[column] < 0)
     matches = {
         row: match
-        for row in np.flatnonzero(present & ~typed).tolist()
-        if (match := _CELL.fullmatch(keys[row]))
+        for row in np.flatnonzero(present & ~stored).tolist()
+        if (match := _WRITTEN_NUMBER.fullmatch(keys[row]))
     }
-    figures = {match["digits"] for match in matches.values() if not match["limit"]}
-    figures |= {keys[row] for row in np.flatnonzero(present & typed).tolist()}
-    many_figures = sum(figure.count(".") + figure.count(",") < 2 for figure in figures) >= 15
-    # A unit is dropped only if most cells have it and none another. "3a" beside "3" is not 3.
-    units = Counter(match["unit"] or "" for match in matches.values())
-    units.update([""] * int((present & typed).sum()))
-    unit = max(units, default="")
-    doubtful = units[""] > (0 if len(unit) == 1 and unit.isalpha() else units[unit])
-    if len(units.keys() - {""}) > 1 or doubtful:
-        unit = ""
-        matches = {row: match for row, match in matches.items() if not match["unit"]}
-    digits = {row: re.sub(_GROUP, "", match["digits"]) for row, match in matches.items()}
-    shown = [mark for mark in ".," if shows(digits.values(), mark)]
-    decimal = (
-        shown[0]
-        if len(shown) == 1
-        else table.sheet_decimal
-        if place < table.described
-        else table.decimal
-    )
 
-    values = np.where(present & typed, table.cells.numbers[place], np.nan)
+    figures = {match["digits"] for match in matches.values() if not match["limit"]}
+    figures |= {keys[row] for row in np.flatnonzero(stored).tolist()}
+    # A figure with two marks may be a date, such as 1.2.2024.
+    n_figures = sum(figure.count(".") + figure.count(",") < 2 for figure in figures)
+
+    unit = _common_unit(matches.values(), n_stored=int(stored.sum()))
+    if unit is None:
+        matches = {row: match for row, match in matches.items() if not match["unit"]}
+    digits = {row: re.sub(_DIGIT_GROUP_MARK, "", match["digits"]) for row, match in matches.items()}
+    decimal = _column_decimal_mark(table, column, digits.values())
+
+    values = np.where(stored, table.cells.numbers[column], np.nan)
     limited = np.zeros(len(keys), bool)
-    grouped = np.zeros(len(keys), bool)  # the cells whose one mark was taken for thousands
+    as_thousands = np.zeros(len(keys), bool)  # ambiguous cells whose mark was read as thousands
     for row, match in matches.items():
         marks = [mark for mark in ".," if WRITTEN_WITH[mark].fullmatch(digits[row])]
         if AMBIGUOUS.fullmatch(digits[row]):
             if decimal is None:
-                raise _ambiguous(table, place, row)
-            marks, grouped[row] = [decimal], decimal not in digits[row]
+                raise _ambiguous_number(table, column, row)
+            marks = [decimal]
+            as_thousands[row] = decimal not in digits[row]
         if marks:
-            text = digits[row].replace("," if marks[0] == "." else ".", "").replace(",", ".")
-            value = float(text + (match["exponent"] or ""))
-            value = value if match["sign"] in (None, "+") else -value
+            values[row] = _value(match, digits[row], marks[0])
             limited[row] = bool(match["limit"])
-            below = limited[row] and match["limit"][0] in "<≤"
-            values[row] = value / 2 if below and value > 0 else value
-    others = abs(values[~grouped & ~np.isnan(values)])
-    if grouped.any() and len(others) and others.max() < 100 and not table.stated_decimal:
-        raise _ambiguous(table, place, int(grouped.argmax()))
-    return Numbers(values, present & np.isnan(values), limited, unit or None, many_figures)
+
+    # Among values that are all below 100, "1,234" is more likely a slip for 1.234 than 1234.
+    others = abs(values[~as_thousands & ~np.isnan(values)])
+    if as_thousands.any() and len(others) and others.max() < 100 and not table.stated_decimal:
+        raise _ambiguous_number(table, column, int(as_thousands.argmax()))
+    return Numbers(
+        values=values,
+        words=present & np.isnan(values),
+        limited=limited,
+        unit=unit,
+        many_figures=n_figures >= _MANY_FIGURES,
+    )
 
 
-def _ambiguous(table: Table, place: int, row: int) -> InputError:
-    return table.error(
-        f"{table.place(row)}, column '{table.names[place]}': '{table.text(place)[row]}' can be "
-        "read with a decimal mark or with a thousands separator. Write it as its column is "
-        "written, or say which is the decimal mark with --decimal . or --decimal ,"
+def _common_unit(matches: Iterable[re.Match[str]], n_stored: int) -> str | None:
+    """Return the unit that can be dropped: one that most cells have, and no cell another.
+
+    A single letter must be on every cell, since "3a" beside "3" is not 3. ``n_stored`` further
+    cells are numbers in the source, and so have no unit.
+    """
+    counts = Counter(match["unit"] or "" for match in matches)
+    n_without = counts.pop("", 0) + n_stored
+    if len(counts) != 1:
+        return None
+    ((unit, n_with),) = counts.items()
+    is_letter = len(unit) == 1 and unit.isalpha()
+    allowed_without = 0 if is_letter else n_with
+    return unit if n_without <= allowed_without else None
+
+
+def _column_decimal_mark(table: Table, column: int, digits: Collection[str]) -> str | None:
+    """Return the mark that a column shows, or else that of the file that it came from."""
+    shown = [mark for mark in ".," if shows_mark(digits, mark)]
+    if len(shown) == 1:
+        return shown[0]
+    return table.sheet_decimal if column < table.described else table.decimal
+
+
+def _value(match: re.Match[str], digits: str, decimal: str) -> float:
+    """Return a cell's value. One below a positive detection limit counts as half that limit."""
+    thousands = "," if decimal == "." else "."
+    value = float(digits.replace(thousands, "").replace(",", ".") + (match["exponent"] or ""))
+    if match["sign"] not in (None, "+"):
+        value = -value
+    if match["limit"] and match["limit"][0] in "<≤" and value > 0:
+        return value / 2
+    return value
+
+
+def _ambiguous_number(table: Table, column: int, row: int) -> InputError:
+    return table.cell_error(
+        row,
+        column,
+        f"'{table.text(column)[row]}' can be read with a decimal mark or with a thousands "
+        "separator. Write it as its column is written, or say which is the decimal mark with "
+        "--decimal . or --decimal ,",
     )

@@ -10,18 +10,16 @@ import pandas as pd
 
 from markersift.core.errors import InputError
 from markersift.options.table import ReadOptions
-from markersift.tables.formats import gct, geo
-from markersift.tables.formats.delimited import read_delimited
-from markersift.tables.formats.frames import read_frame, read_parquet
+from markersift.tables.formats import excel, gct
+from markersift.tables.formats.frames import read_frame
+from markersift.tables.formats.registry import file_ending, read_file
+from markersift.tables.formats.request import ReadRequest
 from markersift.tables.formats.text import read_text
 from markersift.tables.join import joined
-from markersift.tables.matrix import upright
+from markersift.tables.matrix import samples_in_rows
 from markersift.tables.table import Table
 
 Source: TypeAlias = pd.DataFrame | str | PathLike[str]
-
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_UNREAD = (".zip", ".rar", ".7z", ".bz2", ".xz", ".rds", ".rdata", ".sas7bdat", ".h5", ".h5ad")
 
 
 def read_table(
@@ -33,27 +31,34 @@ def read_table(
     """Read a table, with a row for each sample.
 
     ``expected`` are column names. They tell the header from a title above it, and one sheet from
-    another, and show if the table lies on its side.
+    another, and show whether the table must be transposed. ``samples`` is a sample sheet or a CLS
+    file, and takes the place of ``options.samples``.
     """
     options = options or ReadOptions()
     if options.decimal not in (None, ".", ","):
         raise InputError(f"--decimal is '{options.decimal}', and must be '.' or ','.")
-    samples = options.samples if samples is None else samples
+    if samples is None:
+        samples = options.samples
     if samples is None and options.samples_sheet is not None:
         samples = source
-    if options.sheet is not None and _ending(source) not in _WORKBOOKS:
+    if options.sheet is not None and _ending(source) not in excel.ENDINGS:
         raise InputError(
             "--sheet is for a workbook, which the data is not. Leave it out or, for the sheet of "
             "a --samples workbook, use --samples-sheet."
         )
+    request = ReadRequest(
+        expected=expected, sheet=options.sheet, encoding=options.encoding, decimal=options.decimal
+    )
     if samples is None:
-        table = upright(_read(source, expected, options, options.sheet), expected)
+        table = samples_in_rows(_read(source, request), expected)
     else:
-        table = _one_of_two(source, () if source is samples else expected, options, options.sheet)
-        if _ending(samples) == ".cls":
+        # In one workbook, the expected names would lead to the sample sheet and not to the data.
+        data_request = replace(request, expected=()) if source is samples else request
+        table = _read_one_of_two(source, data_request)
+        if _ending(samples) == gct.CLS_ENDING:
             table = gct.with_classes(table, read_text(Path(samples), options.encoding))
         else:
-            sheet = _one_of_two(samples, expected, options, options.samples_sheet)
+            sheet = _read_one_of_two(samples, replace(request, sheet=options.samples_sheet))
             table = joined(table, sheet, options.id)
     if table.described == len(table.names):
         raise table.error(
@@ -63,56 +68,34 @@ def read_table(
     return replace(table, stated_decimal=options.decimal is not None)
 
 
-def _one_of_two(
-    source: Source, expected: Collection[str], options: ReadOptions, sheet: str | None
-) -> Table:
-    """The two files may differ in their decimal marks, so --decimal is for one that needs it."""
-    table = _read(source, expected, options.model_copy(update={"decimal": None}), sheet)
-    return (
-        _read(source, expected, options, sheet) if options.decimal and not table.decimal else table
-    )
-
-
 def without_frame(options: dict[str, Any]) -> tuple[dict[str, Any], pd.DataFrame | None]:
-    """A sample sheet that is a DataFrame cannot be kept among the settings, as a path is."""
+    """Return the options without a sample sheet that is a DataFrame, and that DataFrame or None.
+
+    Unlike a path, a DataFrame cannot be kept among the settings.
+    """
     if isinstance(options.get("samples"), pd.DataFrame):
         return options | {"samples": None}, options["samples"]
     return options, None
 
 
 def _ending(source: Source) -> str:
-    if not isinstance(source, str | PathLike):
-        return ""
-    return Path(Path(source).name.lower().removesuffix(".gz")).suffix
+    return file_ending(Path(source)) if isinstance(source, str | PathLike) else ""
 
 
-def _read(
-    source: Source, expected: Collection[str], options: ReadOptions, sheet: str | None
-) -> Table:
-    decimal = options.decimal
+def _read(source: Source, request: ReadRequest) -> Table:
     if isinstance(source, pd.DataFrame):
-        return read_frame(source, decimal)
+        return read_frame(source, request.decimal)
     if not isinstance(source, str | PathLike):
         raise InputError(f"Expected a DataFrame or a path, not {type(source).__name__}.")
-    path, ending = Path(source), _ending(source)
-    if ending in _WORKBOOKS:
-        from markersift.tables.formats.excel import read_excel
+    return read_file(Path(source), request)
 
-        return read_excel(path, expected, sheet, decimal)
-    if ending in (".sav", ".zsav", ".dta"):
-        from markersift.tables.formats.labelled import read_labelled
 
-        stata = ending == ".dta"
-        return read_labelled(path, stata=stata, encoding=options.encoding, decimal=decimal)
-    if ending in (".parquet", ".pq"):
-        return read_parquet(path, decimal)
-    if ending == ".cls":
-        raise InputError(f"{path}: holds only classes. Give it as --samples, with its GCT file.")
-    if ending in _UNREAD:
-        raise InputError(f"{path}: {ending} files are not read. Unpack it, or save it as CSV.")
-    text = read_text(path, options.encoding)
-    if geo.is_geo(text):
-        return geo.read_geo(text, decimal)
-    if gct.is_gct(text):
-        return gct.read_gct(text, decimal)
-    return read_delimited(text, expected, decimal)
+def _read_one_of_two(source: Source, request: ReadRequest) -> Table:
+    """Read the data or its sample sheet.
+
+    The two may differ in their decimal marks, so --decimal is used only for one that needs it.
+    """
+    table = _read(source, replace(request, decimal=None))
+    if request.decimal and not table.decimal:
+        return _read(source, request)
+    return table

@@ -15,100 +15,129 @@ from markersift.tables.cells import Cells, number_text
 
 
 def name_key(name: str) -> str:
-    """What is left of a name once letter case and spacing are set aside."""
+    """Return a key that is equal for names that differ only in letter case and spacing."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 @dataclass(frozen=True)
 class Table:
+    """Named columns of cells, with what is needed to point to a cell in a message.
+
+    A table made from a matrix, or joined to a sample sheet, has ``described`` > 0. That many
+    first columns describe the samples, starting with their ID, and the rest are the data's own.
+    """
+
     source: str  # what messages call it
     names: list[str]
     cells: Cells
-    positions: Ints  # of each row in the source
+    positions: Ints  # (rows,): the number of each row in the source, from 1
     unit: str  # what those positions count: "line", "row" or "sample"
     sha256: str
     decimal: str | None = "."  # the decimal mark, or None where the table does not show it
-    categorical: frozenset[str] = frozenset()  # columns that the source itself calls so
+    categorical: frozenset[str] = frozenset()  # columns that the source itself declares so
     top: int = 0  # the position of the header
     findings: tuple[Finding, ...] = ()
-    described: int = 0  # so many first columns describe the samples of a matrix, the ID first
-    assay: bool = False  # the format itself says that all the others are measurements
-    sheet_decimal: str | None = "."  # of the columns that describe samples
-    stated_decimal: bool = False  # by the user
+    described: int = 0
+    assay: bool = False  # the format guarantees that the other columns are all measurements
+    sheet_decimal: str | None = "."  # the decimal mark of the columns that describe samples
+    stated_decimal: bool = False  # the user gave --decimal
+    # The label of each code, by column name, in columns where only some codes have a value label.
     some_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def error(self, message: str) -> InputError:
+        """Return an error whose message starts with the table's source."""
         return InputError(f"{self.source}: {message}")
 
+    def cell_error(self, row: int, column: int, message: str) -> InputError:
+        """Return an error whose message starts with the source, row and column of a cell."""
+        return self.error(f"{self.place(row)}, column '{self.names[column]}': {message}")
+
     def place(self, row: int) -> str:
+        """Return where the user finds a row, such as ``line 7`` or ``sample 'GSM1'``."""
         if self.unit == "sample":
             return f"sample '{self.text(0)[row]}'"
         return f"{self.unit} {self.positions[row]}"
 
-    def text(self, place: int) -> list[str]:
-        return self.cells.text(place)
+    def text(self, column: int) -> list[str]:
+        """Return the text of each cell of a column."""
+        return self.cells.text(column)
 
-    def codes(self, place: int) -> dict[str, str]:
-        """The label of each code, in a column that has value labels."""
-        if self.names[place] not in self.categorical:
-            return dict(self.some_labels.get(self.names[place], {}))
-        pairs = zip(self.cells.numbers[place].tolist(), self.text(place), strict=True)
-        return {number_text(code): label for code, label in pairs if code == code}
+    def codes(self, column: int) -> dict[str, str]:
+        """Return the value label of each code in a column, or nothing if it has no labels."""
+        name = self.names[column]
+        if name not in self.categorical:
+            return dict(self.some_labels.get(name, {}))
+        pairs = zip(self.cells.numbers[column].tolist(), self.text(column), strict=True)
+        return {number_text(code): label for code, label in pairs if code == code}  # not NaN
 
     def take(self, rows: Bools | Ints) -> "Table":
+        """Return the table with only these rows, given as a mask or as indices."""
         if rows.dtype == bool and rows.all():
             return self
-        numbers = np.arange(len(self.positions))[rows]
-        return replace(self, cells=self.cells.rows(numbers), positions=self.positions[numbers])
+        indices = np.arange(len(self.positions))[rows]
+        return replace(self, cells=self.cells.rows(indices), positions=self.positions[indices])
 
-    def only(self, places: list[int]) -> "Table":
-        """Some of the columns."""
+    def only(self, columns: list[int]) -> "Table":
+        """Return the table with only these columns, in this order."""
         return replace(
             self,
-            names=[self.names[place] for place in places],
-            cells=self.cells.columns(np.array(places, np.int64)),
-            described=sum(place < self.described for place in places),
+            names=[self.names[column] for column in columns],
+            cells=self.cells.columns(np.array(columns, np.int64)),
+            described=sum(column < self.described for column in columns),
         )
 
-    def rewritten(self, place: int, cells: list[str]) -> "Table":
-        """With other text in one column."""
-        if cells == self.text(place):
+    def with_text(self, column: int, texts: list[str]) -> "Table":
+        """Return the table with other text in one column."""
+        if texts == self.text(column):
             return self
-        new = Cells.of_rows([cells], 1, self.decimal, None)[0]
-        parts = [self.cells.columns(slice(place)), new, self.cells.columns(slice(place + 1, None))]
-        return replace(self, cells=Cells.beside(parts))
+        before = self.cells.columns(slice(column))
+        changed, _ = Cells.of_rows([texts], 1, decimal=self.decimal, default=None)
+        after = self.cells.columns(slice(column + 1, None))
+        return replace(self, cells=Cells.side_by_side([before, changed, after]))
 
     def noting(self, *findings: Finding) -> "Table":
+        """Return the table with further findings."""
         return replace(self, findings=(*self.findings, *findings))
 
     @cached_property
-    def _by_key(self) -> dict[str, list[int]]:
-        places = defaultdict(list)
-        for place, name in enumerate(self.names):
-            places[name_key(name)].append(place)
-        return places
+    def _columns_by_key(self) -> dict[str, list[int]]:
+        columns = defaultdict(list)
+        for column, name in enumerate(self.names):
+            columns[name_key(name)].append(column)
+        return columns
 
     def look_up(self, name: str) -> int | None:
-        """The column of exactly that name, or else the only one that differs in case or spacing."""
-        alike = self._by_key.get(name_key(name), [])
-        exact = [place for place in alike if self.names[place] == name]
+        """Return the column of exactly that name, or else the only one with its ``name_key``.
+
+        Return None if there is no such column. Refuse a name that two columns have.
+        """
+        alike = self._columns_by_key.get(name_key(name), [])
+        exact = [column for column in alike if self.names[column] == name]
         if name and len(exact) > 1:
-            first, second = (place + 1 - self.described for place in exact[:2])
-            which = f"{'measurements' if self.described else 'columns'} {first} and {second}"
-            if first < 1:
-                which = "a sample description and a measurement"
-            raise self.error(f"{which} are both named '{name}'. Rename or delete one of them.")
-        return (exact or alike)[0] if exact or len(alike) == 1 else None
+            raise self._repeated_name(name, exact[0], exact[1])
+        if exact:
+            return exact[0]
+        return alike[0] if len(alike) == 1 else None
+
+    def _repeated_name(self, name: str, first: int, second: int) -> InputError:
+        if first < self.described:
+            which = "a sample description and a measurement"
+        else:
+            kind = "measurements" if self.described else "columns"
+            which = f"{kind} {first + 1 - self.described} and {second + 1 - self.described}"
+        return self.error(f"{which} are both named '{name}'. Rename or delete one of them.")
 
     def require_unique_names(self) -> None:
+        """Refuse a table in which two columns have one name. Several may have no name."""
         if len(set(self.names)) < len(self.names):
             for name in self.names:
                 self.look_up(name)
 
     def find(self, name: str, option: str) -> int:
-        place = self.look_up(name)
-        if place is not None:
-            return place
+        """Return the column that ``option`` names, as ``look_up`` does, or refuse the name."""
+        column = self.look_up(name)
+        if column is not None:
+            return column
         remedy = suggestion(name, self.names)
         if self.described > 1:
             remedy = f"The samples are described by {quoted(self.names[: self.described], 30)}."

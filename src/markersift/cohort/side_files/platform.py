@@ -9,13 +9,13 @@ import numpy as np
 
 from markersift.core.arrays import Floats, Ints
 from markersift.core.errors import quoted
-from markersift.tables.labels import MISSING
+from markersift.tables.labels import MISSING, sample_id_key
 from markersift.tables.numbers import read_numbers, require_numbers
 from markersift.tables.read import read_table
 from markersift.tables.table import Table, name_key
 
 _PROBE_COLUMNS = ("id", "id_ref", "probe", "probe id", "probe_id", "probeid", "probe set id")
-_GENE_COLUMNS = (
+_GENE_COLUMNS = (  # in order of preference
     "gene symbol",
     "gene_symbol",
     "symbol",
@@ -26,76 +26,107 @@ _GENE_COLUMNS = (
     "gene_assignment",
 )
 _SET_COLUMNS = ("probeset", "probe set", "probe_set", "probeset_id")
-
-
-def _first_named(table: Table, names: Sequence[str]) -> int | None:
-    return next((place for name in names if (place := table.look_up(name)) is not None), None)
+_NO_GENE = MISSING | {"---"}
 
 
 def read_annotation(path: Path, probes: Sequence[str]) -> tuple[tuple[str, ...], Ints]:
-    """The genes, and each probe's index among them: -1 if it has no gene, or several."""
+    """Return the probes' genes in sorted order, and each probe's index among them.
+
+    The index is -1 for a probe that has no gene, or several.
+    """
     table = read_table(path, _PROBE_COLUMNS + _GENE_COLUMNS)
+    probe_column, gene_column = _annotation_columns(table, probes)
+    listed_probes = table.text(probe_column)
+    genes_of: dict[str, set[str]] = defaultdict(set)
+    for row, (probe, cell) in enumerate(zip(listed_probes, table.text(gene_column), strict=True)):
+        if cell and not probe:
+            raise table.error(f"{table.place(row)} has the gene '{cell}' but no probe. Fill it in.")
+        genes_of[name_key(probe)] |= _genes_in(cell)
+    # A file may have no header. If it has one, that names no probe and does no harm.
+    genes_of[name_key(table.names[probe_column])] |= _genes_in(table.names[gene_column])
+
+    found = (genes_of.get(name_key(probe), set()) for probe in probes)
+    only_gene = [min(genes) if len(genes) == 1 else "" for genes in found]
+    index_of = {gene: k for k, gene in enumerate(sorted(set(only_gene) - {""}))}
+    if not index_of:
+        raise table.error(
+            f"gives no gene for any probe: it lists {quoted(listed_probes[:3])}, and "
+            f"the table has {quoted(probes[:3])}. Use the annotation of the table's platform."
+        )
+    return tuple(index_of), np.array([index_of.get(gene, -1) for gene in only_gene])
+
+
+def _annotation_columns(table: Table, probes: Sequence[str]) -> tuple[int, int]:
+    """Return the column that has most of the probes, and the column of genes."""
     keys = set(map(name_key, probes))
-    probe_place = max(
+    probe_column = max(
         range(len(table.names)),
-        key=lambda k: len(keys.intersection(map(name_key, table.text(k)))),
+        key=lambda column: len(keys.intersection(map(name_key, table.text(column)))),
     )
-    gene_place = _first_named(table, _GENE_COLUMNS)
-    if gene_place is None and len(table.names) != 2:
+    gene_column = _first_named(table, _GENE_COLUMNS)
+    if gene_column is not None:
+        return probe_column, gene_column
+    if len(table.names) != 2:
         raise table.error(
             f"the header on line {table.top} names no column of genes. Keep two columns, probe "
             "and gene, or call the genes' column 'Gene symbol'."
         )
-    places = (probe_place, 1 - probe_place if gene_place is None else gene_place)
-    listed = list(zip(*(table.text(place) for place in places), strict=True))
-    genes_of: dict[str, set[str]] = defaultdict(set)
-    # A file may have no header. If it has one, that names no probe and does no harm.
-    for row, (probe, genes) in enumerate([*listed, tuple(table.names[place] for place in places)]):
-        if genes and not probe and row < len(listed):
-            raise table.error(
-                f"{table.place(row)} has the gene '{genes}' but no probe. Fill it in."
-            )
+    return probe_column, 1 - probe_column
+
+
+def _genes_in(cell: str) -> set[str]:
+    """Return the genes that one cell of an annotation lists."""
+    genes = set()
+    for entry in cell.split("///"):
         # Affymetrix writes each gene as "transcript // symbol // title".
-        entries = (entry.split(" // ") for entry in genes.split("///"))
-        parts = (part for entry in entries for part in re.split("[;,|]", entry[len(entry) > 1]))
-        names = {re.sub(r"^(\d+)\.0$", r"\1", part.strip()) for part in parts}
-        genes_of[name_key(probe)] |= {
-            gene for gene in names if name_key(gene) not in MISSING | {"---"}
-        }
-    found = [genes_of.get(name_key(probe), set()) for probe in probes]
-    code = {gene: k for k, gene in enumerate(sorted({min(own) for own in found if len(own) == 1}))}
-    if not code:
-        raise table.error(
-            f"gives no gene for any probe: it lists {quoted(row[0] for row in listed[:3])}, and "
-            f"the table has {quoted(probes[:3])}. Use the annotation of the table's platform."
-        )
-    return tuple(code), np.array([code[min(own)] if len(own) == 1 else -1 for own in found])
+        fields = entry.split(" // ")
+        symbols = fields[1] if len(fields) > 1 else fields[0]
+        for symbol in re.split("[;,|]", symbols):
+            gene = re.sub(r"^(\d+)\.0$", r"\1", symbol.strip())  # an Entrez ID saved as a float
+            if name_key(gene) not in _NO_GENE:
+                genes.add(gene)
+    return genes
 
 
 def read_probe_level(path: Path, ids: Sequence[str]) -> tuple[Floats, Ints, Ints]:
-    """Intensities (probes, arrays), each probe's set, and the cohort's row for each array."""
+    """Read the raw intensities of the arrays that are named by one of the sample ``ids``.
+
+    Return the intensities (probes, arrays), the index of each probe's set (probes,), and the
+    cohort's row for each array (arrays,).
+    """
     table = read_table(path, _SET_COLUMNS)
-    set_place = _first_named(table, _SET_COLUMNS) or 0
-
-    def key(name: str) -> str:
-        return name_key(name).removesuffix(".gz").removesuffix(".cel")
-
-    row_of = {key(name): row for row, name in enumerate(ids)}
-    arrays = {k: row_of[key(name)] for k, name in enumerate(table.names) if key(name) in row_of}
-    if len(arrays) < 3:
+    set_column = _first_named(table, _SET_COLUMNS) or 0
+    row_of_key = {sample_id_key(id): row for row, id in enumerate(ids)}
+    row_of_column = {
+        column: row_of_key[key]
+        for column, key in enumerate(map(sample_id_key, table.names))
+        if key in row_of_key
+    }
+    if len(row_of_column) < 3:
         raise table.error(
-            f"{len(arrays)} of its columns ({quoted(table.names[:4])}, ...) are named as a sample "
-            f"({quoted(ids[:2])}, ...), and NUSE needs 3. Name them by the cohort's ID column."
+            f"{len(row_of_column)} of its columns ({quoted(table.names[:4])}, ...) are named as a "
+            f"sample ({quoted(ids[:2])}, ...), and NUSE needs 3. Name them by the cohort's ID "
+            "column."
         )
-    columns = []
-    for place in arrays:
-        numbers = read_numbers(table, place, ())
-        require_numbers(table, place, numbers, "Correct it.")
-        if not (usable := numbers.values > 0).all():
-            raise table.error(
-                f"{table.place(int(usable.argmin()))}, column '{table.names[place]}': a probe's "
-                "intensity must be above 0. Give the raw values, without gaps."
-            )
-        columns.append(numbers.values)
-    sets = np.unique(table.text(set_place), return_inverse=True)[1]
-    return np.column_stack(columns), sets, np.array(list(arrays.values()))
+    intensities = np.column_stack([_intensities(table, column) for column in row_of_column])
+    _, probe_sets = np.unique(table.text(set_column), return_inverse=True)
+    return intensities, probe_sets, np.array(list(row_of_column.values()))
+
+
+def _intensities(table: Table, column: int) -> Floats:
+    """Return one array's intensities. Their logarithms are taken, so all must be above 0."""
+    numbers = read_numbers(table, column, ())
+    require_numbers(table, column, numbers, "Correct it.")
+    positive = numbers.values > 0
+    if not positive.all():
+        raise table.cell_error(
+            int(positive.argmin()),
+            column,
+            "a probe's intensity must be above 0. Give the raw values, without gaps.",
+        )
+    return numbers.values
+
+
+def _first_named(table: Table, names: Sequence[str]) -> int | None:
+    """Return the column of the first of these names that the table has."""
+    return next((column for name in names if (column := table.look_up(name)) is not None), None)

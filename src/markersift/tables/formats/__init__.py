@@ -1,1 +1,1 @@
-"""One reader for each file format. Each gives a ``Table`` and no meaning."""
+"""One module for each file format, listed in ``registry``. Each reads a file into a ``Table``."""

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
@@ -12,67 +12,88 @@ import numpy as np
 from markersift.core.errors import InputError, counted
 from markersift.tables import limits
 from markersift.tables.cells import Cells
-from markersift.tables.formats.header import SAMPLE, header_place, is_note, skipped
+from markersift.tables.formats.header import SAMPLE_ROWS, find_header, is_note, skipped_findings
+from markersift.tables.formats.request import ReadRequest
 from markersift.tables.formats.text import Text
 from markersift.tables.table import Table
 
-_SEPARATORS = "\t;,|"
-_FILLED = re.compile(rf'[^\s"{_SEPARATORS}]')
-_SAMPLED_TEXT = 1_000_000  # characters; in a wide table, a few rows say enough
+SEPARATORS = "\t;,|"  # in order of preference
+_CONTENT = re.compile(rf'[^\s"{SEPARATORS}]')
+_SAMPLE_CHARACTERS = 1_000_000  # in a wide table, a few rows say enough
 
-Row = tuple[int, list[str]]  # its line, and its cells
+Row = tuple[int, list[str]]  # its line number, and its cells
 
 
-def read_delimited(text: Text, expected: Collection[str], decimal: str | None) -> Table:
-    n_filled = sum(map(bool, map(_FILLED.search, text.lines)))
-    limits.require_shape(text.path, n_filled - 1, 1)
-    n_sampled = max(8, min(SAMPLE, _SAMPLED_TEXT // max(map(len, text.lines), default=1)))
-    separator = max(_SEPARATORS, key=lambda one: _regularity(text, one, n_sampled))
+def read_delimited(text: Text, request: ReadRequest) -> Table:
+    """Read delimited text. Its first rows show the separator and the header.
+
+    Titles above the header, notes and repeats of the header are skipped. Any other row with too
+    few or too many cells is refused.
+    """
+    n_filled_lines = sum(map(bool, map(_CONTENT.search, text.lines)))
+    limits.require_shape(text.path, n_filled_lines - 1, 1)
+    longest_line = max(map(len, text.lines), default=1)
+    n_sampled = max(8, min(SAMPLE_ROWS, _SAMPLE_CHARACTERS // longest_line))
+    separator = max(SEPARATORS, key=lambda one: _regularity(text, one, n_sampled))
     rows = _rows(text, separator)
     sample = list(islice(rows, n_sampled))
     if not sample:
         raise text.error("the file is empty. It needs a header, and rows below it.")
-    top = header_place([cells for _, cells in sample], expected)
-    (header_line, header), body = sample[top], sample[top + 1 :]
-    limits.require_shape(text.path, n_filled - top - 1, len(header))
-    if separator == "\t" and body and all(len(cells) == len(header) + 1 for _, cells in body):
-        # R leaves out the cell above its row names. A tab at the end of each row looks the same.
-        header = ["", *header] if any(cells[-1] for _, cells in body) else header
-    named = max(place for place, name in enumerate(header, start=1) if name.strip())
-    positions, notes = [], []
 
-    def checked() -> Iterator[list[str]]:
-        for line, cells in chain(body, rows):
-            if cells == header or (len(cells) == 1 < named and is_note(cells[0])):
-                notes.append(line)
-            elif len(cells) < named or "".join(cells[len(header) :]).strip():
+    header_index = find_header([cells for _, cells in sample], request.expected)
+    header_line, header = sample[header_index]
+    first_rows = sample[header_index + 1 :]
+    limits.require_shape(text.path, n_filled_lines - header_index - 1, len(header))
+    if separator == "\t" and _has_r_row_names(header, first_rows):
+        header = ["", *header]
+    # Unnamed columns at the end need no cells.
+    min_cells = max(number for number, name in enumerate(header, start=1) if name.strip())
+    data_lines = []
+    skipped_lines = []
+
+    def data_rows() -> Iterator[list[str]]:
+        for line, cells in chain(first_rows, rows):
+            if cells == header or (len(cells) == 1 < min_cells and is_note(cells[0])):
+                skipped_lines.append(line)
+            elif len(cells) < min_cells or "".join(cells[len(header) :]).strip():
                 raise text.error(
                     f"line {line} has {counted(len(cells), 'cell')}, but the header on line "
-                    f"{header_line} has {named}. Look for a missing or extra {separator!r}, or for "
-                    "a file that was cut short."
+                    f"{header_line} has {min_cells}. Look for a missing or extra {separator!r}, or "
+                    "for a file that was cut short."
                 )
             else:
-                positions.append(line)
+                data_lines.append(line)
                 yield cells[: len(header)] + [""] * (len(header) - len(cells))
 
-    cells, mark = Cells.of_rows(checked(), len(header), decimal, None if separator == ";" else ".")
-    if not positions:
+    # Semicolons are used with either decimal mark, so such a file has no default.
+    default = None if separator == ";" else "."
+    cells, mark = Cells.of_rows(data_rows(), len(header), decimal=request.decimal, default=default)
+    if not data_lines:
         raise text.error("has a header but no rows. Save the table with its values.")
     return Table(
-        str(text.path),
-        [name.strip() for name in header],
-        cells,
-        np.array(positions),
-        "line",
-        text.sha256,
-        mark,
+        source=str(text.path),
+        names=[name.strip() for name in header],
+        cells=cells,
+        positions=np.array(data_lines),
+        unit="line",
+        sha256=text.sha256,
+        decimal=mark,
         top=header_line,
-        findings=(*skipped(len(notes), "line"), *text.findings),
+        findings=(*skipped_findings(len(skipped_lines), "line"), *text.findings),
     )
 
 
+def _has_r_row_names(header: list[str], rows: list[Row]) -> bool:
+    """Tell whether the header lacks the cell above the row names, as R's ``write.table`` does.
+
+    A tab at the end of each row looks the same, but leaves every last cell empty.
+    """
+    one_cell_longer = all(len(cells) == len(header) + 1 for _, cells in rows)
+    return one_cell_longer and any(cells[-1] for _, cells in rows)
+
+
 def _rows(text: Text, separator: str) -> Iterator[Row]:
-    """The rows that are not blank."""
+    """Yield the rows that are not blank. Refuse stray quotation marks."""
     # The empty line is a sentinel: only a quotation that is still open swallows it.
     reader = csv.reader(chain(text.lines, ["\n"]), delimiter=separator, skipinitialspace=True)
     line = 1
@@ -80,17 +101,13 @@ def _rows(text: Text, separator: str) -> Iterator[Row]:
         for cells in reader:
             if reader.line_num > len(text.lines):
                 break
-            if (more := reader.line_num - line) and len(cells) > 1:
-                swallowed = more * (len(cells) - 1)  # the separators of so many whole rows
-                if any(
-                    cell.count(separator) == swallowed > 1 and ("\n" in cell or "\r" in cell)
-                    for cell in cells
-                ):
-                    raise text.error(
-                        f"the quotation marks on lines {line} and {reader.line_num} join the rows "
-                        "between them into one cell. Delete them."
-                    )
-            if any(cell.strip().strip(_SEPARATORS) for cell in cells):
+            n_extra_lines = reader.line_num - line
+            if n_extra_lines and _swallows_rows(cells, separator, n_extra_lines):
+                raise text.error(
+                    f"the quotation marks on lines {line} and {reader.line_num} join the rows "
+                    "between them into one cell. Delete them."
+                )
+            if any(cell.strip().strip(SEPARATORS) for cell in cells):
                 yield line, cells
             line = reader.line_num + 1
     if line <= len(text.lines):
@@ -99,8 +116,16 @@ def _rows(text: Text, separator: str) -> Iterator[Row]:
         )
 
 
+def _swallows_rows(cells: list[str], separator: str, n_rows: int) -> bool:
+    """Tell whether a cell of several lines holds exactly the separators of so many whole rows."""
+    n_separators = n_rows * (len(cells) - 1)
+    return n_separators > 1 and any(
+        cell.count(separator) == n_separators and ("\n" in cell or "\r" in cell) for cell in cells
+    )
+
+
 def _regularity(text: Text, separator: str, n_rows: int) -> tuple[int, int]:
-    """How many of the first rows this separator splits alike, and into how many cells."""
+    """Return how many of the first rows this separator splits alike, and into how many cells."""
     widths: Counter[int] = Counter()
     with suppress(InputError):
         for _, cells in islice(_rows(text, separator), n_rows):

@@ -7,39 +7,58 @@ from markersift.core.errors import counted
 from markersift.core.findings import Finding
 from markersift.tables.table import name_key
 
-SAMPLE = 50  # rows that show the header
+SAMPLE_ROWS = 50  # the header is looked for in so many first rows
 
 
-def header_place(sample: Sequence[list[str]], expected: Collection[str]) -> int:
-    """The first well-filled row with an expected name in it, or else the first well-filled row."""
-    filled = [len(cells) - cells.count("") for cells in sample]
-    candidates = [place for place, count in enumerate(filled) if 2 * count > max(filled)]
+def find_header(sample: Sequence[list[str]], expected: Collection[str]) -> int:
+    """Return the index of the header among a sheet's first rows.
+
+    It is the first well-filled row with an expected name in it, or else the first well-filled
+    row. A row is well filled if it has over half as many cells as the fullest.
+    """
+    n_filled = [len(cells) - cells.count("") for cells in sample]
+    fullest = max(n_filled)
     wanted = set(map(name_key, expected))
     if len(wanted & {name_key(cells[0]) for cells in sample}) > 1:
         # The names run down the first column, and the cell above them may be empty.
-        return next(place for place, count in enumerate(filled) if count >= max(filled) - 1)
+        return next(row for row, count in enumerate(n_filled) if count >= fullest - 1)
+    well_filled = [row for row, count in enumerate(n_filled) if 2 * count > fullest]
+    if not wanted:
+        return well_filled[0]
     with_name = [
-        place
-        for place in candidates[: 5 if wanted else 0]
-        if not wanted.isdisjoint(map(name_key, sample[place]))
-        if place == candidates[0] or _are_names(sample[place])
+        row
+        for row in well_filled[:5]
+        if not wanted.isdisjoint(map(name_key, sample[row]))
+        and (row == well_filled[0] or _are_names(sample[row]))
     ]
+    if not with_name:
+        return well_filled[0]
     # Of a header in two rows, whose merged cells stand in both, the lower names each column.
-    two_rows = with_name[1:2] == [with_name[0] + 1] if with_name else False
-    return with_name[two_rows] if with_name else candidates[0]
+    next_row = with_name[0] + 1
+    return next_row if next_row in with_name else with_name[0]
 
 
 def _are_names(cells: list[str]) -> bool:
-    """In a table on its side, an expected name comes before numbers, or classes that repeat."""
+    """Tell whether the cells after the first are mostly distinct words, as in a header.
+
+    In a transposed table, an expected name is followed by numbers, or by classes that repeat.
+    """
     rest = list(filter(None, cells[1:]))
-    return 2 * len({cell for cell in rest if re.search(r"[^\W\deE]", cell)}) > len(rest)
+    words = {cell for cell in rest if re.search(r"[^\W\deE]", cell)}  # "e" may be an exponent
+    return 2 * len(words) > len(rest)
 
 
 def is_note(cell: str) -> bool:
-    """Of a row's only cell. One word may be a row that was cut short."""
+    """Tell whether a row's only cell is a note: a comment, or several words.
+
+    One word may be a row that was cut short.
+    """
     return bool(re.search(r"^[#!*]|\w\W* +\W*\w", cell))
 
 
-def skipped(notes: int, unit: str) -> tuple[Finding, ...]:
-    message = f"Skipped {counted(notes, unit)} holding only a note or the header again."
-    return (Finding(code="skipped-lines", message=message),) if notes else ()
+def skipped_findings(n_skipped: int, unit: str) -> tuple[Finding, ...]:
+    """Return a finding about the skipped lines or rows (the ``unit``), if there were any."""
+    if not n_skipped:
+        return ()
+    message = f"Skipped {counted(n_skipped, unit)} holding only a note or the header again."
+    return (Finding(code="skipped-lines", message=message),)

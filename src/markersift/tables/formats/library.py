@@ -8,12 +8,14 @@ from markersift.core.errors import InputError
 
 
 @contextmanager
-def reading(path: Path, kind: str) -> Iterator[None]:
+def library_errors(path: Path, kind: str) -> Iterator[None]:
+    """Turn any failure into an ``InputError``. ``kind`` is the format, such as "a workbook"."""
     try:
         yield
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
-    except BaseException as error:  # each has errors of its own, and a Rust panic is no Exception
+    except BaseException as error:
+        # Each library has errors of its own, and a Rust panic is not an Exception.
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise InputError(
             f"{path}: cannot be read as {kind} ({cause}). Save it again, without a password, or "

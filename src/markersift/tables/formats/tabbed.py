@@ -11,41 +11,44 @@ from markersift.tables.formats.text import Text
 from markersift.tables.table import Table
 
 
-def split(line: str) -> list[str]:
-    """These formats put quotation marks around cells, but never around a tab."""
+def split_line(line: str) -> list[str]:
+    """Return a line's cells. These formats put quotation marks around cells, but never a tab."""
     return line.rstrip("\r\n").replace('"', "").split("\t")
 
 
 def read_block(
-    text: Text, first: int, end: int, decimal: str | None, *, short_rows: bool = False
+    text: Text, start: int, end: int, decimal: str | None, *, short_rows: bool = False
 ) -> Table:
-    """Lines ``first`` to ``end``, counted from 0. It may have no rows."""
-    places = [place for place in range(first, end) if not text.lines[place].isspace()]
-    if not places:
-        raise text.error(f"the table at line {first + 1} has no header. Get the whole file again.")
-    top, *places = places
-    header = [name.strip() for name in split(text.lines[top].rstrip())]
-    limits.require_shape(text.path, len(places), len(header))
+    """Read ``text.lines[start:end]`` as a header and its rows, of which there may be none.
+
+    With ``short_rows``, a row may lack its last cells.
+    """
+    filled = [index for index in range(start, end) if not text.lines[index].isspace()]
+    if not filled:
+        raise text.error(f"the table at line {start + 1} has no header. Get the whole file again.")
+    header_index, *row_indices = filled
+    header = [name.strip() for name in split_line(text.lines[header_index].rstrip())]
+    limits.require_shape(text.path, len(row_indices), len(header))
 
     def rows() -> Iterator[list[str]]:
-        for place in places:
-            cells = split(text.lines[place])
+        for index in row_indices:
+            cells = split_line(text.lines[index])
             if (len(cells) < len(header) and not short_rows) or any(cells[len(header) :]):
                 raise text.error(
-                    f"line {place + 1} has {counted(len(cells), 'cell')}, but the header on line "
-                    f"{top + 1} has {len(header)}. Look for a missing or extra tab."
+                    f"line {index + 1} has {counted(len(cells), 'cell')}, but the header on line "
+                    f"{header_index + 1} has {len(header)}. Look for a missing or extra tab."
                 )
             yield cells[: len(header)] + [""] * (len(header) - len(cells))
 
-    cells, mark = Cells.of_rows(rows(), len(header), decimal, ".")
+    cells, mark = Cells.of_rows(rows(), len(header), decimal=decimal, default=".")
     return Table(
-        str(text.path),
-        header,
-        cells,
-        np.array(places, np.int64) + 1,
-        "line",
-        text.sha256,
-        mark,
-        top=top + 1,
+        source=str(text.path),
+        names=header,
+        cells=cells,
+        positions=np.array(row_indices, np.int64) + 1,
+        unit="line",
+        sha256=text.sha256,
+        decimal=mark,
+        top=header_index + 1,
         findings=text.findings,
     )

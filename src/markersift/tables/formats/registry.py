@@ -1,0 +1,51 @@
+"""The file formats that are read, and the choice among them.
+
+A new format is one module and one line here. Every module is imported whatever the file, so a
+reader imports a heavy library only when it is called.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from markersift.core.errors import InputError
+from markersift.tables.formats import delimited, excel, frames, gct, geo, labelled
+from markersift.tables.formats.request import ReadRequest
+from markersift.tables.formats.text import Text, read_text
+from markersift.tables.table import Table
+
+FileReader = Callable[[Path, ReadRequest], Table]
+TextReader = Callable[[Text, ReadRequest], Table]
+
+_BY_ENDING: dict[tuple[str, ...], FileReader] = {
+    excel.ENDINGS: excel.read_excel,
+    (".sav", ".zsav"): labelled.read_spss,
+    (".dta",): labelled.read_stata,
+    (".parquet", ".pq"): frames.read_parquet,
+    (gct.CLS_ENDING,): gct.refuse_classes_alone,
+}
+# A file with any other ending is text. One that none of these recognises is CSV or TSV.
+_BY_CONTENT: dict[Callable[[Text], bool], TextReader] = {
+    geo.is_geo: geo.read_geo,
+    gct.is_gct: gct.read_gct,
+}
+_UNSUPPORTED = (".zip", ".rar", ".7z", ".bz2", ".xz", ".rds", ".rdata", ".sas7bdat", ".h5", ".h5ad")
+
+
+def file_ending(path: Path) -> str:
+    """Return a file's ending in lower case, ignoring a final ``.gz``."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_file(path: Path, request: ReadRequest) -> Table:
+    """Read a file in the format that its ending, or else its text, shows."""
+    ending = file_ending(path)
+    if ending in _UNSUPPORTED:
+        raise InputError(f"{path}: {ending} files are not read. Unpack it, or save it as CSV.")
+    for endings, file_reader in _BY_ENDING.items():
+        if ending in endings:
+            return file_reader(path, request)
+    text = read_text(path, request.encoding)
+    for recognises, text_reader in _BY_CONTENT.items():
+        if recognises(text):
+            return text_reader(text, request)
+    return delimited.read_delimited(text, request)

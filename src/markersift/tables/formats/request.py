@@ -1,0 +1,14 @@
+"""What every format's reader is told, besides which file to read."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadRequest:
+    """How to read one file. A reader uses the fields that apply to its format."""
+
+    expected: Collection[str]  # column names, which help to find the header and the sheet
+    sheet: str | None  # a workbook's sheet, by name or by number; None to infer it
+    encoding: str | None  # None to infer it
+    decimal: str | None  # the decimal mark; None to infer it
