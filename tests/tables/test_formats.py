@@ -1,6 +1,7 @@
 """One cohort in every format gives one result, and a damaged file a message."""
 
 import gzip
+import struct
 import zipfile
 
 import numpy as np
@@ -16,7 +17,9 @@ from markersift import InputError, discover, inspect
 from markersift.tables import limits
 from markersift.tables.read import read_table
 
-GRADES, STATUS = {1: "low", 2: "mid", 3: "high"}, {0: "control", 1: "case"}
+GRADES = {1: "low", 2: "mid", 3: "high"}
+STATUS = {0: "control", 1: "case"}
+BINARY_KINDS = ["xlsx", "xlsb", "ods", "sav", "zsav", "dta", "parquet"]
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +28,7 @@ def in_folder(tmp_path, monkeypatch):
 
 
 def coded():
-    """As SPSS users keep it: codes with labels, and -9 for no value."""
+    """Return the cohort as SPSS users keep it: codes with labels, and -9 for no value."""
     table = clinic()
     return table.assign(
         grade=table["grade"].map({label: code for code, label in GRADES.items()}).fillna(-9),
@@ -49,14 +52,108 @@ def rows_of(table):
     return [list(table.columns), *table.to_numpy(object).tolist()]
 
 
+def write_ods(name, rows):
+    """Write a minimal OpenDocument spreadsheet, for which no library is installed."""
+
+    def cell_xml(cell):
+        if pd.isna(cell):
+            return "<table:table-cell/>"
+        if isinstance(cell, str):
+            text = f"<text:p>{cell}</text:p>"
+            return f'<table:table-cell office:value-type="string">{text}</table:table-cell>'
+        return f'<table:table-cell office:value-type="float" office:value="{cell}"/>'
+
+    namespaces = " ".join(
+        f'xmlns:{prefix}="urn:oasis:names:tc:opendocument:xmlns:{prefix}:1.0"'
+        for prefix in ("office", "table", "text", "manifest")
+    )
+    body = "".join(
+        f"<table:table-row>{''.join(map(cell_xml, row))}</table:table-row>" for row in rows
+    )
+    with zipfile.ZipFile(name, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", f"<manifest:manifest {namespaces}/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {namespaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="Patients">{body}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+
+
+def write_xlsb(name, rows):
+    """Write a minimal binary workbook, for which no library is installed.
+
+    The comments give the names that the MS-XLSB specification has for the record types.
+    """
+
+    def varint(number):
+        return bytes([number] if number < 128 else [number % 128 + 128, number // 128])
+
+    def record(kind, content=b""):
+        return varint(kind) + varint(len(content)) + content
+
+    def string(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    book = [
+        record(131),  # BrtBeginBook
+        record(143),  # BrtBeginBundleShs
+        record(156, struct.pack("<II", 0, 1) + string("rId1") + string("Patients")),  # BrtBundleSh
+        record(144),  # BrtEndBundleShs
+        record(132),  # BrtEndBook
+    ]
+    sheet = [
+        record(129),  # BrtBeginSheet
+        record(148, struct.pack("<4I", 0, len(rows) - 1, 0, len(rows[0]) - 1)),  # BrtWsDim
+        record(145),  # BrtBeginSheetData
+    ]
+    for index, row in enumerate(rows):
+        sheet.append(record(0, struct.pack("<I13x", index)))  # BrtRowHdr
+        for column, cell in enumerate(row):
+            position = struct.pack("<I4x", column)
+            if isinstance(cell, str):
+                sheet.append(record(6, position + string(cell)))  # BrtCellSt
+            elif not pd.isna(cell):
+                sheet.append(record(5, position + struct.pack("<d", cell)))  # BrtCellReal
+    sheet += [record(146), record(130)]  # BrtEndSheetData, BrtEndSheet
+
+    def relationship(kind, target):
+        schemas = "http://schemas.openxmlformats.org"
+        return (
+            f'<Relationships xmlns="{schemas}/package/2006/relationships"><Relationship Id="rId1" '
+            f'Type="{schemas}/officeDocument/2006/relationships/{kind}" Target="{target}"/>'
+            "</Relationships>"
+        )
+
+    with zipfile.ZipFile(name, "w") as archive:
+        archive.writestr("_rels/.rels", relationship("officeDocument", "xl/workbook.bin"))
+        archive.writestr("xl/workbook.bin", b"".join(book))
+        archive.writestr(
+            "xl/_rels/workbook.bin.rels", relationship("worksheet", "worksheets/sheet1.bin")
+        )
+        archive.writestr("xl/worksheets/sheet1.bin", b"".join(sheet))
+
+
 def write(kind):
-    table, labels = clinic(), {"grade": GRADES, "status": STATUS}
+    """Write the cohort as ``c.<kind>``, and return that name and the options that read it."""
+    table = clinic()
+    labels = {"grade": GRADES, "status": STATUS}
     if kind == "xlsx":
         rows = [["Cohort 2, by status"], [], *rows_of(table), [], ["Checked twice, by hand"]]
         workbook("c.xlsx", Notes=[["status", None, None], ["a", "b", "c"]], Patients=rows)
-    elif kind == "sav":
-        gaps = {"grade": [-9], "albumin": [-9]}
-        pyreadstat.write_sav(coded(), "c.sav", variable_value_labels=labels, missing_ranges=gaps)
+    elif kind == "ods":
+        write_ods("c.ods", rows_of(table))
+    elif kind == "xlsb":
+        write_xlsb("c.xlsb", rows_of(table))
+    elif kind in ("sav", "zsav"):
+        pyreadstat.write_sav(
+            coded(),
+            f"c.{kind}",
+            compress=kind == "zsav",
+            variable_value_labels=labels,
+            missing_ranges={"grade": [-9], "albumin": [-9]},
+        )
     elif kind == "dta":
         pyreadstat.write_dta(coded().replace(-9, np.nan), "c.dta", variable_value_labels=labels)
     elif kind == "parquet":
@@ -75,8 +172,7 @@ def write(kind):
 
 
 @pytest.mark.parametrize(
-    "kind",
-    ["xlsx", "sav", "dta", "parquet", "shuffled.csv", "sideways.csv", "matrix.csv", "upright.csv"],
+    "kind", [*BINARY_KINDS, "shuffled.csv", "sideways.csv", "matrix.csv", "upright.csv"]
 )
 def test_every_format_gives_the_same_study_and_predictions(study, kind):
     name, options = write(kind)
@@ -149,10 +245,8 @@ def test_value_labels():
     assert cohort.outcome.positive == "ja"  # by its code, although it is the more common
     assert cohort_of("c.sav", positive=0).outcome.positive == "geen"
     assert np.isnan(cohort.markers.values[1]).sum() == 2
-    assert (cohort.markers.levels, "grade=3 (worst)" in findings(cohort)["value-labels"]) == (
-        {},
-        True,
-    )
+    assert cohort.markers.levels == {}
+    assert "grade=3 (worst)" in findings(cohort)["value-labels"]
 
 
 def test_an_outcome_with_one_unlabelled_code_keeps_its_labels():
@@ -168,7 +262,7 @@ def test_a_model_of_bare_codes_reads_a_labelled_file():
     assert model.predict(write("sav")[0]).equals(model.predict(bare))
 
 
-@pytest.mark.parametrize("kind", ["xlsx", "sav", "dta", "parquet"])
+@pytest.mark.parametrize("kind", BINARY_KINDS)
 @pytest.mark.parametrize("share", [0, 0.02, 0.6])
 def test_a_file_that_was_cut_short_gets_a_message(tmp_path, kind, share):
     path = tmp_path / write(kind)[0]

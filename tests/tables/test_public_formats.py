@@ -14,7 +14,8 @@ from markersift.tables.read import read_table
 pytestmark = needs_shared
 FORMATS = SHARED / "data" / "formats"
 ARTHRITIS = {"osteoarthritis": "synovial tissue isolated from osteoarthritic joint"}
-RA, OA = "rheumatoid arthritis", "osteoarthritis"
+RA = "rheumatoid arthritis"
+OA = "osteoarthritis"
 
 
 @pytest.mark.parametrize(
@@ -127,8 +128,25 @@ def test_networks():
     edges = pd.read_csv(FORMATS / "PPI_04052016.sif.txt", sep=r"\s+", header=None, na_filter=False)
     genes = sorted({*edges[0], *edges[1]})
     assert (len(edges), len(genes)) == (213996, 16041)
-    assert "16,041" in read_structure(FORMATS / "PPI_04052016.sif.txt", genes).matched
-    assert len(read_structure(FORMATS / "h.all.v7.0.symbols.gmt", genes).set_names) == 50
+    graph = read_structure(FORMATS / "PPI_04052016.sif.txt", genes)
+
+    pairs = set(zip(edges[0], edges[1], strict=True))
+    expected = pairs | {(b, a) for a, b in pairs} | {(gene, gene) for gene in genes}
+    rows, columns = graph.members.nonzero()
+    assert {(genes[i], genes[j]) for i, j in zip(rows, columns, strict=True)} == expected
+    n_edges = (len(expected) - len(genes)) // 2
+    assert f"16,041 of its 16,041 names match a marker, joined by {n_edges:,} " in graph.matched
+
+
+def test_gene_sets():
+    path = FORMATS / "h.all.v7.0.symbols.gmt"
+    lines = [line.split("\t") for line in path.read_text().splitlines()]
+    expected = {name: set(genes) for name, _, *genes in lines}
+    markers = np.array(sorted(set.union(*expected.values())))
+    sets = read_structure(path, markers.tolist())
+    assert len(sets.set_names) == 50
+    rows = zip(sets.set_names, sets.members.toarray(), strict=True)
+    assert {name: set(markers[is_member]) for name, is_member in rows} == expected
 
 
 def test_the_workbook_equals_its_csv():
@@ -149,8 +167,9 @@ def test_a_panel_goes_from_one_series_to_another():
         repeats=1,
     )
     new = FORMATS / "GSE55457_series_matrix.txt.gz"
-    risks, table = study.model.predict(new), read_table(new)
+    risks = study.model.predict(new)
+    table = read_table(new)
     truth = np.array(table.text(table.find("clinical status", "")))
     assert risks["id"].tolist() == table.text(0)
     ill = truth != "normal control"
-    assert roc_auc_score(truth[ill] == RA, risks[f"p_{RA}"][ill]) > 0.5
+    assert roc_auc_score(truth[ill] == RA, risks[f"p_{RA}"][ill]) > 0.8

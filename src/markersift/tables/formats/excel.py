@@ -148,15 +148,21 @@ def _sheet_name(path: Path, wanted: str, names: list[str]) -> str:
 
 def _rows(path: Path, book: "CalamineWorkbook", name: str) -> list[Row]:
     """Return the rows that are not blank. A cell merged down a column is copied to each row."""
-    is_open_document = ".ods" in path.name.lower()  # the library cannot tell its merged cells
-    sheet = book.get_sheet_by_name(name, load_merged_cells=not is_open_document)
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged_ranges = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # the library cannot tell those of OpenDocument
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        merged_ranges = []
     limits.require_shape(path, sheet.height - 1, sheet.width)
     if sheet.start is None:
         return []
     # The library leaves out the empty rows above the first used cell, and the columns before it.
     rows = sheet.to_python()
     first_row, first_column = sheet.start
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in merged_ranges:
         column = left - first_column
         if left == right and top >= first_row and 0 <= column < sheet.width:
             for row in rows[top - first_row + 1 : bottom - first_row + 1]:
