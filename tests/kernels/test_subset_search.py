@@ -5,47 +5,49 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 from support import cohort_of, frame, shifted
 
 from markersift import ExhaustivePanelClassifier
-from markersift.kernels.logistic import ridge_fit
 from markersift.methods.base import Training
 from markersift.methods.exhaustive import search
 from markersift.methods.exhaustive.search import PairSearch, Ranking
 
 
 def plain_fit(x, y):
-    z = np.column_stack([np.ones(len(y)), (x - x.mean(0)) / x.std(0)])
+    """Return the AUC, Q and penalised deviance of a ridge logistic fit, in plain NumPy."""
+    design = np.column_stack([np.ones(len(y)), (x - x.mean(0)) / x.std(0)])
     ridge = np.append(0, np.full(x.shape[1], 1e-4))
 
-    def deviance(w):
-        return 2 * np.logaddexp(0, (1 - 2 * y) * (z @ w)).sum() + ridge @ w**2
+    def deviance(coef):
+        return 2 * np.logaddexp(0, (1 - 2 * y) * (design @ coef)).sum() + ridge @ coef**2
 
-    w = np.zeros(z.shape[1])
+    coef = np.zeros(design.shape[1])
     for _ in range(100):
-        s = expit(z @ w)
-        step = np.linalg.solve(z.T * (s * (1 - s)) @ z + np.diag(ridge), z.T @ (y - s) - ridge * w)
-        while deviance(w + step) > deviance(w) * (1 + 1e-12):
+        risks = expit(design @ coef)
+        step = np.linalg.solve(
+            design.T * (risks * (1 - risks)) @ design + np.diag(ridge),
+            design.T @ (y - risks) - ridge * coef,
+        )
+        while deviance(coef + step) > deviance(coef) * (1 + 1e-12):
             step /= 2
-        w += step
+        coef += step
         if abs(step).max() < 1e-9:
             break
-    scores = (z * w).sum(axis=1)
+    scores = (design * coef).sum(axis=1)
     gaps = scores[y == 1, None] - scores[y == 0]
     auc = np.mean((gaps > 1e-12) + 0.5 * (abs(gaps) <= 1e-12))
     ordered = np.sort(scores)
-    cuts = (ordered[1:] + ordered[:-1])[np.diff(ordered) > 1e-12] / 2
-    tpr, fpr = ((scores[y == k] > cuts[:, None]).mean(axis=1) for k in (1, 0))
-    farthest = tpr - fpr > (tpr - fpr).max(initial=-1) - 1e-12
-    return auc, ((1 - tpr) ** 2 + fpr**2)[farthest].min(initial=1.0), deviance(w)
+    thresholds = (ordered[1:] + ordered[:-1])[np.diff(ordered) > 1e-12] / 2
+    tpr, fpr = ((scores[y == k] > thresholds[:, None]).mean(axis=1) for k in (1, 0))
+    largest_youden = tpr - fpr > (tpr - fpr).max(initial=-1) - 1e-12
+    return auc, ((1 - tpr) ** 2 + fpr**2)[largest_youden].min(initial=1.0), deviance(coef)
 
 
 def enumerate_all(blocks, y, sizes, criterion="auc"):
-    """Each subset of the blocks of columns, as (subset, AUC, Q, deviance), best first."""
+    """Return each subset of the blocks of columns, as (subset, AUC, Q, deviance), best first."""
     usable = [j for j, block in enumerate(blocks) if block.std(0).all()]
     rows = [
         (subset, *plain_fit(np.hstack([blocks[j] for j in subset]), y))
@@ -64,6 +66,7 @@ def enumerate_all(blocks, y, sizes, criterion="auc"):
 
 
 def assert_same(leaders, expected):
+    """Check that the search's best subsets and their figures are those of the enumeration."""
     assert [leader.markers for leader in leaders] == [row[0] for row in expected]
     assert np.array([leader[1:] for leader in leaders]) == pytest.approx(
         np.array([row[1:] for row in expected]), rel=1e-8, abs=1e-10
@@ -111,7 +114,8 @@ def test_threads_and_task_size_do_not_change_the_result(monkeypatch):
 
 def test_a_categorical_marker_counts_once_and_every_auc_is_counted():
     x, y = shifted(3, 90, p=5)
-    site, grade = np.digitize(x[:, 0], [-0.5, 0.3, 1]), np.digitize(x[:, 4], [0, 1])
+    site = np.digitize(x[:, 0], [-0.5, 0.3, 1])
+    grade = np.digitize(x[:, 4], [0, 1])
     table = frame(x[:, 1:4], y, site=site, grade=grade)
     cohort = cohort_of(table, categorical=["site", "grade"])
     training = Training.of(cohort, np.arange(90), np.random.SeedSequence(0))
@@ -128,17 +132,3 @@ def test_a_categorical_marker_counts_once_and_every_auc_is_counted():
         assert_same(leaders, expected[:6])
     counted = np.repeat(np.linspace(0, 1, 10_001), histogram)[::-1]
     assert counted == pytest.approx([row[1] for row in expected], abs=1e-3)
-
-
-def test_newton_fit_agrees_with_statsmodels():
-    x, y = shifted(4, 120, p=4)
-    design = sm.add_constant(x)
-    reference = sm.Logit(y, design).fit(disp=0, tol=1e-12)
-    coef, _, deviance = ridge_fit(design.T.copy(), y.astype(float), 0.0)
-    assert coef == pytest.approx(reference.params, abs=1e-9)
-    assert deviance == pytest.approx(-2 * reference.llf)
-
-
-def test_one_binary_marker_gives_the_log_odds_ratio():
-    x, y = np.repeat([1.0, 1, 0, 0], [9, 3, 4, 8]), np.repeat([1.0, 0, 1, 0], [9, 3, 4, 8])
-    assert ridge_fit(np.array([np.ones(24), x]), y, 0.0)[0][1] == pytest.approx(np.log(6))

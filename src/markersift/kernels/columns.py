@@ -1,4 +1,4 @@
-"""Passes over a whole marker matrix."""
+"""Standardisation, moments and rank sums of every column of a marker matrix."""
 
 import math
 
@@ -14,11 +14,16 @@ def standardise(
 ) -> tuple[Floats, Floats]:
     """Encode, impute and standardise the given rows into ``out`` (columns, padded rows).
 
-    Column c is marker ``marker[c]``, or its indicator of ``level[c]`` where that is a number.
-    Returns each column's mean and standard deviation. A constant one gets 0 and is left as zeros.
+    ``values`` is (markers, all rows). Column c is marker ``marker[c]`` with ``fill[c]`` for its
+    missing values or, unless ``level[c]`` is NaN, the indicator of that level of the marker.
+
+    Returns each column's mean and standard deviation. A constant column gets a standard deviation
+    of 0, and is left as zeros.
     """
     n = len(rows)
-    mean, spread, column = np.zeros(len(marker)), np.zeros(len(marker)), np.zeros(n)
+    means = np.zeros(len(marker))
+    sds = np.zeros(len(marker))
+    column = np.zeros(n)
     for c in range(len(marker)):
         source = np.uint64(marker[c])
         for i in range(n):
@@ -27,47 +32,57 @@ def standardise(
         if not math.isnan(level[c]):
             for i in range(n):
                 column[i] = values[source, np.uint64(rows[i])] == level[c]
-        centre = squares = 0.0
+        mean = squares = 0.0
         for i in range(n):
-            centre += column[i]
-        centre /= n
+            mean += column[i]
+        mean /= n
         for i in range(n):
-            squares += (column[i] - centre) ** 2
-        mean[c], deviation = centre, math.sqrt(squares / n)
-        if deviation > 1e-12 * abs(centre):
-            spread[c], inverse = deviation, 1.0 / deviation
+            squares += (column[i] - mean) ** 2
+        sd = math.sqrt(squares / n)
+        means[c] = mean
+        if sd > 1e-12 * abs(mean):
+            inverse_sd = 1.0 / sd
+            sds[c] = sd
             for i in range(n):
-                out[c, i] = (column[i] - centre) * inverse
-    return mean, spread
+                out[c, i] = (column[i] - mean) * inverse_sd
+    return means, sds
 
 
 @kernel
 def moments(x: Singles, weights: Floats) -> tuple[Floats, Floats]:
-    """Each column's mean and variance under row weights that sum to 1."""
-    mean, variance = np.zeros(len(x)), np.zeros(len(x))
+    """Return the weighted mean and variance of each column of ``x`` (columns, padded rows).
+
+    ``weights`` is (rows,) and sums to 1. A variance that is only rounding error is returned as 0.
+    """
+    means = np.zeros(len(x))
+    variances = np.zeros(len(x))
     for c in range(len(x)):
-        centre = squares = 0.0
+        mean = variance = 0.0
         for i in range(len(weights)):
-            centre += weights[i] * x[c, i]
+            mean += weights[i] * x[c, i]
         for i in range(len(weights)):
-            squares += weights[i] * (x[c, i] - centre) ** 2
-        mean[c], variance[c] = centre, squares if squares > 1e-24 else 0.0
-    return mean, variance
+            variance += weights[i] * (x[c, i] - mean) ** 2
+        means[c] = mean
+        variances[c] = variance if variance > 1e-24 else 0.0
+    return means, variances
 
 
 @kernel
 def rank_sums(x: Singles, order: Ints, y: Ints, n_classes: int) -> tuple[Floats, Floats]:
-    """Each column's sum of mid-ranks in each class, and its sum of t^3 - t over runs of t ties.
+    """Return the sums of mid-ranks (columns, classes), and each column's correction for ties.
 
-    ``order`` (columns, rows) sorts each column.
+    The correction is the sum of t^3 - t over runs of t equal values. ``order`` (columns, rows)
+    sorts each column of ``x``.
     """
-    sums, ties = np.zeros((len(x), n_classes)), np.zeros(len(x))
+    sums = np.zeros((len(x), n_classes))
+    ties = np.zeros(len(x))
     for c in range(len(x)):
         first = 0
         for last in range(len(y)):
             if last + 1 == len(y) or x[c, order[c, last + 1]] != x[c, order[c, last]]:
-                for place in range(first, last + 1):
-                    sums[c, y[order[c, place]]] += 0.5 * (first + last) + 1.0
-                ties[c] += (last + 1.0 - first) ** 3 - (last + 1.0 - first)
+                for position in range(first, last + 1):
+                    sums[c, y[order[c, position]]] += 0.5 * (first + last) + 1.0
+                n_tied = last + 1.0 - first
+                ties[c] += n_tied**3 - n_tied
                 first = last + 1
     return sums, ties

@@ -31,20 +31,23 @@ def kernel(function: Function) -> Function:
 
 
 class _FirstCompilation(event.Listener):
-    def __init__(self, tell: Callable[[], None]) -> None:
-        self._pending = [tell]
+    """A listener that calls back when the first compilation starts."""
+
+    def __init__(self, callback: Callable[[], None]) -> None:
+        self._pending = [callback]
 
     def on_start(self, _: object) -> None:
+        """Call back, unless that has been done already."""
         while self._pending:
             self._pending.pop()()
 
     def on_end(self, _: object) -> None:
-        pass
+        """Do nothing: Numba requires this method."""
 
 
-def announcing(tell: Callable[[], None]) -> AbstractContextManager[object]:
-    """Calls ``tell`` once, if a kernel that is not in the cache has to be compiled."""
-    return event.install_listener("numba:compile", _FirstCompilation(tell))
+def announcing(callback: Callable[[], None]) -> AbstractContextManager[object]:
+    """Return a context that calls ``callback`` once, if an uncached kernel has to be compiled."""
+    return event.install_listener("numba:compile", _FirstCompilation(callback))
 
 
 def helper(function: Function) -> Function:
@@ -53,5 +56,5 @@ def helper(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A helper that is too short to be worth a call."""
+    """Make a helper that is always inlined, because it is too short to be worth a call."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))

@@ -1,7 +1,10 @@
 """Sixteen logistic fits at once, one per vector lane, in float32, and bounds on their ROC curves.
 
+Each lane minimises  sum_i ln(1 + exp(-margin_i)) + ridge / 2 * |slopes|^2.
+
 Positive rows come first, and the columns of negative rows are negated. A row's margin is then
-positive when it is on the right side, and no loop needs the labels.
+positive when it is classified correctly, and no loop needs the labels. ``d`` is the number of
+coefficients in use.
 """
 
 from typing import NamedTuple
@@ -27,19 +30,22 @@ from markersift.kernels.simd import (
 
 # Rows per pass: few enough for the first-level cache, and for a product of terms up to 2.
 _BLOCK = 64
-_MOST_STEPS = 40
+_MAX_NEWTON_STEPS = 40
 # A Newton step that moves no margin by more than this leaves an error of about its square.
-_LAST_MOVE = 0.1
-# Below this share of its diagonal entry, float32 knows too few digits of a pivot.
+_MARGIN_TOLERANCE = 0.1
+# Below this fraction of its diagonal entry, float32 knows too few digits of a pivot.
 _SMALLEST_PIVOT = 2e-5
 
 
 class Batch(NamedTuple):
-    """Working memory. A slot is one column of a panel, and slot 0 is the intercept."""
+    """The working memory of sixteen fits. Every array has a last axis of length ``LANES``.
+
+    A slot is one column of a panel, and slot 0 is the intercept.
+    """
 
     z: Singles  # (slots, rows)
     margins: Singles  # (rows,)
-    keys: Singles  # (rows,)
+    keys: Singles  # (rows,): the scores to be sorted, each with its label in its last bit
     block: Singles  # (3, _BLOCK): residuals, curvatures, and curvatures times one column
     hessian: Singles  # (slots, slots)
     step: Singles  # (slots,)
@@ -48,26 +54,32 @@ class Batch(NamedTuple):
 
 
 def new_batch(n_rows: int, n_slots: int) -> Batch:
+    """Allocate the memory for fits with up to ``n_slots`` coefficients."""
     return Batch(
-        vectors(n_slots, n_rows | 1),  # an odd stride keeps the slots in different cache sets
-        vectors(n_rows),
-        vectors(n_rows),
-        vectors(3, _BLOCK),
-        vectors(n_slots, n_slots),
-        *(vectors(n_slots) for _ in range(3)),
+        z=vectors(n_slots, n_rows | 1),  # an odd stride keeps the slots in different cache sets
+        margins=vectors(n_rows),
+        keys=vectors(n_rows),
+        block=vectors(3, _BLOCK),
+        hessian=vectors(n_slots, n_slots),
+        step=vectors(n_slots),
+        coef=vectors(n_slots),
+        accepted=vectors(n_slots),
     )
 
 
 @helper
-def solve(hessian: Singles, step: Singles, d: int) -> tuple[Vector, Vector]:
+def ldl_solve(hessian: Singles, step: Singles, d: int) -> tuple[Vector, Vector]:
     """Overwrite the gradient in ``step`` with the Newton step, by an LDL' factorisation.
 
-    Returns gradient times step, and 1 in each lane whose matrix is well enough conditioned.
+    Returns the squared Newton decrement (gradient times step), and 1 in each lane whose matrix is
+    well enough conditioned.
     """
-    sound, decrement = splat(1.0), splat(0.0)
+    well_conditioned = splat(1.0)
+    decrement = splat(0.0)
     for a in range(d):
         diagonal = load(hessian, (a, a))
-        pivot, rest = diagonal, load(step, a)
+        pivot = diagonal
+        right_side = load(step, a)
         for b in range(a):
             value = load(hessian, (a, b))
             for c in range(b):
@@ -76,36 +88,37 @@ def solve(hessian: Singles, step: Singles, d: int) -> tuple[Vector, Vector]:
             store(hessian, (b, a), value)
             store(hessian, (a, b), ratio)
             pivot = pivot - ratio * value
-            rest = rest - ratio * load(step, b)
+            right_side = right_side - ratio * load(step, b)
         floor = diagonal * _SMALLEST_PIVOT
-        sound = sound * (floor < pivot)
+        well_conditioned = well_conditioned * (floor < pivot)
         inverse = 1.0 / maximum(pivot, floor)
         store(hessian, (a, a), inverse)
-        store(step, a, rest)
-        decrement = decrement + rest * rest * inverse
+        store(step, a, right_side)
+        decrement = decrement + right_side * right_side * inverse
     for a in range(d - 1, -1, -1):
         value = load(step, a) * load(hessian, (a, a))
         for b in range(a + 1, d):
             value = value - load(hessian, (b, a)) * load(step, b)
         store(step, a, value)
-    return decrement, sound
+    return decrement, well_conditioned
 
 
 @helper
 def _update_margins(z: Singles, coef: Singles, margins: Singles, d: int) -> Vector:
-    """Returns the largest change."""
-    moved = splat(0.0)
+    """Recompute the margins from the coefficients, and return their largest change."""
+    largest_change = splat(0.0)
     for i in range(len(margins)):
         margin = splat(0.0)
         for a in range(d):
             margin = margin + load(coef, a) * load(z, (a, i))
-        moved = maximum(moved, absolute(margin - load(margins, i)))
+        largest_change = maximum(largest_change, absolute(margin - load(margins, i)))
         store(margins, i, margin)
-    return moved
+    return largest_change
 
 
 @helper
 def _dot(block: Singles, part: int, z: Singles, slot: int, first: int, count: int) -> Vector:
+    """Return the inner product of ``block[part]`` with ``count`` rows of a slot, from ``first``."""
     s0 = s1 = s2 = s3 = splat(0.0)
     for quarter in range(count >> 2):
         i = 4 * quarter
@@ -137,11 +150,11 @@ def _derivatives(batch: Batch, d: int, ridge: float) -> Vector:
         for i in range(count):
             margin = load(margins, first + i)
             odds = exp(0.0 - minimum(absolute(margin), 30.0))
-            share = 1.0 / (odds + 1.0)
+            larger_risk = 1.0 / (odds + 1.0)
             product = product * (odds + 1.0) + odds
             loss = loss - minimum(margin, 0.0)
-            store(block, (0, i), where(margin < 0.0, share, odds * share))
-            store(block, (1, i), odds * share * share)
+            store(block, (0, i), where(margin < 0.0, larger_risk, odds * larger_risk))
+            store(block, (1, i), odds * larger_risk * larger_risk)
         loss = loss + log1p(product)
         for a in range(d):
             store(step, a, load(step, a) + _dot(block, 0, z, a, first, count))
@@ -153,82 +166,94 @@ def _derivatives(batch: Batch, d: int, ridge: float) -> Vector:
 
 
 @helper
-def fit(batch: Batch, d: int, ridge: float) -> tuple[Vector, Vector, Vector]:
+def fit_lanes(batch: Batch, d: int, ridge: float) -> tuple[Vector, Vector, Vector]:
     """Take damped Newton steps from ``batch.coef`` until every lane is close to its optimum.
 
-    Returns 1 in each lane that got there, by how much the difference of two of its margins may
-    still be wrong, and a lower bound on its penalised deviance.
+    Returns three vectors: 1 in each lane that converged, a bound on the error in the difference
+    of two margins, and a lower bound on the penalised deviance.
     """
     z, margins, _, _, hessian, step, coef, accepted = batch
     _update_margins(z, coef, margins, d)
     for a in range(d):
         store(accepted, a, splat(0.0))
-    best = splat(0.7 * len(margins))  # just above the loss at zero
-    close = moved = lowest = splat(0.0)
-    for _ in range(_MOST_STEPS):
+    best_loss = splat(0.7 * len(margins))  # just above the loss at zero
+    converged = margin_change = deviance_bound = splat(0.0)
+    for _ in range(_MAX_NEWTON_STEPS):
         loss = _derivatives(batch, d, ridge)
-        decrement, sound = solve(hessian, step, d)
-        better = loss < best * 1.0001
-        best = where(better, loss, best)
+        decrement, well_conditioned = ldl_solve(hessian, step, d)
+        improved = loss < best_loss * 1.0001
+        best_loss = where(improved, loss, best_loss)
         for a in range(d):
-            here, before = load(coef, a), load(accepted, a)
-            store(accepted, a, where(better, here, before))
-            store(coef, a, where(better, here + load(step, a), before + (here - before) * 0.3))
-        moved = _update_margins(z, coef, margins, d)
-        lowest = (loss - decrement) * (2.0 * 0.9999)
-        settled = better * (moved < _LAST_MOVE)
-        close = settled * sound
+            current = load(coef, a)
+            previous = load(accepted, a)
+            store(accepted, a, where(improved, current, previous))
+            backtracked = previous + (current - previous) * 0.3
+            store(coef, a, where(improved, current + load(step, a), backtracked))
+        margin_change = _update_margins(z, coef, margins, d)
+        deviance_bound = (loss - decrement) * (2.0 * 0.9999)
+        settled = improved * (margin_change < _MARGIN_TOLERANCE)
+        converged = settled * well_conditioned
         if total(1.0 - settled) == 0.0:
             break
-    size = splat(1.0)
+    coef_norm = splat(1.0)
     for a in range(d):
-        size = size + absolute(load(coef, a))
-    return close * (size < 1e6), moved * moved * 2.0 + size * 1e-4, lowest
+        coef_norm = coef_norm + absolute(load(coef, a))
+    margin_error = margin_change * margin_change * 2.0 + coef_norm * 1e-4
+    return converged * (coef_norm < 1e6), margin_error, deviance_bound
 
 
 @helper
 def _sort(keys: Singles) -> None:
-    """Batcher's merge exchange: its comparisons are fixed, so all lanes sort together."""
+    """Sort each lane in place by Batcher's merge exchange.
+
+    Its comparisons do not depend on the data, so all lanes sort together.
+    """
     n = len(keys)
     top = 1
     while 2 * top < n:
         top *= 2
     p = top
     while p:
-        q, offset, distance = top, 0, p
+        q = top
+        offset = 0
+        distance = p
         while distance:
             # The k-th index whose bit p is clear is k + (k & -p).
             k = 0
             i = offset
             while i + distance < n:
-                low, high = load(keys, i), load(keys, i + distance)
+                low = load(keys, i)
+                high = load(keys, i + distance)
                 store(keys, i, minimum(low, high))
                 store(keys, i + distance, maximum(low, high))
                 k += 1
                 i = k + (k & -p) + offset
-            distance, offset = q - p, p
+            distance = q - p
+            offset = p
             q >>= 1
         p >>= 1
 
 
 @helper
-def roc(batch: Batch, n_positive: int, bonus: Vector) -> tuple[Vector, Vector, Vector]:
-    """Rank the rows after adding ``bonus`` to the scores of the positive ones.
+def roc_statistics(batch: Batch, n_positive: int, offset: Vector) -> tuple[Vector, Vector, Vector]:
+    """Summarise each lane's ROC curve, after adding ``offset`` to the scores of the positive rows.
 
-    Returns the number of positive-negative pairs in the right order (a tie is half of one), the
-    number of tied pairs, and the least Q along the ROC curve.
+    Returns the number of concordant positive-negative pairs (a tie is half of one), the number of
+    tied pairs, and the least Q = (1 - TPR)^2 + FPR^2 along the curve.
     """
-    margins, keys = batch.margins, batch.keys
+    margins = batch.margins
+    keys = batch.keys
     n = len(keys)
-    # Each score carries its label through the sort in its last bit. The offset keeps a score
+    # Each score carries its label through the sort in its last bit. The 1e-20 keeps a score
     # of zero from turning into a subnormal number, which is slow.
     for i in range(n_positive):
-        store(keys, i, set_last_bit(load(margins, i) + bonus + 1e-20))
+        store(keys, i, set_last_bit(load(margins, i) + offset + 1e-20))
     for i in range(n_positive, n):
         store(keys, i, clear_last_bit(1e-20 - load(margins, i)))
     _sort(keys)
     wins = ties = negatives = positives = tied_negatives = tied_positives = splat(0.0)
-    least_q, previous = splat(1.0), splat(-3e38)
+    least_q = splat(1.0)
+    previous = splat(-3e38)
     for i in range(n):
         key = load(keys, i)
         score = clear_last_bit(key)
@@ -240,8 +265,9 @@ def roc(batch: Batch, n_positive: int, bonus: Vector) -> tuple[Vector, Vector, V
         negatives = negatives + negative
         positives = positives + (1.0 - negative)
         wins = wins + where(negative, 0.0, negatives - tied_negatives)
-        missed = (positives - tied_positives) * (1.0 / n_positive)
-        false_alarms = 1.0 - negatives * (1.0 / (n - n_positive))
-        least_q = minimum(least_q, missed * missed + false_alarms * false_alarms)
+        false_negative_rate = (positives - tied_positives) * (1.0 / n_positive)
+        false_positive_rate = 1.0 - negatives * (1.0 / (n - n_positive))
+        q = false_negative_rate * false_negative_rate + false_positive_rate * false_positive_rate
+        least_q = minimum(least_q, q)
         previous = score
     return wins + ties * 0.5, ties, least_q

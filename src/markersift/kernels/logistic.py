@@ -1,4 +1,7 @@
-"""Small logistic fits in float64. ``x`` is (columns, rows), and its first column is all ones."""
+"""Small logistic fits in float64, ridge and Firth's, and the linear algebra that they need.
+
+``x`` is (columns, rows), and its first column is all ones. ``y`` is 0 or 1.
+"""
 
 import math
 
@@ -8,49 +11,58 @@ from markersift.core.arrays import Bools, Floats
 from markersift.kernels.jit import helper, kernel
 
 _STEP_TOLERANCE = 1e-8
-_LONGEST_FIRTH_STEP = 5.0
-_MOST_HALVINGS = 30
+_MAX_FIRTH_STEP = 5.0
+_MAX_HALVINGS = 30
+
+# The rows of `per_row`: the linear predictor, weight * (y - risk), and weight * risk * (1 - risk).
+_SCORE, _RESIDUAL, _CURVATURE = range(3)
 
 
 @helper
-def _evaluate(x: Floats, y: Floats, weights: Floats, coef: Floats, rows: Floats) -> float:
-    """The negative log-likelihood. Fills ``rows`` with each row's score, residual and curvature."""
+def _evaluate(x: Floats, y: Floats, weights: Floats, coef: Floats, per_row: Floats) -> float:
+    """Return the negative log-likelihood, and fill in ``per_row`` (3, rows)."""
     n = x.shape[1]
     for i in range(n):
-        rows[0, i] = 0.0
+        per_row[_SCORE, i] = 0.0
     for a in range(len(coef)):
         for i in range(n):
-            rows[0, i] += coef[a] * x[a, i]
+            per_row[_SCORE, i] += coef[a] * x[a, i]
     loss = 0.0
     for i in range(n):
         sign = 2.0 * y[i] - 1.0
-        margin = sign * rows[0, i]
+        margin = sign * per_row[_SCORE, i]
         odds = math.exp(-abs(margin))
-        share = 1.0 / (1.0 + odds)
+        larger_risk = 1.0 / (1.0 + odds)
         loss += weights[i] * (math.log1p(odds) + max(-margin, 0.0))
-        rows[1, i] = weights[i] * sign * (odds * share if margin > 0 else share)
-        rows[2, i] = weights[i] * odds * share * share
+        per_row[_RESIDUAL, i] = (
+            weights[i] * sign * (odds * larger_risk if margin > 0 else larger_risk)
+        )
+        per_row[_CURVATURE, i] = weights[i] * odds * larger_risk * larger_risk
     return loss
 
 
 @helper
-def _derivatives(x: Floats, rows: Floats, gradient: Floats, hessian: Floats) -> None:
+def _derivatives(x: Floats, per_row: Floats, gradient: Floats, hessian: Floats) -> None:
+    """Fill in the log-likelihood's gradient, and the lower triangle of the information X'WX."""
     for a in range(len(gradient)):
         value = 0.0
         for i in range(x.shape[1]):
-            value += x[a, i] * rows[1, i]
+            value += x[a, i] * per_row[_RESIDUAL, i]
         gradient[a] = value
         for b in range(a + 1):
             value = 0.0
             for i in range(x.shape[1]):
-                value += x[a, i] * x[b, i] * rows[2, i]
+                value += x[a, i] * x[b, i] * per_row[_CURVATURE, i]
             hessian[a, b] = value
 
 
 @helper
 def cholesky(matrix: Floats) -> float:
-    """Factor the lower triangle in place. Returns half the log-determinant, -inf if singular."""
-    half_log = 0.0
+    """Overwrite the lower triangle with its Cholesky factor.
+
+    Returns half the log-determinant, or -inf if the matrix is not positive definite.
+    """
+    half_log_det = 0.0
     for a in range(len(matrix)):
         for b in range(a + 1):
             value = matrix[a, b]
@@ -60,14 +72,15 @@ def cholesky(matrix: Floats) -> float:
                 matrix[a, b] = value / matrix[b, b]
             elif value > 0.0:
                 matrix[a, a] = math.sqrt(value)
-                half_log += math.log(matrix[a, a])
+                half_log_det += math.log(matrix[a, a])
             else:
                 return -math.inf
-    return half_log
+    return half_log_det
 
 
 @helper
-def _forward(factor: Floats, vector: Floats, d: int) -> None:
+def _forward_substitute(factor: Floats, vector: Floats, d: int) -> None:
+    """Overwrite the first ``d`` elements of ``vector`` with the solution of L u = vector."""
     for a in range(d):
         for b in range(a):
             vector[a] -= factor[a, b] * vector[b]
@@ -75,9 +88,12 @@ def _forward(factor: Floats, vector: Floats, d: int) -> None:
 
 
 @helper
-def solve(factor: Floats, vector: Floats, d: int) -> float:
-    """Solve the leading ``d`` equations in place. Returns the solution's largest magnitude."""
-    _forward(factor, vector, d)
+def cholesky_solve(factor: Floats, vector: Floats, d: int) -> float:
+    """Solve the leading ``d`` equations of L L' u = vector in place, given the factor L.
+
+    Returns the solution's largest magnitude.
+    """
+    _forward_substitute(factor, vector, d)
     largest = 0.0
     for a in range(d - 1, -1, -1):
         for b in range(a + 1, d):
@@ -88,7 +104,7 @@ def solve(factor: Floats, vector: Floats, d: int) -> float:
 
 
 @helper
-def _move(coef: Floats, step: Floats, length: float, d: int) -> None:
+def _add_step(coef: Floats, step: Floats, length: float, d: int) -> None:
     for a in range(d):
         coef[a] += length * step[a]
 
@@ -100,82 +116,98 @@ def ridge_fit(x: Floats, y: Floats, ridge: float) -> tuple[Floats, Floats, float
     Returns the coefficients, each row's linear score, and the penalised deviance.
     """
     d, n = x.shape
-    coef, step = np.zeros(d), np.zeros(d)
-    hessian, rows = np.zeros((d, d)), np.zeros((3, n))
+    coef = np.zeros(d)
+    step = np.zeros(d)
+    hessian = np.zeros((d, d))
+    per_row = np.zeros((3, n))
     weights = np.ones(n)
-    loss = _evaluate(x, y, weights, coef, rows)
+    loss = _evaluate(x, y, weights, coef, per_row)
     for _ in range(50):
-        _derivatives(x, rows, step, hessian)
+        _derivatives(x, per_row, step, hessian)
         for a in range(1, d):
             step[a] -= ridge * coef[a]
             hessian[a, a] += ridge
         if cholesky(hessian) == -math.inf:
             break
-        largest = solve(hessian, step, d)
-        previous, length = loss, 1.0
-        _move(coef, step, length, d)
-        for _ in range(_MOST_HALVINGS):
-            loss = _evaluate(x, y, weights, coef, rows)
+        largest = cholesky_solve(hessian, step, d)
+        previous = loss
+        length = 1.0
+        _add_step(coef, step, length, d)
+        for _ in range(_MAX_HALVINGS):
+            loss = _evaluate(x, y, weights, coef, per_row)
             for a in range(1, d):
                 loss += 0.5 * ridge * coef[a] ** 2
             if loss <= previous * (1.0 + 1e-12):
                 break
             length *= 0.5
-            _move(coef, step, -length, d)
+            _add_step(coef, step, -length, d)
         if largest < _STEP_TOLERANCE:
             break
-    return coef, rows[0], 2.0 * loss
+    return coef, per_row[_SCORE], 2.0 * loss
 
 
 @kernel
 def firth_fit(x: Floats, y: Floats, weights: Floats, coef: Floats, n_free: int) -> float:
     """Maximise loglik + ln|X'WX| / 2 (Firth 1993) over the first ``n_free`` coefficients.
 
-    ``coef`` holds the start and receives the result. ``x`` has full rank. Returns the maximum.
+    ``coef`` holds the start and receives the result. Its other elements stay fixed, which gives a
+    profile likelihood. ``x`` must have full rank. Returns the maximum.
     """
     d, n = x.shape
-    step, scratch = np.zeros(d), np.zeros(d)
-    information, rows = np.zeros((d, d)), np.zeros((3, n))
-    value, length, halvings = -math.inf, 0.0, 0
+    step = np.zeros(d)
+    scratch = np.zeros(d)
+    information = np.zeros((d, d))
+    per_row = np.zeros((3, n))
+    value = -math.inf
+    length = 0.0
+    halvings = 0
     for _ in range(1000):
-        trial = -_evaluate(x, y, weights, coef, rows)
-        _derivatives(x, rows, scratch, information)
+        trial = -_evaluate(x, y, weights, coef, per_row)
+        _derivatives(x, per_row, scratch, information)
         trial += cholesky(information)
         if trial == -math.inf or trial < value - 1e-13 * abs(value):
-            if halvings == _MOST_HALVINGS:
+            if halvings == _MAX_HALVINGS:
                 break
             length *= 0.5
             halvings += 1
-            _move(coef, step, -length, n_free)
+            _add_step(coef, step, -length, n_free)
             continue
-        value, halvings = trial, 0
+        value = trial
+        halvings = 0
         for i in range(n):
             for a in range(d):
                 scratch[a] = x[a, i]
-            _forward(information, scratch, d)
+            _forward_substitute(information, scratch, d)
             leverage = 0.0
             for a in range(d):
-                leverage += rows[2, i] * scratch[a] ** 2
-            rows[1, i] -= 0.5 * leverage * math.tanh(0.5 * rows[0, i])
+                leverage += per_row[_CURVATURE, i] * scratch[a] ** 2
+            per_row[_RESIDUAL, i] -= 0.5 * leverage * math.tanh(0.5 * per_row[_SCORE, i])
             # The penalty acts as `leverage` extra patients in this row. Leaving their curvature
             # out makes the steps overshoot by up to twofold, and never settle, in small samples.
-            rows[2, i] *= 1.0 + leverage / weights[i]
-        _derivatives(x, rows, step, information)
+            per_row[_CURVATURE, i] *= 1.0 + leverage / weights[i]
+        _derivatives(x, per_row, step, information)
         cholesky(information)
-        largest = solve(information, step, n_free)
+        largest = cholesky_solve(information, step, n_free)
         if largest < _STEP_TOLERANCE:
             break
-        length = min(1.0, _LONGEST_FIRTH_STEP / largest)
-        _move(coef, step, length, n_free)
+        length = min(1.0, _MAX_FIRTH_STEP / largest)
+        _add_step(coef, step, length, n_free)
     return value
 
 
 @kernel
 def matching_shift(scores: Floats, y: Floats) -> float:
-    """The constant to add to logit scores so that the mean risk equals the share of positives."""
-    low, high, shift = -math.inf, math.inf, 0.0
+    """Return the constant to add to logit scores so that the mean risk equals the prevalence.
+
+    This is the intercept of a logistic model with the scores as its offset. It is found by
+    Newton's method, with bisection where a step would leave the bracket.
+    """
+    low = -math.inf
+    high = math.inf
+    shift = 0.0
     for _ in range(200):
-        excess, slope = 0.0, 1e-300
+        excess = 0.0
+        slope = 1e-300
         for i in range(len(y)):
             risk = 0.5 + 0.5 * math.tanh(0.5 * (scores[i] + shift))
             excess += risk - y[i]
@@ -193,25 +225,26 @@ def matching_shift(scores: Floats, y: Floats) -> float:
 
 @kernel
 def independent_columns(x: Floats) -> Bools:
-    """Mark each column that the marked columns before it do not already determine."""
+    """Mark each column that is linearly independent of the marked ones before it (Gram-Schmidt)."""
     d, n = x.shape
-    basis, keep = np.zeros((d, n)), np.zeros(d, np.bool_)
+    basis = np.zeros((d, n))
+    keep = np.zeros(d, np.bool_)
     for a in range(d):
-        before = 0.0
+        column_squares = 0.0
         for i in range(n):
             basis[a, i] = x[a, i]
-            before += x[a, i] ** 2
+            column_squares += x[a, i] ** 2
         for b in range(a):
-            overlap = 0.0
+            projection = 0.0
             for i in range(n):
-                overlap += basis[a, i] * basis[b, i]
+                projection += basis[a, i] * basis[b, i]
             for i in range(n):
-                basis[a, i] -= overlap * basis[b, i]
-        after = 0.0
+                basis[a, i] -= projection * basis[b, i]
+        residual_squares = 0.0
         for i in range(n):
-            after += basis[a, i] ** 2
-        keep[a] = after > 1e-10 * before
-        scale = 1.0 / math.sqrt(after) if keep[a] else 0.0
+            residual_squares += basis[a, i] ** 2
+        keep[a] = residual_squares > 1e-10 * column_squares
+        scale = 1.0 / math.sqrt(residual_squares) if keep[a] else 0.0
         for i in range(n):
             basis[a, i] *= scale
     return keep

@@ -14,25 +14,34 @@ _FAR = 1e300
 
 
 class Sample(NamedTuple):
+    """The training rows of a k-nearest-neighbour classifier, and its settings."""
+
     z: Floats  # (columns, rows), standardised
-    y: Ints
+    y: Ints  # (rows,): class codes
     groups: Ints  # a row's neighbours are sought outside its group
     partners: Ints  # the group of a synthetic row's second parent; for a real row, its own
-    costs: Floats  # of misclassifying each row; they sum to 1
-    covariance: Floats  # of z, for Mahalanobis's distance; empty for Euclid's
-    k: int
+    costs: Floats  # the cost of misclassifying each row; they sum to 1
+    covariance: Floats  # of z, for the Mahalanobis distance; empty for the Euclidean
+    k: int  # the number of neighbours
     n_classes: int
 
 
 @helper
 def _coordinates(sample: Sample, weights: Floats, out: Floats) -> int:
-    """The weighted columns in use, whitened if there is a covariance. Returns their number."""
-    used, n = np.flatnonzero(weights), len(sample.y)
-    factor = np.zeros((len(used), len(used) if len(sample.covariance) else 0))
+    """Write the columns of nonzero weight to ``out``, and return their number.
+
+    They are weighted, and whitened if the sample has a covariance.
+    """
+    used = np.flatnonzero(weights)
+    n = len(sample.y)
+    whiten = len(sample.covariance) > 0
+    factor = np.zeros((len(used), len(used) if whiten else 0))
     for a in range(len(used)):
         for i in range(n):
             out[a, i] = weights[used[a]] * sample.z[used[a], i]
-        for b in range(a + 1 if len(sample.covariance) else 0):  # a row of Cholesky's factor
+        if not whiten:
+            continue
+        for b in range(a + 1):  # a row of the Cholesky factor, and forward substitution with it
             value = sample.covariance[used[a], used[b]]
             for c in range(b):
                 value -= factor[a, c] * factor[b, c]
@@ -46,35 +55,51 @@ def _coordinates(sample: Sample, weights: Floats, out: Floats) -> int:
 
 @helper
 def _tie_credit(
-    y: Ints, distances: Floats, votes: Floats, reach: float, row: int, lane: int
+    y: Ints, distances: Floats, votes: Floats, radius: float, row: int, lane: int
 ) -> float:
-    """Tied classes compare summed distances, and then share the row."""
-    own, sums = y[row], np.zeros(len(votes))
+    """Return the fraction of a row that counts as correct when its class ties in the vote.
+
+    The tied class with the least summed distance wins. Classes that still tie share the row.
+    """
+    true_class = y[row]
+    sums = np.zeros(len(votes))
     for j in range(len(y)):
-        if distances[j, lane] < reach:
+        if distances[j, lane] < radius:
             sums[y[j]] += math.sqrt(distances[j, lane])
     n_tied = 0
     for c in range(len(votes)):
-        if votes[c, lane] == votes[own, lane]:
-            if sums[c] < sums[own] - TIE:
+        if votes[c, lane] == votes[true_class, lane]:
+            if sums[c] < sums[true_class] - TIE:
                 return 0.0
-            n_tied += sums[c] <= sums[own] + TIE
+            n_tied += sums[c] <= sums[true_class] + TIE
     return 1.0 / n_tied
 
 
 def errors(sample: Sample, weights: Floats, kept: Bools) -> Floats:
-    """For each row of ``weights`` (columns) and of ``kept`` (the rows that may be neighbours).
+    """Return the leave-one-out misclassification cost under each weighting of the columns.
 
-    Every row that ties with the k-th neighbour votes, so the order of the rows never matters.
+    ``weights`` is (weightings, columns). ``kept`` (weightings, rows) marks the rows that may be
+    neighbours. Every row that ties with the k-th neighbour votes, so the order of the rows never
+    matters.
     """
-    n, n_vectors = len(sample.y), -(-len(sample.y) // LANES)
-    points = vectors(len(sample.z), n_vectors, dtype=float)
+    n = len(sample.y)
+    points = vectors(len(sample.z), math.ceil(n / LANES), dtype=float)
+    # Sorted by group, the rows that belong to one group or were made from it form one run.
     keys = np.append(sample.groups, sample.partners)
     order = np.argsort(keys, kind="stable")
     spans = np.array([np.searchsorted(keys[order], sample.groups + end) for end in (0, 1)])
-    work = (vectors(size, dtype=float) for size in (n + n % 2, sample.k, sample.n_classes))
-    flat = points.reshape(len(points), -1)
-    return _errors(sample, weights, kept, order % n, spans, points, flat, *work)
+    return _errors(
+        sample=sample,
+        weights=weights,
+        kept=kept,
+        related=order % n,
+        spans=spans,
+        points=points,
+        flat=points.reshape(len(points), -1),
+        distances=vectors(n + n % 2, dtype=float),
+        nearest=vectors(sample.k, dtype=float),
+        votes=vectors(sample.n_classes, dtype=float),
+    )
 
 
 @kernel
@@ -82,7 +107,7 @@ def _errors(
     sample: Sample,
     weights: Floats,
     kept: Bools,
-    kin: Ints,
+    related: Ints,
     spans: Ints,
     points: Floats,
     flat: Floats,
@@ -90,56 +115,66 @@ def _errors(
     nearest: Floats,
     votes: Floats,
 ) -> Floats:
-    """Each lane is a row whose neighbours are sought, so nothing is rows by rows.
+    """Compute ``errors`` for sixteen rows at a time, so that no matrix is rows by rows.
 
-    Row i may not have ``kin[spans[0, i] : spans[1, i]]`` as neighbours. Candidates go two at a
-    time, which halves the loads and stores.
+    Each lane is a row whose neighbours are sought. Row i may not have
+    ``related[spans[0, i] : spans[1, i]]`` as neighbours. Candidates go two at a time, which halves
+    the loads and stores. ``flat`` is the memory of ``points`` as (columns, padded rows).
     """
-    y, costs, n, k = sample.y, sample.costs, len(sample.y), sample.k
+    y = sample.y
+    costs = sample.costs
+    n = len(sample.y)
+    k = sample.k
     result = np.zeros(len(weights))
-    for one in range(len(weights)):
-        d = _coordinates(sample, weights[one], flat)
+    for weighting in range(len(weights)):
+        d = _coordinates(sample, weights[weighting], flat)
         for v in range(points.shape[1]):
-            for half in range(len(distances) // 2):
-                j = np.uint64(2 * half)
+            for pair in range(len(distances) // 2):
+                j = np.uint64(2 * pair)
                 first = second = splat_double(0.0)
                 for a in range(d):
-                    own = load(points, (a, v))
-                    gap, other = own - flat[a, j], own - flat[a, j + np.uint64(1)]
-                    first, second = first + gap * gap, second + other * other
-                store(distances, 2 * half, first)
-                store(distances, 2 * half + 1, second)
+                    query = load(points, (a, v))
+                    first_gap = query - flat[a, j]
+                    second_gap = query - flat[a, j + np.uint64(1)]
+                    first = first + first_gap * first_gap
+                    second = second + second_gap * second_gap
+                store(distances, 2 * pair, first)
+                store(distances, 2 * pair + 1, second)
             for i in range(len(distances)):
-                if i == n or not kept[one, i]:
+                if i == n or not kept[weighting, i]:
                     store(distances, i, splat_double(_FAR))
             n_lanes = min(LANES, n - v * LANES)
             for lane in range(n_lanes):
-                for at in range(spans[0, v * LANES + lane], spans[1, v * LANES + lane]):
-                    distances[kin[at], lane] = _FAR
+                for index in range(spans[0, v * LANES + lane], spans[1, v * LANES + lane]):
+                    distances[related[index], lane] = _FAR
 
-            for place in range(k):
-                store(nearest, place, splat_double(_FAR))
-            for half in range(len(distances) // 2):  # insertion into each lane's sorted list
-                first, second = load(distances, 2 * half), load(distances, 2 * half + 1)
-                for place in range(k):
-                    held = load(nearest, place)
-                    held, first = minimum(held, first), maximum(held, first)
-                    store(nearest, place, minimum(held, second))
-                    second = maximum(held, second)
-            reach = minimum(load(nearest, k - 1) + TIE, 0.5 * _FAR)
-            store(nearest, k - 1, reach)
+            for rank in range(k):
+                store(nearest, rank, splat_double(_FAR))
+            for pair in range(len(distances) // 2):  # insertion into each lane's sorted list
+                first = load(distances, 2 * pair)
+                second = load(distances, 2 * pair + 1)
+                for rank in range(k):
+                    held = load(nearest, rank)
+                    smaller = minimum(held, first)
+                    first = maximum(held, first)
+                    store(nearest, rank, minimum(smaller, second))
+                    second = maximum(smaller, second)
+            radius = minimum(load(nearest, k - 1) + TIE, 0.5 * _FAR)
+            store(nearest, k - 1, radius)
 
             for label in range(len(votes)):
                 store(votes, label, splat_double(0.0))
             for i in range(n):
-                store(votes, y[i], load(votes, y[i]) + (load(distances, i) < reach))
+                store(votes, y[i], load(votes, y[i]) + (load(distances, i) < radius))
             for lane in range(n_lanes):
-                row, n_above, n_tied = v * LANES + lane, 0, 0
+                row = v * LANES + lane
+                n_above = 0
+                n_tied = 0
                 for c in range(len(votes)):
                     n_above += votes[c, lane] > votes[y[row], lane]
                     n_tied += votes[c, lane] == votes[y[row], lane]
                 credit = 0.0 if n_above else 1.0
                 if n_tied > 1 and n_above == 0:
                     credit = _tie_credit(y, distances, votes, nearest[k - 1, lane], row, lane)
-                result[one] += costs[row] * (1.0 - credit)
+                result[weighting] += costs[row] * (1.0 - credit)
     return result

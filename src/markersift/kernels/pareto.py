@@ -1,4 +1,7 @@
-"""NSGA-II's ordering of a population (Deb et al. 2002). Objectives are minimised."""
+"""NSGA-II's non-dominated sorting and crowding distance (Deb et al. 2002).
+
+``objectives`` is (members, objectives), and every objective is minimised.
+"""
 
 import math
 
@@ -10,39 +13,42 @@ from markersift.kernels.jit import kernel
 
 @kernel
 def front_ranks(objectives: Floats, order: Ints) -> Ints:
-    """0 for those that nothing dominates, 1 for those that only they do, and so on.
+    """Return each member's front: 0 if nothing dominates it, 1 if only front 0 does, and so on.
 
     ``order`` sorts the members lexicographically, so that none is dominated by a later one.
     """
     ranks = np.zeros(len(order), np.int64)
-    for place in range(len(order)):
-        b = order[place]
-        for a in order[:place]:
+    for position in range(len(order)):
+        member = order[position]
+        for earlier in order[:position]:
             worse = better = False
             for m in range(objectives.shape[1]):
-                worse |= objectives[a, m] > objectives[b, m]
-                better |= objectives[a, m] < objectives[b, m]
+                worse |= objectives[earlier, m] > objectives[member, m]
+                better |= objectives[earlier, m] < objectives[member, m]
             if better and not worse:
-                ranks[b] = max(ranks[b], ranks[a] + 1)
+                ranks[member] = max(ranks[member], ranks[earlier] + 1)
     return ranks
 
 
 @kernel
 def crowding(objectives: Floats, ranks: Ints, orders: Ints) -> Floats:
-    """Within each front, the gap between each member's neighbours, summed over the objectives.
+    """Return each member's crowding distance, which is infinite at the ends of a front.
 
-    ``orders`` (objectives, members) sorts by rank, and then by that objective.
+    It is the gap between the member's two neighbours in its front, divided by the front's range
+    and summed over the objectives. ``orders`` (objectives, members) sorts the members by rank,
+    and then by that objective.
     """
     distance = np.zeros(len(ranks))
     for m in range(len(orders)):
-        order, first = orders[m], 0
+        order = orders[m]
+        first = 0
         for last in range(len(ranks)):
             if last + 1 == len(ranks) or ranks[order[last + 1]] != ranks[order[last]]:
                 span = objectives[order[last], m] - objectives[order[first], m]
                 if span > 0.0:
                     distance[order[first]] = distance[order[last]] = math.inf
-                    for place in range(first + 1, last):
-                        gap = objectives[order[place + 1], m] - objectives[order[place - 1], m]
-                        distance[order[place]] += gap / span
+                    for i in range(first + 1, last):
+                        gap = objectives[order[i + 1], m] - objectives[order[i - 1], m]
+                        distance[order[i]] += gap / span
                 first = last + 1
     return distance

@@ -1,4 +1,7 @@
-"""The elastic-net logistic path: warm starts, working sets, and the check of all other columns."""
+"""The elastic-net logistic path: warm starts, working sets, and the KKT check of other columns.
+
+``prox_newton`` gives the objective. Along the path, l1 = lambda * l1_ratio and l2 = lambda - l1.
+"""
 
 import math
 from typing import NamedTuple
@@ -14,203 +17,238 @@ from markersift.kernels.simd import LANES, load, splat, total, vectors
 _NO_ENTRY = 1e30  # a penalty that no gradient can overcome
 
 
-class Ceilings(NamedTuple):
-    """An upper bound on every column's gradient, so that most need not be computed."""
+class Screening(NamedTuple):
+    """An upper bound on every column's absolute gradient, so that most need not be computed."""
 
     bound: Floats  # (equations, columns)
-    residuals: Floats  # (equations, rows): where the bounds hold
-    single: Singles  # (vectors, LANES): one equation's residuals in float32
-    chosen: Bools  # (equations, columns): in the working set
+    residuals: Floats  # (equations, rows): the residuals at which the bounds hold
+    residuals32: Singles  # (vectors, LANES): one equation's residuals in float32
+    in_working_set: Bools  # (equations, columns)
 
 
-def workspace(x: Singles, y: Floats, factor: Floats) -> tuple[Problem, State, Ceilings]:
-    """Memory for one problem, for ``restart`` to fill.
+def workspace(x: Singles, y: Floats, factor: Floats) -> tuple[Problem, State, Screening]:
+    """Allocate the memory for one problem, for ``restart`` to fill.
 
     ``x`` is (columns, padded rows), its second axis a multiple of ``LANES``, and ``y`` is
-    (equations, rows). A ``factor`` of infinity keeps a column out.
+    (equations, rows). ``factor`` holds the penalty factors: infinity keeps a column out.
     """
-    (n_equations, n), n_columns, n_vectors = y.shape, len(x), x.shape[1] // LANES
-    blocks = x.reshape(n_columns, n_vectors, LANES)
-    mean, scale = np.zeros(n_columns), np.zeros(n_columns)
-    most = n_equations * (n_columns + 1)  # memory is only touched as far as it is used
+    n_equations, n = y.shape
+    n_columns = len(x)
+    n_vectors = x.shape[1] // LANES
+    problem = Problem(
+        x=x.reshape(n_columns, n_vectors, LANES),
+        flat=x,
+        y=y,
+        weights=np.zeros(n),
+        mean=np.zeros(n_columns),
+        scale=np.zeros(n_columns),
+        factor=np.minimum(factor, _NO_ENTRY),
+    )
+    max_entries = n_equations * (n_columns + 1)  # memory is only touched as far as it is used
     state = State(
         coef=np.zeros((n_equations, n_columns)),
         intercept=np.zeros(n_equations),
         scores=np.zeros(y.shape),
         risks=np.zeros(y.shape),
         residuals=np.zeros(y.shape),
-        members=np.zeros(most, np.int64),
+        members=np.zeros(max_entries, np.int64),
         bounds=np.zeros(n_equations + 1, np.int64),
-        order=np.zeros(most, np.int64),
-        entries=np.zeros((6, most)),
-        z=vectors(most, n_vectors),
+        order=np.zeros(max_entries, np.int64),
+        entries=np.zeros((6, max_entries)),
+        z=vectors(max_entries, n_vectors),
         curvature=vectors(n_equations, n_vectors),
         change=vectors(n_equations + 1, n_vectors),
-        shares=vectors(n_equations, n_vectors),
+        risks32=vectors(n_equations, n_vectors),
     )
-    ceilings = Ceilings(
-        np.zeros(state.coef.shape),
-        np.zeros(y.shape),
-        vectors(n_vectors),
-        np.zeros(state.coef.shape, np.bool_),
+    screening = Screening(
+        bound=np.zeros(state.coef.shape),
+        residuals=np.zeros(y.shape),
+        residuals32=vectors(n_vectors),
+        in_working_set=np.zeros(state.coef.shape, np.bool_),
     )
-    return (
-        Problem(blocks, x, y, np.zeros(n), mean, scale, np.minimum(factor, _NO_ENTRY)),
-        state,
-        ceilings,
-    )
+    return problem, state, screening
 
 
 @kernel
-def restart(problem: Problem, state: State, ceilings: Ceilings, weights: Floats) -> None:
+def restart(problem: Problem, state: State, screening: Screening, weights: Floats) -> None:
     """Take new row weights, fit the unpenalised columns alone, and compute every gradient."""
     n_equations, n = problem.y.shape
-    overall = 0.0
+    weight_sum = 0.0
     for i in range(n):
-        overall += weights[i]
+        weight_sum += weights[i]
     for i in range(n):
-        problem.weights[i] = weights[i] / overall
-        ceilings.single[i // LANES, i % LANES] = 0.0
+        problem.weights[i] = weights[i] / weight_sum
+        screening.residuals32[i // LANES, i % LANES] = 0.0
     mean, variance = moments(problem.flat, problem.weights)
     for j in range(len(mean)):
         usable = variance[j] > 0.0 and problem.factor[j] < _NO_ENTRY
-        problem.mean[j], problem.scale[j] = mean[j], 1.0 / math.sqrt(variance[j]) if usable else 0.0
+        problem.mean[j] = mean[j]
+        problem.scale[j] = 1.0 / math.sqrt(variance[j]) if usable else 0.0
     for k in range(n_equations):
-        share = 0.0
+        prevalence = 0.0
         for i in range(n):
-            share += problem.weights[i] * problem.y[k, i]
-            ceilings.residuals[k, i] = 0.0
-        state.intercept[k] = math.log(share / (1.0 - share) if n_equations == 1 else share)
+            prevalence += problem.weights[i] * problem.y[k, i]
+            screening.residuals[k, i] = 0.0
+        odds = prevalence / (1.0 - prevalence) if n_equations == 1 else prevalence
+        state.intercept[k] = math.log(odds)
         for j in range(len(mean)):
-            state.coef[k, j] = ceilings.bound[k, j] = 0.0
-    _choose(problem, state, ceilings, _NO_ENTRY)
+            state.coef[k, j] = screening.bound[k, j] = 0.0
+    _choose_working_set(problem, state, screening, _NO_ENTRY)
     minimise(problem, state, _NO_ENTRY, 0.0, 1e-9)
-    all_in(problem, state, ceilings, 0.0, _NO_ENTRY)
+    check_kkt(problem, state, screening, 0.0, _NO_ENTRY)
 
 
 @helper
-def _choose(problem: Problem, state: State, ceilings: Ceilings, cut: float) -> None:
-    """The working set: coefficients that are in the model, or whose gradient is above the cut."""
-    coef, members, bound, chosen = state.coef, state.members, ceilings.bound, ceilings.chosen
-    scale, factor = problem.scale, problem.factor
-    count = 0
+def _choose_working_set(
+    problem: Problem, state: State, screening: Screening, threshold: float
+) -> None:
+    """Choose the coefficients that are not zero, or whose gradient reaches the threshold."""
+    coef = state.coef
+    members = state.members
+    bound = screening.bound
+    in_working_set = screening.in_working_set
+    scale = problem.scale
+    factor = problem.factor
+    n_entries = 0
     for k in range(len(coef)):
         for j in range(len(scale)):
-            wanted = (coef[k, j] != 0.0) | (bound[k, j] >= cut * factor[j])
-            chosen[k, j] = wanted & (scale[j] > 0.0)
-        members[count] = -1
-        count += 1
+            wanted = (coef[k, j] != 0.0) | (bound[k, j] >= threshold * factor[j])
+            in_working_set[k, j] = wanted & (scale[j] > 0.0)
+        members[n_entries] = -1
+        n_entries += 1
         for j in range(len(scale)):
-            if chosen[k, j]:
-                members[count] = j
-                count += 1
-        state.bounds[k + 1] = count
+            if in_working_set[k, j]:
+                members[n_entries] = j
+                n_entries += 1
+        state.bounds[k + 1] = n_entries
 
 
 @helper
-def all_in(problem: Problem, state: State, ceilings: Ceilings, cut: float, l1: float) -> bool:
-    """Whether every column outside the working set is rightly zero. Updates the ceilings.
+def check_kkt(
+    problem: Problem, state: State, screening: Screening, threshold: float, l1: float
+) -> bool:
+    """Return whether every column outside the working set meets the KKT condition for a zero.
 
+    That condition is |gradient_j| <= l1 * f_j. The bounds in ``screening`` are updated on the way.
     With residuals r = a * r0 + d, a standardised column's gradient is at most |a| times what it
-    was at r0, plus the norm of d. It is computed only where that sum is above the cut.
+    was at r0, plus the norm of d. It is computed only where that sum reaches the threshold.
     """
-    x, weights, scale, factor = problem.x, problem.weights, problem.scale, problem.factor
-    bound, before, single, chosen = ceilings
-    n_equations, n = before.shape
-    complete = True
+    x = problem.x
+    weights = problem.weights
+    scale = problem.scale
+    factor = problem.factor
+    bound, old_residuals, residuals32, in_working_set = screening
+    n_equations, n = old_residuals.shape
+    satisfied = True
     for k in range(n_equations):
-        overall = cross = old_norm = new_norm = 0.0
+        residual_sum = cross_product = old_squares = new_squares = 0.0
         for i in range(n):
-            overall += state.residuals[k, i]
+            residual_sum += state.residuals[k, i]
         for i in range(n):
             if weights[i] > 0.0:
-                residual = state.residuals[k, i] - weights[i] * overall
-                cross += residual * before[k, i] / weights[i]
-                old_norm += before[k, i] ** 2 / weights[i]
-                new_norm += residual**2 / weights[i]
-                before[k, i] = single[i // LANES, i % LANES] = residual
-        kept = cross / old_norm if old_norm > 0.0 else 0.0
-        drift = math.sqrt(max(new_norm - kept * cross, 0.0))
+                residual = state.residuals[k, i] - weights[i] * residual_sum
+                cross_product += residual * old_residuals[k, i] / weights[i]
+                old_squares += old_residuals[k, i] ** 2 / weights[i]
+                new_squares += residual**2 / weights[i]
+                old_residuals[k, i] = residuals32[i // LANES, i % LANES] = residual
+        projection = cross_product / old_squares if old_squares > 0.0 else 0.0
+        remainder_norm = math.sqrt(max(new_squares - projection * cross_product, 0.0))
         for j in range(len(scale)):
-            ceiling = abs(kept) * bound[k, j] + drift
-            if ceiling >= cut * factor[j]:
+            new_bound = abs(projection) * bound[k, j] + remainder_norm
+            if new_bound >= threshold * factor[j]:
                 sums = splat(0.0)
-                for v in range(len(single)):
-                    sums = sums + load(x, (j, v)) * load(single, v)
-                ceiling = abs(total(sums)) * scale[j]
-                if ceiling > l1 * factor[j] and not chosen[k, j]:
-                    complete = False
-            bound[k, j] = ceiling
-    return complete
+                for v in range(len(residuals32)):
+                    sums = sums + load(x, (j, v)) * load(residuals32, v)
+                new_bound = abs(total(sums)) * scale[j]
+                if new_bound > l1 * factor[j] and not in_working_set[k, j]:
+                    satisfied = False
+            bound[k, j] = new_bound
+    return satisfied
 
 
 @helper
 def _extrapolate(state: State, previous: Floats, ratio: float) -> None:
-    """Carry each coefficient on in a straight line, as far as zero, and remember where it was."""
+    """Extrapolate each coefficient by ``ratio`` times its last change, but not through zero.
+
+    ``previous`` (equations, columns + 1) holds the solution before the present one, with the
+    intercept last, and receives the present one.
+    """
     for k in range(len(state.intercept)):
-        now = state.intercept[k]
-        state.intercept[k] += ratio * (now - previous[k, -1])
-        previous[k, -1] = now
+        current = state.intercept[k]
+        state.intercept[k] += ratio * (current - previous[k, -1])
+        previous[k, -1] = current
         for entry in range(state.bounds[k] + 1, state.bounds[k + 1]):
             j = state.members[entry]
-            now = state.coef[k, j]
-            guess = now + ratio * (now - previous[k, j])
-            state.coef[k, j] = guess if guess * now > 0.0 else 0.0
-            previous[k, j] = now
+            current = state.coef[k, j]
+            guess = current + ratio * (current - previous[k, j])
+            state.coef[k, j] = guess if guess * current > 0.0 else 0.0
+            previous[k, j] = current
 
 
 @kernel
-def walk(
+def solve_path(
     problem: Problem,
     state: State,
-    ceilings: Ceilings,
+    screening: Screening,
     lambdas: Floats,
     l1_ratio: float,
     tol: float,
     marker: Ints,
     max_size: int,
 ) -> tuple[int, Ints, Floats, Floats, Floats, bool]:
-    """Follow the falling ``lambdas`` until more than ``max_size`` markers are in the model.
+    """Solve at each of the falling ``lambdas``, until more than ``max_size`` markers have entered.
 
-    Returns the steps taken, the (step, equation, column) and value of each standardised
-    coefficient that is not zero, each step's intercepts and scores, and whether all converged.
+    ``marker`` says which marker each column belongs to. Returns:
+
+    - the number of steps that were completed;
+    - the (step, equation, column) of each coefficient that is not zero, as (coefficients, 3);
+    - the values of those coefficients, for the standardised columns;
+    - the intercepts (lambdas, equations);
+    - the scores (lambdas, equations, rows);
+    - whether every step converged.
     """
     n_equations, n = problem.y.shape
     intercepts = np.zeros((len(lambdas), n_equations))
     scores = np.zeros((len(lambdas), n_equations, n))
     previous = np.zeros((n_equations, len(marker) + 1))
     last_seen = np.zeros(len(marker), np.int64)
-    where, values = np.zeros((0, 3), np.int64), np.zeros(0)
-    stored = steps = 0
+    indices = np.zeros((0, 3), np.int64)
+    values = np.zeros(0)
+    n_stored = n_steps = 0
     converged = True
-    cut = lambdas[0] * l1_ratio
+    threshold = lambdas[0] * l1_ratio
     for step in range(len(lambdas)):
         penalty = lambdas[step]
-        l1, tolerance = penalty * l1_ratio, tol * min(1.0, 100.0 * penalty)
-        _choose(problem, state, ceilings, cut)
+        l1 = penalty * l1_ratio
+        tolerance = tol * min(1.0, 100.0 * penalty)
+        _choose_working_set(problem, state, screening, threshold)
         ratio = 0.0
         if step > 1:
-            ratio = math.log(penalty / lambdas[step - 1])
-            ratio = min(1.0, ratio / math.log(lambdas[step - 1] / lambdas[step - 2]))
+            log_step = math.log(penalty / lambdas[step - 1])
+            ratio = min(1.0, log_step / math.log(lambdas[step - 1] / lambdas[step - 2]))
         _extrapolate(state, previous, ratio)
-        # The sequential strong rule (Tibshirani et al. 2012) sets the cut for the next penalty.
-        cut = l1_ratio * max(0.0, 2.0 * lambdas[min(step + 1, len(lambdas) - 1)] - penalty)
+        # The sequential strong rule (Tibshirani et al. 2012) screens for the next penalty.
+        next_penalty = lambdas[min(step + 1, len(lambdas) - 1)]
+        threshold = l1_ratio * max(0.0, 2.0 * next_penalty - penalty)
         while True:
-            worst = minimise(problem, state, l1, penalty - l1, tolerance)
-            if all_in(problem, state, ceilings, cut, l1):
+            violation = minimise(problem, state, l1, penalty - l1, tolerance)
+            if check_kkt(problem, state, screening, threshold, l1):
                 break
-            _choose(problem, state, ceilings, cut)
-        converged &= worst <= tolerance
+            _choose_working_set(problem, state, screening, threshold)
+        converged &= violation <= tolerance
 
-        if stored + state.bounds[-1] > len(values):
-            room = 4 * (stored + state.bounds[-1])
-            more_where, more_values = np.zeros((room, 3), np.int64), np.zeros(room)
-            for entry in range(stored):
+        if n_stored + state.bounds[-1] > len(values):
+            capacity = 4 * (n_stored + state.bounds[-1])
+            more_indices = np.zeros((capacity, 3), np.int64)
+            more_values = np.zeros(capacity)
+            for entry in range(n_stored):
                 more_values[entry] = values[entry]
                 for axis in range(3):
-                    more_where[entry, axis] = where[entry, axis]
-            where, values = more_where, more_values
-        end, size = stored, 0
+                    more_indices[entry, axis] = indices[entry, axis]
+            indices = more_indices
+            values = more_values
+        end = n_stored
+        n_markers = 0
         for k in range(n_equations):
             intercepts[step, k] = state.intercept[k]
             for i in range(n):
@@ -218,48 +256,57 @@ def walk(
             for entry in range(state.bounds[k] + 1, state.bounds[k + 1]):
                 j = state.members[entry]
                 if state.coef[k, j] != 0.0:
-                    where[end, 0], where[end, 1], where[end, 2] = step, k, j
+                    indices[end, 0] = step
+                    indices[end, 1] = k
+                    indices[end, 2] = j
                     values[end] = state.coef[k, j]
                     end += 1
-                    size += last_seen[marker[j]] <= step
+                    n_markers += last_seen[marker[j]] <= step
                     last_seen[marker[j]] = step + 1
-        if size > max_size:
+        if n_markers > max_size:
             break
-        stored, steps = end, step + 1
-    return steps, where[:stored], values[:stored], intercepts, scores, converged
+        n_stored = end
+        n_steps = step + 1
+    return n_steps, indices[:n_stored], values[:n_stored], intercepts, scores, converged
 
 
 @kernel
-def rerun(
+def resampled_paths(
     problem: Problem,
     state: State,
-    ceilings: Ceilings,
+    screening: Screening,
     weights: Floats,
     test_weights: Floats,
     lambdas: Floats,
     tol: float,
 ) -> tuple[Floats, Floats]:
-    """One lasso path for each row of ``weights`` (runs, rows).
+    """Fit one lasso path for each row of ``weights``, and score it under ``test_weights``.
 
-    Returns the log-loss summed under ``test_weights`` (runs, lambdas), and each column's
-    absolute coefficients at the last penalty (runs, columns).
+    Both are (runs, rows). Returns the weighted sum of the test log-losses (runs, lambdas), and
+    each column's absolute coefficients at the last penalty, summed over equations (runs, columns).
+    A probability counts as at least 1e-5.
     """
-    y, n_columns = problem.y, len(problem.scale)
-    losses, last = np.zeros((len(weights), len(lambdas))), np.zeros((len(weights), n_columns))
-    one_marker = np.zeros(n_columns, np.int64)
+    y = problem.y
+    n_columns = len(problem.scale)
+    losses = np.zeros((len(weights), len(lambdas)))
+    magnitudes = np.zeros((len(weights), n_columns))
+    one_marker = np.zeros(n_columns, np.int64)  # so that no path stops early
     for run in range(len(weights)):
-        restart(problem, state, ceilings, weights[run])
-        scores = walk(problem, state, ceilings, lambdas, 1.0, tol, one_marker, n_columns)[4]
+        restart(problem, state, screening, weights[run])
+        scores = solve_path(problem, state, screening, lambdas, 1.0, tol, one_marker, n_columns)[4]
         for k in range(len(y)):
             for j in range(n_columns):
-                last[run, j] += abs(state.coef[k, j])
+                magnitudes[run, j] += abs(state.coef[k, j])
         for i in range(y.shape[1]):
-            for step in range(len(lambdas) if test_weights[run, i] > 0.0 else 0):
-                own = 0.0
+            if not test_weights[run, i] > 0.0:
+                continue
+            for step in range(len(lambdas)):
+                true_class_score = 0.0
                 for k in range(len(y)):
-                    own += y[k, i] * scores[step, k, i]
-                odds = math.exp(-own) if len(y) == 1 else 0.0
+                    true_class_score += y[k, i] * scores[step, k, i]
+                # With one equation, the negative class has an implicit score of 0.
+                inverse_risk = math.exp(-true_class_score) if len(y) == 1 else 0.0
                 for k in range(len(y)):
-                    odds += math.exp(scores[step, k, i] - own)
-                losses[run, step] += test_weights[run, i] * math.log(min(odds, 1e5))
-    return losses, last
+                    inverse_risk += math.exp(scores[step, k, i] - true_class_score)
+                losses[run, step] += test_weights[run, i] * math.log(min(inverse_risk, 1e5))
+    return losses, magnitudes

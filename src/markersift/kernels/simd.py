@@ -31,51 +31,61 @@ _INTS = ir.VectorType(_INT, LANES)
 
 
 class _VectorType(types.Type):
+    """The Numba type of a vector."""
+
     def __init__(self, dtype: Any, llvm_type: Any) -> None:
         super().__init__(name=f"{dtype}x{LANES}")
-        self.dtype, self.llvm_type = dtype, llvm_type
+        self.dtype = dtype
+        self.llvm_type = llvm_type
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
+    """The data model that tells Numba to hold a vector as one LLVM value."""
+
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, numba_type.llvm_type)
 
 
 _SINGLE = _VectorType(types.float32, _FLOATS)
 _DOUBLE = _VectorType(types.float64, ir.VectorType(ir.DoubleType(), LANES))
-_OF_ARRAY = {types.float32: _SINGLE, types.float64: _DOUBLE}
+_VECTOR_OF_DTYPE = {types.float32: _SINGLE, types.float64: _DOUBLE}
 
 
-def _like(vector: Any, value: float) -> Any:
+def _constant_like(vector: Any, value: float) -> Any:
     return ir.Constant(vector.type, [value] * LANES)
 
 
-def _ints(value: int) -> Any:
+def _constant_ints(value: int) -> Any:
     return ir.Constant(_INTS, [value] * LANES)
 
 
-def _call(builder: Any, name: str, *args: Any) -> Any:
+def _call_llvm(builder: Any, name: str, *args: Any) -> Any:
+    """Emit a call of the LLVM intrinsic of this name, on float32 vectors."""
     signature = ir.FunctionType(_FLOATS, [_FLOATS] * len(args))
     function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f32")
     return builder.call(function, args)
 
 
-def _lanewise(arity: int, emit: Callable[..., Any], usual: Any = _SINGLE) -> Any:
-    """An intrinsic that broadcasts its scalar arguments and hands the vectors to ``emit``."""
+def _lanewise(arity: int, emit: Callable[..., Any], default_type: Any = _SINGLE) -> Any:
+    """Return an intrinsic that broadcasts its scalar arguments and hands the vectors to ``emit``.
+
+    Its result is float64 if any argument is a float64 vector, and else of ``default_type``.
+    """
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        result, vectors = signature.return_type, []
+        result = signature.return_type
+        vectors = []
         for value, kind in zip(args, signature.args, strict=True):
             if kind != result:
                 scalar = context.cast(builder, value, kind, result.dtype)
                 first = builder.insert_element(ir.Constant(result.llvm_type, None), scalar, _INT(0))
-                value = builder.shuffle_vector(first, first, _ints(0))
+                value = builder.shuffle_vector(first, first, _constant_ints(0))
             vectors.append(value)
         return emit(builder, *vectors)
 
     def typed(*args: Any) -> Any:
-        return (_DOUBLE if _DOUBLE in args else usual)(*args), codegen
+        return (_DOUBLE if _DOUBLE in args else default_type)(*args), codegen
 
     typers = (
         lambda context, a: typed(a),
@@ -85,7 +95,8 @@ def _lanewise(arity: int, emit: Callable[..., Any], usual: Any = _SINGLE) -> Any
     return intrinsic(typers[arity - 1])
 
 
-def _operator(symbol: Any, emit: Callable[..., Any]) -> None:
+def _overload_operator(symbol: Any, emit: Callable[..., Any]) -> None:
+    """Make a Python operator work lane by lane when either operand is a vector."""
     operation = _lanewise(2, emit)
 
     @overload(symbol)
@@ -94,50 +105,56 @@ def _operator(symbol: Any, emit: Callable[..., Any]) -> None:
 
 
 def _comparison(sign: str) -> Callable[..., Any]:
+    """Return an emitter that gives 1.0 in the lanes where the comparison holds, and else 0.0."""
     return lambda llvm, a, b: llvm.select(
-        llvm.fcmp_ordered(sign, a, b), _like(a, 1.0), _like(a, 0.0)
+        llvm.fcmp_ordered(sign, a, b), _constant_like(a, 1.0), _constant_like(a, 0.0)
     )
 
 
-_operator(operator.add, lambda llvm, a, b: llvm.fadd(a, b, flags=("contract",)))
-_operator(operator.sub, lambda llvm, a, b: llvm.fsub(a, b, flags=("contract",)))
-_operator(operator.mul, lambda llvm, a, b: llvm.fmul(a, b, flags=("contract",)))
-_operator(operator.truediv, lambda llvm, a, b: llvm.fdiv(a, b))
-_operator(operator.lt, _comparison("<"))
-_operator(operator.eq, _comparison("=="))
+_overload_operator(operator.add, lambda llvm, a, b: llvm.fadd(a, b, flags=("contract",)))
+_overload_operator(operator.sub, lambda llvm, a, b: llvm.fsub(a, b, flags=("contract",)))
+_overload_operator(operator.mul, lambda llvm, a, b: llvm.fmul(a, b, flags=("contract",)))
+_overload_operator(operator.truediv, lambda llvm, a, b: llvm.fdiv(a, b))
+_overload_operator(operator.lt, _comparison("<"))
+_overload_operator(operator.eq, _comparison("=="))
 
+# `splat` copies a scalar into every lane. `where(c, a, b)` is a where c is not zero, and else b.
 splat = _lanewise(1, lambda llvm, a: a)
 splat_double = _lanewise(1, lambda llvm, a: a, _DOUBLE)
-absolute = _lanewise(1, lambda llvm, a: _call(llvm, "fabs", a))
+absolute = _lanewise(1, lambda llvm, a: _call_llvm(llvm, "fabs", a))
 minimum = _lanewise(2, lambda llvm, a, b: llvm.select(llvm.fcmp_ordered("<", a, b), a, b))
 maximum = _lanewise(2, lambda llvm, a, b: llvm.select(llvm.fcmp_ordered(">", a, b), a, b))
 where = _lanewise(
-    3, lambda llvm, c, a, b: llvm.select(llvm.fcmp_ordered("!=", c, _like(c, 0.0)), a, b)
+    3, lambda llvm, c, a, b: llvm.select(llvm.fcmp_ordered("!=", c, _constant_like(c, 0.0)), a, b)
 )
 
 
 def _on_bits(emit: Callable[..., Any]) -> Any:
+    """Return an intrinsic that applies ``emit`` to the bits of each lane, as a 32-bit integer."""
     return _lanewise(1, lambda llvm, a: llvm.bitcast(emit(llvm, llvm.bitcast(a, _INTS)), _FLOATS))
 
 
-clear_last_bit = _on_bits(lambda llvm, bits: llvm.and_(bits, _ints(-2)))
-set_last_bit = _on_bits(lambda llvm, bits: llvm.or_(bits, _ints(1)))
+clear_last_bit = _on_bits(lambda llvm, bits: llvm.and_(bits, _constant_ints(-2)))
+set_last_bit = _on_bits(lambda llvm, bits: llvm.or_(bits, _constant_ints(1)))
 _mantissa = _on_bits(
-    lambda llvm, bits: llvm.or_(llvm.and_(bits, _ints(2**23 - 1)), _ints(127 << 23))
+    lambda llvm, bits: llvm.or_(
+        llvm.and_(bits, _constant_ints(2**23 - 1)), _constant_ints(127 << 23)
+    )
 )
 _biased_exponent = _lanewise(
-    1, lambda llvm, a: llvm.sitofp(llvm.lshr(llvm.bitcast(a, _INTS), _ints(23)), _FLOATS)
+    1, lambda llvm, a: llvm.sitofp(llvm.lshr(llvm.bitcast(a, _INTS), _constant_ints(23)), _FLOATS)
 )
-_round = _lanewise(1, lambda llvm, a: _call(llvm, "rint", a))
+_round = _lanewise(1, lambda llvm, a: _call_llvm(llvm, "rint", a))
 _power_of_two = _lanewise(
     1,
     lambda llvm, k: llvm.bitcast(
-        llvm.shl(llvm.add(llvm.fptosi(k, _INTS), _ints(127)), _ints(23)), _FLOATS
+        llvm.shl(llvm.add(llvm.fptosi(k, _INTS), _constant_ints(127)), _constant_ints(23)), _FLOATS
     ),
 )
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """Emit a pointer to the vector ``array[index]``. Bounds are not checked."""
     array_type, index_type = signature.args[:2]
     array = context.make_array(array_type)(context, builder, args[0])
     if isinstance(index_type, types.BaseTuple):
@@ -145,9 +162,8 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         index = builder.add(builder.mul(outer, builder.extract_value(array.shape, 1)), inner)
     else:
         index = args[1]
-    return builder.gep(
-        builder.bitcast(array.data, _OF_ARRAY[array_type.dtype].llvm_type.as_pointer()), [index]
-    )
+    pointer_type = _VECTOR_OF_DTYPE[array_type.dtype].llvm_type.as_pointer()
+    return builder.gep(builder.bitcast(array.data, pointer_type), [index])
 
 
 def _index_type(index: Any) -> Any:
@@ -156,7 +172,7 @@ def _index_type(index: Any) -> Any:
 
 @intrinsic
 def load(context: Any, array: Any, index: Any) -> Any:
-    """The vector ``array[index]``, for an index ``i`` or ``(i, j)``."""
+    """Return the vector ``array[index]``, for an index ``i`` or ``(i, j)``."""
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(
@@ -165,7 +181,7 @@ def load(context: Any, array: Any, index: Any) -> Any:
             align=4,
         )
 
-    return _OF_ARRAY[array.dtype](array, _index_type(index)), codegen
+    return _VECTOR_OF_DTYPE[array.dtype](array, _index_type(index)), codegen
 
 
 @intrinsic
@@ -176,15 +192,16 @@ def store(context: Any, array: Any, index: Any, vector: Any) -> Any:
         builder.store(args[2], _address(context, builder, signature, args), align=4)
         return context.get_dummy_value()
 
-    return types.none(array, _index_type(index), _OF_ARRAY[array.dtype]), codegen
+    return types.none(array, _index_type(index), _VECTOR_OF_DTYPE[array.dtype]), codegen
 
 
 @intrinsic
 def total(context: Any, vector: Any) -> Any:
-    """The sum of the lanes."""
+    """Return the sum of the lanes of a float32 vector."""
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value, half = args[0], LANES // 2
+        value = args[0]
+        half = LANES // 2
         while half:
             upper = ir.Constant(_INTS, [(lane + half) % LANES for lane in range(LANES)])
             value = builder.fadd(value, builder.shuffle_vector(value, value, upper))
@@ -196,7 +213,10 @@ def total(context: Any, vector: Any) -> Any:
 
 @helper
 def exp(x: Vector) -> Vector:
-    """e**x for -80 < x < 80, to about 3e-7 of the result plus float32's rounding of x."""
+    """Return e**x for -80 < x < 80, to about 3e-7 of the result plus float32's rounding of x.
+
+    With x = k ln 2 + r for a whole number k, it is 2^k times a Taylor polynomial in r.
+    """
     k = _round(x * 1.4426950408889634)
     r = x - k * 0.6931471805599453
     tail = 1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720)))
@@ -205,18 +225,21 @@ def exp(x: Vector) -> Vector:
 
 @helper
 def log1p(x: Vector) -> Vector:
-    """ln(1 + x) for x >= 0, to about 2e-6 of the result."""
+    """Return ln(1 + x) for x >= 0, to about 2e-6 of the result.
+
+    With 1 + x = 2^k (1 + f), it is k ln 2 + 2 artanh(f / (f + 2)), the last by its series.
+    """
     small = x < 1.0
-    above_one = where(small, x, _mantissa(x + 1.0) - 1.0)
-    doublings = where(small, 0.0, _biased_exponent(x + 1.0) - 127.0)
-    s = above_one / (above_one + 2.0)
+    fraction = where(small, x, _mantissa(x + 1.0) - 1.0)
+    exponent = where(small, 0.0, _biased_exponent(x + 1.0) - 127.0)
+    s = fraction / (fraction + 2.0)
     q = s * s
     series = 2.0 + q * (2 / 3 + q * (2 / 5 + q * (2 / 7 + q * (2 / 9))))
-    return doublings * 0.6931471805599453 + s * series
+    return exponent * 0.6931471805599453 + s * series
 
 
 def vectors(*shape: int, dtype: type = np.float32) -> NDArray[Any]:
-    """Zeros of shape ``(*shape, LANES)``, aligned so that no vector straddles a cache line."""
+    """Return zeros of shape ``(*shape, LANES)``, aligned so that no vector splits a cache line."""
     size = math.prod(shape) * LANES
     memory: NDArray[Any] = np.zeros(size + LANES, dtype)
     skip = -memory.__array_interface__["data"][0] % 64 // memory.itemsize

@@ -1,4 +1,4 @@
-"""The Python side of the path kernels: they own the working memory, and gather the solutions."""
+"""The Python side of the path kernels: solvers own the working memory and gather the solutions."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -8,10 +8,10 @@ import numpy as np
 from markersift.core.arrays import Floats, Ints, Singles
 from markersift.kernels import group_newton
 from markersift.kernels.group_newton import Groups
-from markersift.kernels.path import rerun, restart, walk, workspace
+from markersift.kernels.path import resampled_paths, restart, solve_path, workspace
 
-FREE = 1e-20
-_MOST_REWEIGHTINGS = 2000
+FREE = 1e-20  # the tau of a group that is not penalised
+_MAX_REWEIGHTINGS = 2000
 _SATURATED = 1e-3  # a mean absolute residual at which the classes are simply separated
 
 
@@ -34,143 +34,194 @@ def targets(y: Ints, n_classes: int) -> Floats:
 class _Solver:
     def __init__(self, x: Singles, y: Floats, weights: Floats, factor: Floats, tol: float) -> None:
         self._memory = workspace(x, y, factor)
-        self._problem, self._state, self._ceilings = self._memory
+        self._problem, self._state, self._screening = self._memory
         self._tol = tol
         restart(*self._memory, weights)
 
-    def _path(
+    def _unstandardised_path(
         self,
+        *,
         lambdas: Floats,
-        where: Ints,
+        indices: Ints,
         values: Floats,
         intercept: Floats,
         scores: Floats,
         converged: bool,
     ) -> Path:
-        step, equation, column = where.T
+        """Build a ``Path`` from sparse standardised coefficients, as ``solve_path`` gives them."""
+        step, equation, column = indices.T
         seen = np.bincount(column) > 0
-        columns, place = np.flatnonzero(seen), (np.cumsum(seen) - 1)[column]
+        columns = np.flatnonzero(seen)
+        index_in_path = (np.cumsum(seen) - 1)[column]
         coef = np.zeros((len(lambdas), len(self._problem.y), len(columns)))
-        coef[step, equation, place] = values * self._problem.scale[column]
-        intercept = intercept - coef @ self._problem.mean[columns]
-        return Path(lambdas, columns, coef, intercept, scores, converged)
+        coef[step, equation, index_in_path] = values * self._problem.scale[column]
+        return Path(
+            lambdas=lambdas,
+            columns=columns,
+            coef=coef,
+            intercept=intercept - coef @ self._problem.mean[columns],
+            scores=scores,
+            converged=converged,
+        )
 
     def _gather(self, lambdas: Floats, solved: Iterator[bool], marker: Ints, max_size: int) -> Path:
-        """Record the state after each solution, until more than ``max_size`` markers are in it."""
-        state, steps, converged = self._state, 0, True
-        where, values = [np.zeros((0, 3), np.int64)], [np.zeros(0)]
+        """Record the state after each solution, until more than ``max_size`` markers are in it.
+
+        ``solved`` solves at each penalty in turn, and yields whether it converged.
+        """
+        state = self._state
+        n_steps = 0
+        converged = True
+        indices = [np.zeros((0, 3), np.int64)]
+        values = [np.zeros(0)]
         intercept = np.zeros((len(lambdas), len(state.coef)))
         scores = np.zeros((len(lambdas), *state.scores.shape))
-        for done in solved:
+        for step_converged in solved:
             equation, column = np.nonzero(state.coef)
             if len(column) > max_size and len(np.unique(marker[column])) > max_size:
                 break
-            where.append(np.column_stack([np.full(len(column), steps), equation, column]))
+            indices.append(np.column_stack([np.full(len(column), n_steps), equation, column]))
             values.append(state.coef[equation, column])
-            intercept[steps], scores[steps] = state.intercept, state.scores
-            steps, converged = steps + 1, converged and done
-        return self._path(
-            lambdas[:steps],
-            np.vstack(where),
-            np.hstack(values),
-            intercept[:steps],
-            scores[:steps],
-            converged,
+            intercept[n_steps] = state.intercept
+            scores[n_steps] = state.scores
+            n_steps += 1
+            converged = converged and step_converged
+        return self._unstandardised_path(
+            lambdas=lambdas[:n_steps],
+            indices=np.vstack(indices),
+            values=np.hstack(values),
+            intercept=intercept[:n_steps],
+            scores=scores[:n_steps],
+            converged=converged,
         )
 
 
 class PathSolver(_Solver):
-    """The elastic net and what can be built from it. See ``workspace`` for the arguments."""
+    """A solver for elastic-net logistic regression, and for concave penalties by reweighting it.
+
+    ``prox_newton`` gives the objective, and ``workspace`` describes ``x``, ``y`` and ``factor``.
+    ``weights`` are the row weights, and ``tol`` is the KKT violation that is accepted.
+    """
 
     def reweight(self, weights: Floats) -> None:
         """Start again, with these row weights."""
         restart(*self._memory, weights)
 
     def lambda_max(self) -> float:
-        """The least l1 penalty at which no penalised column enters. Ask before any path."""
+        """Return the least l1 penalty at which no penalised column enters.
+
+        It must be called before any path, which overwrites the gradients that it reads.
+        """
         penalised = self._problem.factor > 0
-        ratios = self._ceilings.bound[:, penalised] / self._problem.factor[penalised]
+        ratios = self._screening.bound[:, penalised] / self._problem.factor[penalised]
         return float(ratios.max(initial=0.0))
 
     def path(self, lambdas: Floats, l1_ratio: float, marker: Ints, max_size: int) -> Path:
-        """``marker`` says which marker each column belongs to."""
-        steps, where, values, intercept, scores, converged = walk(
+        """Return the elastic-net path, for as long as it holds at most ``max_size`` markers.
+
+        ``lambdas`` must fall. ``marker`` says which marker each column belongs to.
+        """
+        n_steps, indices, values, intercept, scores, converged = solve_path(
             *self._memory, lambdas, l1_ratio, self._tol, marker, max_size
         )
-        return self._path(
-            lambdas[:steps], where, values, intercept[:steps], scores[:steps], converged
+        return self._unstandardised_path(
+            lambdas=lambdas[:n_steps],
+            indices=indices,
+            values=values,
+            intercept=intercept[:n_steps],
+            scores=scores[:n_steps],
+            converged=converged,
         )
 
     def concave_path(
         self, lambdas: Floats, slope: Callable[[Floats], Floats], marker: Ints, max_size: int
     ) -> Path:
-        """From each lasso solution, reweight until stationary (Zou and Li 2008).
+        """Return the path of a concave penalty, by local linear approximation (Zou and Li 2008).
 
-        ``slope(t)`` is the penalty's derivative over lambda, at a coefficient of t lambdas. The
-        path ends where the classes are separated, since these penalties then have no minimum.
+        From each lasso solution, the lasso is reweighted until it is stationary. ``slope(t)`` is
+        the penalty's derivative divided by lambda, at a coefficient of t * lambda. The path ends
+        where the classes are separated, since these penalties then have no minimum.
         """
-        problem, state = self._problem, self._state
-        lasso, factor = self.path(lambdas, 1.0, marker, len(marker)), problem.factor.copy()
+        problem = self._problem
+        state = self._state
+        no_limit = len(marker)
+        lasso = self.path(lambdas, 1.0, marker, no_limit)
+        lasso_factor = problem.factor.copy()
 
         def solved() -> Iterator[bool]:
             for step, penalty in enumerate(lambdas):
+                coef = lasso.coef[step]
                 state.coef[:] = 0.0
-                state.coef[:, lasso.columns] = lasso.coef[step] / problem.scale[lasso.columns]
-                state.intercept[:] = (
-                    lasso.intercept[step] + lasso.coef[step] @ problem.mean[lasso.columns]
-                )
-                problem.factor[:], settled = factor, False
-                for again in range(_MOST_REWEIGHTINGS):
-                    sizes, new = abs(state.coef).sum(axis=0), factor.copy()
-                    bent = np.flatnonzero(sizes * factor)
-                    new[bent] *= slope(sizes[bent] / (penalty * factor[bent]))
-                    change = penalty * abs(new - problem.factor).max(initial=0.0)
-                    if settled := bool(again and change <= self._tol * min(1.0, 100 * penalty)):
+                state.coef[:, lasso.columns] = coef / problem.scale[lasso.columns]
+                state.intercept[:] = lasso.intercept[step] + coef @ problem.mean[lasso.columns]
+                problem.factor[:] = lasso_factor
+                tolerance = self._tol * min(1.0, 100 * penalty)
+                stationary = False
+                for iteration in range(_MAX_REWEIGHTINGS):
+                    magnitudes = abs(state.coef).sum(axis=0)
+                    active = np.flatnonzero(magnitudes * lasso_factor)
+                    factor = lasso_factor.copy()
+                    factor[active] *= slope(magnitudes[active] / (penalty * lasso_factor[active]))
+                    change = penalty * abs(factor - problem.factor).max(initial=0.0)
+                    if iteration > 0 and change <= tolerance:
+                        stationary = True
                         break
-                    problem.factor[:] = new
-                    walk(
-                        *self._memory, lambdas[step : step + 1], 1.0, self._tol, marker, len(marker)
-                    )
-                    if step and abs(state.residuals).sum() < _SATURATED:
+                    problem.factor[:] = factor
+                    one_lambda = lambdas[step : step + 1]
+                    solve_path(*self._memory, one_lambda, 1.0, self._tol, marker, no_limit)
+                    if step > 0 and abs(state.residuals).sum() < _SATURATED:
                         return
-                yield settled
+                yield stationary
 
         return self._gather(lambdas, solved(), marker, max_size)
 
     def rerun(
         self, weights: Floats, test_weights: Floats, lambdas: Floats
     ) -> tuple[Floats, Floats]:
-        """The lasso under many row weights: see the kernel of this name."""
-        return rerun(*self._memory, weights, test_weights, lambdas, self._tol)
+        """Fit a lasso path under each row of ``weights``, and score it under ``test_weights``.
+
+        ``resampled_paths`` describes the arguments, and the losses and coefficients returned.
+        """
+        return resampled_paths(*self._memory, weights, test_weights, lambdas, self._tol)
 
 
 class GroupSolver(_Solver):
-    """The latent overlapping group lasso."""
+    """A solver for the latent overlapping group lasso, whose objective ``group_newton`` gives.
+
+    A group whose tau is ``FREE`` is unpenalised. Such groups share no column. ``lambda_max`` is
+    the least penalty at which no penalised group enters.
+    """
 
     def __init__(self, x: Singles, y: Floats, groups: Groups, tol: float) -> None:
-        """A group whose tau is ``FREE`` is unpenalised. Such groups share no column."""
-        self._free, factor = groups.tau <= FREE, np.ones(len(x))
-        entries = np.repeat(self._free, np.diff(groups.starts))
-        factor[groups.columns[entries]] = 0.0
+        self._groups = groups
+        self._free = groups.tau <= FREE
+        in_free_group = np.repeat(self._free, np.diff(groups.starts))
+        free_columns = groups.columns[in_free_group]
+        factor = np.ones(len(x))
+        factor[free_columns] = 0.0
         super().__init__(x, y, np.ones(y.shape[1]), factor, tol)
-        self._groups, self.latent = groups, group_newton.new_latent(self._problem, groups)
-        self.latent.parts[:, entries] = self._state.coef[:, groups.columns[entries]]
-        self.latent.chosen[:, self._free], self.latent.lengths[:, self._free] = True, 1.0
-        self.lambda_max = group_newton.measure_pulls(groups, self.latent, self._ceilings.bound)
+        self.latent = group_newton.new_latent(self._problem, groups)
+        self.latent.parts[:, in_free_group] = self._state.coef[:, free_columns]
+        self.latent.in_working_set[:, self._free] = True
+        self.latent.norms[:, self._free] = 1.0
+        self.lambda_max = group_newton.update_gradient_norms(
+            groups, self.latent, self._screening.bound
+        )
 
     def path(self, lambdas: Floats, marker: Ints, max_size: int) -> Path:
-        strides = -np.diff(np.log(lambdas))
-        ratios = np.append([0.0, 0.0], np.minimum(1.0, strides[1:] / strides[:-1]))
-        least = self._groups.tau[~self._free].min(initial=np.inf)
-        solved = (
-            group_newton.solve(
-                *self._memory,
-                self._groups,
-                self.latent,
-                penalty,
-                ratio,
-                self._tol * min(1.0, 100 * penalty * least),
-            )
-            for penalty, ratio in zip(lambdas, ratios, strict=False)
-        )
-        return self._gather(lambdas, solved, marker, max_size)
+        """Return the group-lasso path, for as long as it holds at most ``max_size`` markers.
+
+        ``lambdas`` must fall. ``marker`` says which marker each column belongs to.
+        """
+        log_steps = -np.diff(np.log(lambdas))
+        ratios = np.append([0.0, 0.0], np.minimum(1.0, log_steps[1:] / log_steps[:-1]))
+        least_tau = self._groups.tau[~self._free].min(initial=np.inf)
+
+        def solved() -> Iterator[bool]:
+            for penalty, ratio in zip(lambdas, ratios, strict=False):
+                tolerance = self._tol * min(1.0, 100 * penalty * least_tau)
+                yield group_newton.solve(
+                    *self._memory, self._groups, self.latent, penalty, ratio, tolerance
+                )
+
+        return self._gather(lambdas, solved(), marker, max_size)

@@ -3,6 +3,8 @@
 Each subset is fitted in float32, sixteen at a time, which gives a bound on how good it can be.
 Only a subset whose bound could put it on the list is fitted again in float64, and only those
 figures are ranked. The list is therefore that of a plain float64 enumeration.
+
+A subset's loss is 1 - AUC or, with ``by_q``, Q = (1 - TPR)^2 + FPR^2 at its best threshold.
 """
 
 from typing import NamedTuple
@@ -11,41 +13,52 @@ import numpy as np
 
 from markersift.core.arrays import Floats, Ints, Singles
 from markersift.kernels.jit import helper, kernel
-from markersift.kernels.lane_fits import Batch, fit, new_batch, roc, solve
+from markersift.kernels.lane_fits import Batch, fit_lanes, ldl_solve, new_batch, roc_statistics
 from markersift.kernels.logistic import ridge_fit
 from markersift.kernels.simd import LANES, load, maximum, splat, store, total, vectors
 
-RIDGE = 1e-4
-TIE = 1e-12
+RIDGE = 1e-4  # the l2 penalty, which keeps a fit finite when the classes are separated
+TIE = 1e-12  # figures that differ by no more than this are equal
+
+# The rows of `lanes`, through which `_scan` reads single lanes of its vectors.
+_BOUND, _DEVIANCE, _CONVERGED, _WINS = range(4)
 
 
 class Pair(NamedTuple):
     """The rows of two classes, positives first."""
 
     x: Floats  # (columns, rows), standardised
-    y: Floats
+    y: Floats  # (rows,), 1 or 0
     starts: Ints  # marker m owns the columns from starts[m] up to starts[m + 1]
     signed: Singles  # x with the negative rows negated, then a column of zeros for unused slots
-    gram: Singles  # of the columns of `signed`, with those of negative rows as in x
+    gram: Singles  # the inner products of the columns of x, and of that column of zeros
     contrast: Singles  # each column's sum over the positive rows
 
 
 class Leaders(NamedTuple):
-    """The best subsets so far, best first. An empty place has infinite loss."""
+    """The best subsets so far, best first. An empty row has infinite loss."""
 
-    markers: Ints  # (places, largest size), padded with -1
-    scores: Floats  # (places, 5): loss, size and deviance, which rank them, then AUC and Q
+    markers: Ints  # (n_best, largest size), padded with -1
+    scores: Floats  # (n_best, 5): loss, size and deviance, which rank them, then AUC and Q
 
 
 def new_pair(x: Floats, n_positive: int, starts: Ints) -> Pair:
+    """Prepare standardised ``x`` (columns, rows), whose first ``n_positive`` rows are positive."""
     y = (np.arange(x.shape[1]) < n_positive).astype(np.float64)
     padded = np.vstack([x, np.zeros(len(y))])
-    singles = (padded * (2 * y - 1), padded @ padded.T, padded @ y)
-    return Pair(x, y, starts, *(array.astype(np.float32) for array in singles))
+    return Pair(
+        x=x,
+        y=y,
+        starts=starts,
+        signed=(padded * (2 * y - 1)).astype(np.float32),
+        gram=(padded @ padded.T).astype(np.float32),
+        contrast=(padded @ y).astype(np.float32),
+    )
 
 
-def new_leaders(places: int, largest_size: int) -> Leaders:
-    return Leaders(np.full((places, largest_size), -1), np.full((places, 5), np.inf))
+def new_leaders(n_best: int, largest_size: int) -> Leaders:
+    """Return an empty list with room for ``n_best`` subsets."""
+    return Leaders(np.full((n_best, largest_size), -1), np.full((n_best, 5), np.inf))
 
 
 def scan(
@@ -58,47 +71,61 @@ def scan(
     n_slots = 1 + int(np.sort(np.diff(pair.starts))[-len(first) :].sum())
     batch = new_batch(len(pair.y), n_slots)
     batch.z[0, : len(pair.y)] = (2 * pair.y - 1)[:, None]
-    columns = np.full((n_slots, LANES), len(pair.x))
-    subsets = np.zeros((LANES, len(first)), np.int64)
-    _scan(pair, batch, first.copy(), count, by_q, leaders, histogram, subsets, columns, vectors(4))
+    _scan(
+        pair=pair,
+        batch=batch,
+        subset=first.copy(),
+        count=count,
+        by_q=by_q,
+        leaders=leaders,
+        histogram=histogram,
+        subsets=np.zeros((LANES, len(first)), np.int64),
+        columns=np.full((n_slots, LANES), len(pair.x)),
+        lanes=vectors(4),
+    )
 
 
 @helper
 def _advance(subset: Ints, n_markers: int) -> None:
+    """Change ``subset`` in place into the next one of its size, in lexicographic order."""
     size = len(subset)
-    place = size - 1
-    while place > 0 and subset[place] == n_markers - size + place:
-        place -= 1
-    subset[place] += 1
-    for later in range(place + 1, size):
+    position = size - 1
+    while position > 0 and subset[position] == n_markers - size + position:
+        position -= 1
+    subset[position] += 1
+    for later in range(position + 1, size):
         subset[later] = subset[later - 1] + 1
 
 
 @helper
 def _gather(pair: Pair, z: Singles, subsets: Ints, columns: Ints) -> int:
     """Put each lane's columns into its slots, where they changed. Returns the slots in use."""
-    starts, signed = pair.starts, pair.signed
+    starts = pair.starts
+    signed = pair.signed
     d = 1
     for lane in range(LANES):
-        place, column = 0, starts[subsets[lane, 0]]
+        position = 0
+        column = starts[subsets[lane, 0]]
         for slot in range(1, len(columns)):
             if columns[slot, lane] != column:
                 columns[slot, lane] = column
                 for i in range(signed.shape[1]):
                     z[slot, i, lane] = signed[np.uint64(column), i]
-            if place < subsets.shape[1]:
+            if position < subsets.shape[1]:
                 d = max(d, slot + 1)
                 column += 1
-                if column == starts[subsets[lane, place] + 1]:
-                    place += 1
-                    column = starts[subsets[lane, place] if place < subsets.shape[1] else -1]
+                if column == starts[subsets[lane, position] + 1]:
+                    position += 1
+                    column = starts[subsets[lane, position] if position < subsets.shape[1] else -1]
     return d
 
 
 @helper
-def _start(pair: Pair, batch: Batch, columns: Ints, d: int, n_positive: int) -> None:
+def _warm_start(pair: Pair, batch: Batch, columns: Ints, d: int, n_positive: int) -> None:
     """Start from the linear discriminant, which is close and needs no pass over the rows."""
-    hessian, step, coef = batch.hessian, batch.step, batch.coef
+    hessian = batch.hessian
+    step = batch.step
+    coef = batch.coef
     for a in range(d - 1):
         for lane in range(LANES):
             column = np.uint64(columns[a + 1, lane])
@@ -106,23 +133,30 @@ def _start(pair: Pair, batch: Batch, columns: Ints, d: int, n_positive: int) -> 
             for b in range(a + 1):
                 hessian[a, b, lane] = pair.gram[column, np.uint64(columns[b + 1, lane])]
         store(hessian, (a, a), load(hessian, (a, a)) * 1.001 + RIDGE)
-    explained, _ = solve(hessian, step, d - 1)
+    explained, _ = ldl_solve(hessian, step, d - 1)
     n = len(pair.y)
-    share = n_positive / n
-    variance = maximum(share * (1 - share) - explained / n, 0.1 * share * (1 - share))
+    prevalence = n_positive / n
+    variance = maximum(
+        prevalence * (1 - prevalence) - explained / n, 0.1 * prevalence * (1 - prevalence)
+    )
     for a in range(d - 1):
         store(coef, a + 1, load(step, a) / variance)
     midpoint = explained * (0.5 / n_positive - 0.5 / (n - n_positive))
-    store(coef, 0, np.log(share / (1 - share)) - midpoint / variance)
+    store(coef, 0, np.log(prevalence / (1 - prevalence)) - midpoint / variance)
 
 
 @helper
 def _auc_and_q(scores: Floats, n_positive: int) -> tuple[float, float]:
-    """The AUC, and Q at the cut with the largest TPR - FPR (of those, the one with least Q)."""
+    """Return the AUC, and Q at the threshold with the largest Youden index, TPR - FPR.
+
+    Of several such thresholds, the one with the least Q counts.
+    """
     n_negative = len(scores) - n_positive
     order = np.argsort(scores)
     positives = negatives = tied_positives = tied_negatives = 0
-    wins, best_gain, best_q = 0.0, -np.inf, 1.0
+    wins = 0.0
+    best_youden = -np.inf
+    best_q = 1.0
     for rank in range(len(order)):
         if order[rank] < n_positive:
             tied_positives += 1
@@ -134,48 +168,53 @@ def _auc_and_q(scores: Floats, n_positive: int) -> tuple[float, float]:
             positives += tied_positives
             negatives += tied_negatives
             tied_positives = tied_negatives = 0
-            gain = negatives * n_positive - positives * n_negative
+            youden = negatives * n_positive - positives * n_negative
             q = (positives / n_positive) ** 2 + ((n_negative - negatives) / n_negative) ** 2
-            if not last and (gain > best_gain or (gain == best_gain and q < best_q)):
-                best_gain, best_q = gain, q
+            if not last and (youden > best_youden or (youden == best_youden and q < best_q)):
+                best_youden = youden
+                best_q = q
     return wins / (n_positive * n_negative), best_q
 
 
 @helper
-def _beats(loss: float, size: float, deviance: float, scores: Floats, place: int) -> bool:
-    """A full tie goes to the holder, which came earlier in lexicographic order."""
-    if abs(loss - scores[place, 0]) > TIE:
-        return loss < scores[place, 0]
-    if size != scores[place, 1]:
-        return size < scores[place, 1]
-    return deviance < scores[place, 2] - TIE * max(1.0, scores[place, 2])
+def _beats(loss: float, size: float, deviance: float, scores: Floats, rank: int) -> bool:
+    """Return whether a subset with these figures outranks the leader at ``rank``.
+
+    A full tie goes to the leader, which came earlier in lexicographic order.
+    """
+    if abs(loss - scores[rank, 0]) > TIE:
+        return loss < scores[rank, 0]
+    if size != scores[rank, 1]:
+        return size < scores[rank, 1]
+    return deviance < scores[rank, 2] - TIE * max(1.0, scores[rank, 2])
 
 
 @kernel
 def offer(
     leaders: Leaders, subset: Ints, loss: float, deviance: float, auc: float, q: float
 ) -> None:
-    """Put a subset in its place on the list, if it has one."""
+    """Insert a subset into the list at its rank, if it is good enough to be on it."""
     markers, scores = leaders
     size = float(len(subset))
-    place = len(scores)
-    while place > 0 and _beats(loss, size, deviance, scores, place - 1):
-        place -= 1
-    if place == len(scores):
+    rank = len(scores)
+    while rank > 0 and _beats(loss, size, deviance, scores, rank - 1):
+        rank -= 1
+    if rank == len(scores):
         return
-    for later in range(len(scores) - 1, place, -1):
+    for later in range(len(scores) - 1, rank, -1):
         for k in range(scores.shape[1]):
             scores[later, k] = scores[later - 1, k]
         for k in range(markers.shape[1]):
             markers[later, k] = markers[later - 1, k]
     for k, value in enumerate((loss, size, deviance, auc, q)):
-        scores[place, k] = value
+        scores[rank, k] = value
     for k in range(markers.shape[1]):
-        markers[place, k] = subset[k] if k < len(subset) else -1
+        markers[rank, k] = subset[k] if k < len(subset) else -1
 
 
 @helper
 def _refit(pair: Pair, subset: Ints, n_positive: int, by_q: bool, leaders: Leaders) -> float:
+    """Fit a subset in float64, offer it to ``leaders``, and return its AUC."""
     d = 1
     for marker in subset:
         d += pair.starts[marker + 1] - pair.starts[marker]
@@ -205,6 +244,10 @@ def _scan(
     columns: Ints,
     lanes: Singles,
 ) -> None:
+    """Do the work of ``scan``, sixteen subsets at a time.
+
+    ``subsets`` (LANES, size) and ``columns`` (slots, LANES) hold each lane's markers and columns.
+    """
     n_positive = 0
     for label in pair.y:
         n_positive += int(label)
@@ -214,31 +257,33 @@ def _scan(
     for done in range(0, count, LANES):
         used = min(LANES, count - done)
         for lane in range(LANES):
-            for place in range(len(subset)):
-                subsets[lane, place] = subset[place]
+            for position in range(len(subset)):
+                subsets[lane, position] = subset[position]
             if done + lane + 1 < count:
                 _advance(subset, len(pair.starts) - 1)
         d = _gather(pair, batch.z, subsets, columns)
-        _start(pair, batch, columns, d, n_positive)
-        close, error, least_deviance = fit(batch, d, RIDGE)
-        most_wins, _, least_q = roc(batch, n_positive, error)
+        _warm_start(pair, batch, columns, d, n_positive)
+        converged, margin_error, least_deviance = fit_lanes(batch, d, RIDGE)
+        most_wins, _, least_q = roc_statistics(batch, n_positive, margin_error)
 
-        bar = leaders.scores[last, 0] + 1e-4
-        hopeful = least_q < bar if by_q else (1.0 - bar) * n_pairs < most_wins
-        if len(histogram) == 0 and total(maximum(hopeful, 1.0 - close)) == 0.0:
+        loss_to_beat = leaders.scores[last, 0] + 1e-4
+        promising = least_q < loss_to_beat if by_q else (1.0 - loss_to_beat) * n_pairs < most_wins
+        if len(histogram) == 0 and total(maximum(promising, 1.0 - converged)) == 0.0:
             continue
         # The bound counted identical rows as wins, yet they tie under any coefficients. One
         # pair is left to spare, for two different rows whose float32 scores happen to be equal.
-        wins, ties, _ = roc(batch, n_positive, splat(0.0))
-        store(lanes, 0, least_q if by_q else most_wins - maximum(ties * 0.5 - 1.0, 0.0))
-        store(lanes, 1, least_deviance)
-        store(lanes, 2, close)
-        store(lanes, 3, wins)
+        wins, ties, _ = roc_statistics(batch, n_positive, splat(0.0))
+        store(lanes, _BOUND, least_q if by_q else most_wins - maximum(ties * 0.5 - 1.0, 0.0))
+        store(lanes, _DEVIANCE, least_deviance)
+        store(lanes, _CONVERGED, converged)
+        store(lanes, _WINS, wins)
         for lane in range(used):
-            bound, auc = float(lanes[0, lane]), float(lanes[3, lane]) / n_pairs
+            bound = float(lanes[_BOUND, lane])
+            auc = float(lanes[_WINS, lane]) / n_pairs
             loss = max(0.0, bound - 1e-6 if by_q else 1.0 - (bound + rounding) / n_pairs)
-            size, deviance = float(len(subset)), float(lanes[1, lane])
-            if not lanes[2, lane] or _beats(loss, size, deviance, leaders.scores, last):
+            size = float(len(subset))
+            deviance = float(lanes[_DEVIANCE, lane])
+            if not lanes[_CONVERGED, lane] or _beats(loss, size, deviance, leaders.scores, last):
                 auc = _refit(pair, subsets[lane], n_positive, by_q, leaders)
             if len(histogram):
                 histogram[int(min(auc, 1.0) * (len(histogram) - 1) + 0.5)] += 1
