@@ -1,3 +1,5 @@
+"""Folds, bootstrap draws and shuffles keep each group of rows whole."""
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,14 +15,15 @@ from markersift.stats.splits import (
 
 @st.composite
 def grouped(draw):
-    """Groups of uneven size, at least 5 for each class, some with a row of another class."""
+    """Draw groups of uneven size, at least 5 for each class, some with a row of another class."""
     rng = np.random.default_rng(draw(st.integers(0, 10**6)))
     per_class = draw(st.lists(st.integers(5, 12), min_size=2, max_size=4))
     labels = np.repeat(np.arange(len(per_class)), per_class)
     groups = np.repeat(rng.permutation(len(labels)), rng.integers(1, 9, len(labels)))
-    y, again = labels[groups], np.append(False, np.diff(groups) == 0)
+    y = labels[groups]
+    repeats_group = np.append(False, np.diff(groups) == 0)
     if draw(st.booleans()):
-        y = np.where(again & (rng.random(len(y)) < 0.3), 0, y)
+        y = np.where(repeats_group & (rng.random(len(y)) < 0.3), 0, y)
     return y, groups * 7, rng
 
 
@@ -55,8 +58,10 @@ def test_bootstrap_leaves_out_whole_groups_and_some_of_each_class(case):
 
 
 def test_labels_are_shuffled_between_or_within_groups():
-    rng, groups = np.random.default_rng(0), np.tile(np.arange(20), 2)
-    constant, paired = groups % 2, np.repeat([0, 1], 20)
+    rng = np.random.default_rng(0)
+    groups = np.tile(np.arange(20), 2)
+    constant = groups % 2
+    paired = np.repeat([0, 1], 20)
     between, within = (shuffled_labels(y, groups, rng) for y in (constant, paired))
     assert np.array_equal(between[:20], between[20:])
     assert np.array_equal(within[:20], 1 - within[20:])

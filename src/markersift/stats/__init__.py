@@ -1,1 +1,1 @@
-"""Statistics: arrays in, numbers out."""
+"""Statistical functions that take arrays and return numbers, and know nothing of tables."""

@@ -1,15 +1,15 @@
-"""How well predicted risks match what happened."""
+"""Scoring rules, calibration curves and recalibration of predicted probabilities."""
 
 import numpy as np
 from scipy.special import softmax
 
 from markersift.core.arrays import Bools, Floats, Ints
 
-_LEAST_SLOPE = 0.01
+_MIN_SLOPE = 0.01
 
 
 def log_loss(y: Ints, probabilities: Floats) -> Floats:
-    """Each row's loss, for probabilities of shape (..., rows, classes).
+    """Return each row's log-loss (..., rows), for probabilities of shape (..., rows, classes).
 
     Probabilities count as at least 1e-5, as in glmnet, so that one patient cannot decide alone.
     """
@@ -17,14 +17,20 @@ def log_loss(y: Ints, probabilities: Floats) -> Floats:
 
 
 def squared_errors(y: Ints, probabilities: Floats) -> Floats:
-    """Each row's Brier score: for the positive class of two, else summed over the classes."""
+    """Return each row's Brier score (..., rows), for probabilities of shape (..., rows, classes).
+
+    With two classes it is that of the positive class, and with more the sum over the classes.
+    """
     n_classes = probabilities.shape[-1]
     errors = ((probabilities - np.eye(n_classes)[y]) ** 2).sum(axis=-1)
     return errors / 2 if n_classes == 2 else errors
 
 
 def calibration_curve(positive: Bools, risks: Floats, n_bins: int) -> tuple[Floats, Floats]:
-    """The mean risk and the observed share in bins of about equal size. Equal risks share a bin."""
+    """Return the mean risk and the observed proportion in bins of about equal size.
+
+    Equal risks share a bin, so there may be fewer than ``n_bins``.
+    """
     edges = np.quantile(risks, np.arange(1, n_bins) / n_bins)
     bins = np.unique(np.searchsorted(edges, risks), return_inverse=True)[1]
     sizes = np.bincount(bins)
@@ -32,48 +38,56 @@ def calibration_curve(positive: Bools, risks: Floats, n_bins: int) -> tuple[Floa
 
 
 def recalibrate(probabilities: Floats, slope: Floats, shift: Floats) -> Floats:
-    """softmax(slope * log p + shift), for probabilities of shape (settings, rows, classes)."""
-    return softmax(slope[:, None, None] * _logs(probabilities) + shift[:, None], axis=2)
+    """Return softmax(slope * log p + shift), for probabilities p (settings, rows, classes)."""
+    return softmax(slope[:, None, None] * _safe_log(probabilities) + shift[:, None], axis=2)
 
 
 def recalibration(y: Ints, probabilities: Floats) -> tuple[Floats, Floats]:
-    """The slope and shifts for ``recalibrate``. The shifts match each mean risk to its prevalence.
+    """Fit the slope (settings,) and the shifts (settings, classes) that ``recalibrate`` takes.
 
-    The slope is fitted to Platt's softened labels, which keep it finite, and stays positive.
+    The slope is fitted to Platt's softened labels, which keep it finite, and it stays positive.
+    The shifts then match each class's mean probability to its prevalence.
     """
     n_settings, n, n_classes = probabilities.shape
-    z, labels = _logs(probabilities), np.eye(n_classes)[y]
-    shifts = np.broadcast_to(np.eye(n_classes)[:, 1:], (n_settings, n, n_classes, n_classes - 1))
-    sizes = np.bincount(y)[y, None]
-    softened = (labels * sizes + 1) / (sizes + n_classes)
-    terms = np.concatenate([z[..., None], shifts], axis=3)
-    slope = np.maximum(_softmax_fit(softened, terms, 0.0)[:, 0], _LEAST_SLOPE)
-    shift = _softmax_fit(labels, shifts, slope[:, None, None] * z)
+    log_probabilities = _safe_log(probabilities)
+    labels = np.eye(n_classes)[y]
+    shift_terms = np.broadcast_to(
+        np.eye(n_classes)[:, 1:], (n_settings, n, n_classes, n_classes - 1)
+    )
+    class_sizes = np.bincount(y)[y, None]
+    softened = (labels * class_sizes + 1) / (class_sizes + n_classes)
+    terms = np.concatenate([log_probabilities[..., None], shift_terms], axis=3)
+    slope = np.maximum(_softmax_fit(softened, terms, 0.0)[:, 0], _MIN_SLOPE)
+    shift = _softmax_fit(labels, shift_terms, slope[:, None, None] * log_probabilities)
     return slope, np.column_stack([np.zeros(n_settings), shift])
 
 
-def _logs(probabilities: Floats) -> Floats:
+def _safe_log(probabilities: Floats) -> Floats:
     return np.log(np.maximum(probabilities, 1e-300))
 
 
 def _softmax_fit(labels: Floats, terms: Floats, offset: Floats | float) -> Floats:
-    """Maximum likelihood for scores ``terms @ w + offset``, with terms (fits, rows, classes, w)."""
+    """Return the maximum-likelihood w of softmax models with scores ``terms @ w + offset``.
+
+    ``labels`` is (rows, classes), ``terms`` is (fits, rows, classes, weights), and the result is
+    (fits, weights).
+    """
     w = np.zeros((len(terms), terms.shape[3]))
     scores = np.zeros(terms.shape[:3]) + offset
     for _ in range(200):
         p = softmax(scores, axis=2)
         centred = terms - np.einsum("srk,srkw->srw", p, terms)[:, :, None]
-        hessian = np.einsum("srkv,srkw->svw", centred * p[..., None], centred) + 1e-9 * np.eye(
-            w.shape[1]
-        )
+        information = np.einsum("srkv,srkw->svw", centred * p[..., None], centred)
+        hessian = information + 1e-9 * np.eye(w.shape[1])
         gradient = np.einsum("srk,srkw->sw", labels - p, terms)
         step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
         change = np.einsum("srkw,sw->srk", terms, step)
-        # For this loss, a step that is damped so always goes downhill.
-        reach = np.maximum(np.ptp(change, axis=2).max(axis=1), 1e-12)
-        damping = np.log1p(reach) / reach
+        # For this loss, a Newton step damped by ln(1 + r) / r always goes downhill, where r is the
+        # largest range of a row's changes in score.
+        score_range = np.maximum(np.ptp(change, axis=2).max(axis=1), 1e-12)
+        damping = np.log1p(score_range) / score_range
         w += damping[:, None] * step
         scores += damping[:, None, None] * change
-        if reach.max() < 1e-4:
+        if score_range.max() < 1e-4:
             break
     return w

@@ -5,12 +5,18 @@ import numpy as np
 from markersift.core.arrays import Floats
 
 
-def quantiles(values: Floats, *shares: float) -> Floats:
-    """(shares, rows), ignoring NaN, and 0 where all are NaN. Far quicker than ``nanquantile``."""
-    ordered, each = np.sort(values, axis=1), np.arange(len(values))
-    at = np.multiply.outer(shares, np.maximum((~np.isnan(values)).sum(axis=1) - 1, 0))
-    below, above = ordered[each, np.floor(at).astype(int)], ordered[each, np.ceil(at).astype(int)]
-    return np.nan_to_num(below + (above - below) * (at % 1))
+def quantiles(values: Floats, *levels: float) -> Floats:
+    """Return the quantiles of each row of ``values`` at these levels, as (levels, rows).
+
+    NaN is ignored, and a row that is all NaN gives 0. This is far quicker than ``np.nanquantile``.
+    """
+    ordered = np.sort(values, axis=1)
+    rows = np.arange(len(values))
+    n_present = (~np.isnan(values)).sum(axis=1)
+    positions = np.multiply.outer(levels, np.maximum(n_present - 1, 0))
+    below = ordered[rows, np.floor(positions).astype(int)]
+    above = ordered[rows, np.ceil(positions).astype(int)]
+    return np.nan_to_num(below + (above - below) * (positions % 1))
 
 
 def divisor(center: Floats, scale: Floats) -> Floats:

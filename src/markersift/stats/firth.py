@@ -5,68 +5,80 @@ from scipy.optimize import brentq
 
 from markersift.core.arrays import Bools, Floats
 from markersift.kernels.logistic import firth_fit, independent_columns, matching_shift, ridge_fit
+from markersift.stats.columns import mean_and_sd
 from markersift.stats.roc import Z_95
 
 
 def full_rank_design(x: Floats) -> tuple[Floats, Bools, Floats, Floats]:
-    """Ones and the standardised columns that earlier ones do not determine, as (columns, rows).
+    """Return a standardised design matrix of full rank, for ``x`` of shape (rows, columns).
 
-    Also which columns those are, and all the means and standard deviations.
+    The design is (1 + columns used, rows): ones, and then each column that is linearly independent
+    of those before it. Also returns which columns are used, and the mean and standard deviation of
+    every column of ``x``.
     """
-    mean, spread = x.mean(axis=0), x.std(axis=0)
-    spread = np.where(spread > 1e-12 * abs(mean), spread, np.inf)
+    mean, sd = mean_and_sd(x)
     design = np.ones((1 + x.shape[1], len(x)))
-    design[1:] = ((x - mean) / spread).T
+    design[1:] = ((x - mean) / sd).T
     keep = independent_columns(design)
-    return design[keep], keep[1:], mean, spread
+    return design[keep], keep[1:], mean, sd
 
 
 class FirthFit:
-    """A fit of ``positive`` on the columns of ``x`` (rows, columns), in the units of ``x``.
+    """Firth's logistic regression of ``positive`` on ``x`` (rows, columns).
 
-    A column that the others determine is left out: its coefficient is 0 and ``used`` is False.
+    It maximises  loglik + ln|X'WX| / 2.  ``coef`` and ``intercept`` are in the units of ``x``. A
+    column that the others determine is left out: its coefficient is 0 and ``used`` is False.
     """
 
     def __init__(self, x: Floats, positive: Bools, weights: Floats | None = None) -> None:
         self._y = positive.astype(np.float64)
         self._weights = np.ones(len(x)) if weights is None else weights
-        self._design, self.used, self._mean, self._spread = full_rank_design(x)
-        # A far outlier gives the penalised likelihood a second peak near zero, so climb from both
-        # ends.
-        starts = np.zeros(len(self._design)), ridge_fit(self._design, self._y, 1e-4)[0]
-        peaks = [
-            firth_fit(self._design, self._y, self._weights, coef, len(coef)) for coef in starts
-        ]
-        self._maximum, self._fit = max(peaks), starts[int(peaks[1] > peaks[0] + 1e-9)]
+        self._design, self.used, mean, self._sd = full_rank_design(x)
+        # A far outlier gives the penalised likelihood a second peak near zero, so climb both from
+        # zero and from the ordinary fit.
+        n_coef = len(self._design)
+        from_zero = np.zeros(n_coef)
+        from_ordinary = ridge_fit(self._design, self._y, 1e-4)[0]
+        first_peak = firth_fit(self._design, self._y, self._weights, from_zero, n_coef)
+        second_peak = firth_fit(self._design, self._y, self._weights, from_ordinary, n_coef)
+        self._maximum = max(first_peak, second_peak)
+        self._standardised_coef = from_ordinary if second_peak > first_peak + 1e-9 else from_zero
         self.coef: Floats = np.zeros(x.shape[1])
-        self.coef[self.used] = self._fit[1:] / self._spread[self.used]
-        self.intercept = float(self._fit[0] - self.coef @ self._mean)
+        self.coef[self.used] = self._standardised_coef[1:] / self._sd[self.used]
+        self.intercept = float(self._standardised_coef[0] - self.coef @ mean)
 
     def predictive_intercept(self) -> float:
-        """The intercept by ordinary likelihood. Firth's own pulls the mean risk towards 0.5."""
-        return self.intercept + matching_shift(self._fit @ self._design, self._y)
+        """Return the intercept refitted by ordinary likelihood, with the slopes fixed.
+
+        Firth's own intercept biases the mean risk towards 0.5.
+        """
+        return self.intercept + matching_shift(self._standardised_coef @ self._design, self._y)
 
     def intervals(self) -> Floats:
-        """(columns, 2): 95% profile penalised-likelihood limits; NaN for a column left out."""
+        """Return 95% profile penalised-likelihood limits (columns, 2); NaN for an unused column."""
         limits = np.full((len(self.coef), 2), np.nan)
-        for place, column in enumerate(np.flatnonzero(self.used), start=1):
-            limits[column] = [self._limit(place, side) for side in (-1.0, 1.0)]
-        return limits / self._spread[:, None]
+        for index, column in enumerate(np.flatnonzero(self.used), start=1):
+            limits[column] = [self._profile_limit(index, side) for side in (-1.0, 1.0)]
+        return limits / self._sd[:, None]
 
-    def _limit(self, place: int, side: float) -> float:
-        order = [*np.delete(np.arange(len(self._fit)), place), place]
-        design, inside = self._design[order], self._fit[order]
+    def _profile_limit(self, index: int, side: float) -> float:
+        """Return the lower (``side`` -1) or upper (+1) limit of a standardised coefficient."""
+        # The profiled coefficient goes last, where `firth_fit` can hold it fixed.
+        order = [*np.delete(np.arange(len(self._design)), index), index]
+        design = self._design[order]
+        last_inside = self._standardised_coef[order]
 
-        def slack(value: float) -> float:
-            # Penalised profiles can have several peaks: follow the fit's own, from within.
-            coef = np.append(inside[:-1], value)
+        def height_above_cutoff(value: float) -> float:
+            # Penalised profiles can have several peaks. Starting from the last point inside the
+            # interval follows the fit's own.
+            coef = np.append(last_inside[:-1], value)
             peak = firth_fit(design, self._y, self._weights, coef, len(coef) - 1)
-            spare = max(peak - self._maximum + Z_95**2 / 2, -1e6)
-            if spare > 0:
-                inside[:] = coef
-            return spare
+            height = max(peak - self._maximum + Z_95**2 / 2, -1e6)
+            if height > 0:
+                last_inside[:] = coef
+            return height
 
         step = 0.25 * side
-        while slack(beyond := inside[-1] + step) > 0:
+        while height_above_cutoff(outside := last_inside[-1] + step) > 0:
             step *= 1.5
-        return brentq(slack, inside[-1], beyond, xtol=1e-8)
+        return brentq(height_above_cutoff, last_inside[-1], outside, xtol=1e-8)

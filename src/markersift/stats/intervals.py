@@ -9,10 +9,10 @@ from markersift.stats.roc import Z_95
 def auc_score_interval(
     estimate: float, n_positive: float, n_negative: float
 ) -> tuple[float, float]:
-    """A 95% interval from the class sizes alone, which keeps its width at an AUC of 1.
+    """Return a 95% score interval of an AUC from the class sizes. It keeps its width at 1.
 
-    It holds the AUCs within 1.96 of their own standard errors of the estimate, taking the
-    variance of Hanley and McNeil with both class sizes set to their mean (Newcombe 2006).
+    It holds each AUC a with |a - estimate| <= 1.96 SE(a). The variance is that of Hanley and
+    McNeil, with both class sizes in its numerator set to their mean (Newcombe 2006).
     """
 
     def excess(value: float) -> float:
@@ -26,9 +26,10 @@ def auc_score_interval(
     return low, high
 
 
-def wilson_interval(share: float, n: int) -> tuple[float, float]:
-    """The 95% score interval of a proportion, such as a sensitivity."""
-    prior = Z_95**2 / n
-    margin = np.sqrt(prior * share * (1 - share) + prior**2 / 4)
-    low, high = np.clip((share + prior / 2 + np.array([-margin, margin])) / (1 + prior), 0, 1)
+def wilson_interval(proportion: float, n: int) -> tuple[float, float]:
+    """Return Wilson's 95% score interval of a proportion of ``n``, such as a sensitivity."""
+    z2_over_n = Z_95**2 / n
+    margin = np.sqrt(z2_over_n * proportion * (1 - proportion) + z2_over_n**2 / 4)
+    limits = (proportion + z2_over_n / 2 + np.array([-margin, margin])) / (1 + z2_over_n)
+    low, high = np.clip(limits, 0, 1)
     return float(low), float(high)

@@ -1,4 +1,4 @@
-"""Ordinary logistic regression with Wald's and the likelihood-ratio test."""
+"""Ordinary logistic regression, with the Wald and likelihood-ratio tests of all its slopes."""
 
 import numpy as np
 from scipy.special import chdtrc, expit, xlogy
@@ -8,57 +8,69 @@ from markersift.kernels.logistic import ridge_fit
 from markersift.stats.firth import FirthFit, full_rank_design
 from markersift.stats.roc import Z_95
 
-_LARGEST_ERROR = 100  # of a standardised coefficient: beyond it, the classes are separated
+_RIDGE = 1e-10  # just enough to keep the information matrix invertible
+# A standardised coefficient with a larger standard error means that the classes are separated.
+_MAX_STANDARD_ERROR = 100
 
 
 class LogisticFit:
-    """Of ``positive`` on ``x`` (rows, columns). Under separation the coefficients are Firth's.
+    """The logistic regression of ``positive`` on ``x`` (rows, columns).
 
-    ``independent`` is the number of patients over that of rows, by which the tests are discounted.
+    Under separation the coefficients are Firth's. ``independent`` is the number of patients divided
+    by the number of rows. Test statistics are multiplied by it, to discount repeated rows.
     """
 
     def __init__(self, x: Floats, positive: Bools, independent: float = 1.0) -> None:
         self._independent = independent
-        self._x, self._positive, y = x, positive, positive.astype(np.float64)
-        design, self._used, mean, self._spread = full_rank_design(x)
-        fit, scores, deviance = ridge_fit(design, y, 1e-10)
-        null = -2 * (xlogy(y, y.mean()) + xlogy(1 - y, 1 - y.mean())).sum()
-        information = design * (expit(scores) * expit(-scores)) @ design.T + 1e-10 * np.eye(
-            len(fit)
-        )
-        covariance, freedom = np.linalg.inv(information)[1:, 1:], max(len(fit) - 1, 1)
-        self.likelihood_ratio_p = float(chdtrc(freedom, independent * max(null - deviance, 0.0)))
-        self._slopes, self._covariance = fit[1:], covariance
-        self._errors = np.sqrt(abs(np.diag(covariance)))
-        self.separated = bool((self._errors > _LARGEST_ERROR).any())
+        self._x = x
+        self._positive = positive
+        y = positive.astype(np.float64)
+        design, self._used, mean, self._sd = full_rank_design(x)
+        standardised_coef, scores, deviance = ridge_fit(design, y, _RIDGE)
+        self._slopes = standardised_coef[1:]
+        self._degrees_of_freedom = max(len(self._slopes), 1)
+
+        null_deviance = -2 * (xlogy(y, y.mean()) + xlogy(1 - y, 1 - y.mean())).sum()
+        statistic = independent * max(null_deviance - deviance, 0.0)
+        self.likelihood_ratio_p = float(chdtrc(self._degrees_of_freedom, statistic))
+
+        information = design * (expit(scores) * expit(-scores)) @ design.T
+        self._covariance = np.linalg.inv(information + _RIDGE * np.eye(len(design)))[1:, 1:]
+        self._standard_errors = np.sqrt(abs(np.diag(self._covariance)))
+        self.separated = bool((self._standard_errors > _MAX_STANDARD_ERROR).any())
+
         self._coef = np.zeros(x.shape[1])
-        self._coef[self._used] = fit[1:] / self._spread[self._used]
-        self._intercept = float(fit[0] - self._coef @ mean)
+        self._coef[self._used] = self._slopes / self._sd[self._used]
+        self._intercept = float(standardised_coef[0] - self._coef @ mean)
 
     @property
     def wald_p(self) -> float:
-        """Under separation Wald's statistic vanishes, so the likelihood ratio's stands in."""
+        """The p-value of the Wald test that all slopes are zero.
+
+        Under separation Wald's statistic vanishes, so the likelihood-ratio test stands in.
+        """
         if self.separated:
             return self.likelihood_ratio_p
-        statistic = (
-            self._independent * self._slopes @ np.linalg.pinv(self._covariance) @ self._slopes
-        )
-        return float(chdtrc(max(len(self._slopes), 1), statistic))
+        precision = np.linalg.pinv(self._covariance)
+        statistic = self._independent * self._slopes @ precision @ self._slopes
+        return float(chdtrc(self._degrees_of_freedom, statistic))
 
     def equation(self) -> tuple[Floats, float]:
+        """Return the coefficients (columns,) and the intercept, in the units of ``x``."""
         if not self.separated:
             return self._coef, self._intercept
         firth = FirthFit(self._x, self._positive)
         return firth.coef, firth.predictive_intercept()
 
     def estimates(self, weights: Floats) -> Floats:
-        """(columns, 3): each coefficient and its 95% limits; NaN for one that others determine.
+        """Return each coefficient and its 95% confidence limits, as (columns, 3).
 
-        The limits are Wald's or, under separation or with weights below 1, Firth's profile ones.
+        The limits are Wald's or, under separation or with row weights below 1, those of Firth's
+        profile likelihood. All three are NaN for a column that the others determine.
         """
         if self.separated or (weights < 1).any():
             firth = FirthFit(self._x, self._positive, weights)
             return np.column_stack([np.where(firth.used, firth.coef, np.nan), firth.intervals()])
         margins = np.full(len(self._coef), np.nan)
-        margins[self._used] = Z_95 * self._errors / self._spread[self._used]
+        margins[self._used] = Z_95 * self._standard_errors / self._sd[self._used]
         return self._coef[:, None] + np.outer(margins, [0, -1, 1])

@@ -1,4 +1,4 @@
-"""From verdicts on pairs of classes to one verdict on all. Arrays are (rows, classes, classes)."""
+"""Combining one-against-one classifiers. Pairwise arrays are (rows, classes, classes)."""
 
 import numpy as np
 
@@ -6,9 +6,11 @@ from markersift.core.arrays import Floats, Ints
 
 
 def coupled_probabilities(pairwise: Floats) -> Floats:
-    """Class probabilities from ``pairwise[:, i, j]``, the probability of i against j.
+    """Return class probabilities (rows, classes) from pairwise ones.
 
-    The second method of Wu, Lin and Weng (2004).
+    ``pairwise[:, i, j]`` is r_ij, the probability of class i against class j. The second method of
+    Wu, Lin and Weng (2004) minimises  sum_{i != j} (r_ji p_i - r_ij p_j)^2  subject to  sum p = 1,
+    which is a linear system with one Lagrange multiplier.
     """
     n_rows, n_classes, _ = pairwise.shape
     r = np.clip(pairwise, 1e-7, 1 - 1e-7) * (1 - np.eye(n_classes))
@@ -21,14 +23,15 @@ def coupled_probabilities(pairwise: Floats) -> Floats:
 
 
 def vote_winner(votes: Floats, probabilities: Floats) -> Ints:
-    """The class with the most votes, where ``votes[:, i, j]`` are those for i against j.
+    """Return each row's class with the most votes; ``votes[:, i, j]`` are those for i against j.
 
-    A tie goes to the votes among the tied classes, then to the probability.
+    A tie goes to the votes among the tied classes, then to ``probabilities`` (rows, classes).
     """
 
-    def leaders(scores: Floats) -> Floats:
+    def is_largest(scores: Floats) -> Floats:
         return scores >= scores.max(axis=1, keepdims=True) - 1e-12
 
-    tied = leaders(votes.sum(axis=2))
-    tied = leaders(np.where(tied, (votes * tied[:, None, :]).sum(axis=2), -1.0))
-    return leaders(np.where(tied, probabilities, -1.0)).argmax(axis=1)
+    tied = is_largest(votes.sum(axis=2))
+    votes_against_tied = (votes * tied[:, None, :]).sum(axis=2)
+    tied = is_largest(np.where(tied, votes_against_tied, -1.0))
+    return is_largest(np.where(tied, probabilities, -1.0)).argmax(axis=1)

@@ -6,15 +6,16 @@ import numpy as np
 
 from markersift.core.arrays import Bools, Floats, Ints
 
-Z_95 = 1.959963984540054
+Z_95 = 1.959963984540054  # the 97.5th percentile of the standard normal distribution
 
 
 def _counts_up_to(
     positive: Bools, scores: Floats, tie: float = 0.0
 ) -> tuple[Floats, Floats, Ints, Floats]:
-    """The number of positives and of negatives up to each distinct score, rising.
+    """Count the positives and the negatives at or below each distinct score, in rising order.
 
-    Also where each run of equal scores ends among the sorted scores, and those scores.
+    Also returns the index at which each run of equal scores ends among the sorted scores, and the
+    sorted scores. Neighbours that differ by no more than ``tie`` are equal.
     """
     order = np.argsort(scores)
     ordered = scores[order]
@@ -24,38 +25,47 @@ def _counts_up_to(
 
 
 def auc(positive: Bools, scores: Floats, weights: Floats | Bools | None = None) -> Floats:
-    """The AUC, or one for each row of ``weights``. NaN where a class is absent."""
-    held = np.ones(len(scores), bool) if weights is None else weights
+    """Return the AUC, which is NaN where a class is absent.
+
+    ``weights`` (..., rows) may be row weights or masks, and gives one AUC for each set of them.
+    """
+    if weights is None:
+        weights = np.ones(len(scores), bool)
     negatives = np.flatnonzero(~positive)[np.argsort(scores[~positive])]
-    places = [
-        np.searchsorted(scores[negatives], scores[positive], side) for side in ("left", "right")
-    ]
-    below = np.zeros(
-        (*held.shape[:-1], len(negatives) + 1), np.int32 if held.dtype == bool else float
-    )
-    np.cumsum(held.take(negatives, -1), axis=-1, out=below[..., 1:])
-    own = held.compress(positive, -1)
-    wins = ((below.take(places[0], -1) + below.take(places[1], -1)) * own).sum(
-        axis=-1, dtype=float
-    ) / 2
+    n_below = np.searchsorted(scores[negatives], scores[positive], "left")
+    n_below_or_tied = np.searchsorted(scores[negatives], scores[positive], "right")
+    # cumulative[..., k] is the weight of the k negatives with the lowest scores.
+    dtype = np.int32 if weights.dtype == bool else float
+    cumulative = np.zeros((*weights.shape[:-1], len(negatives) + 1), dtype)
+    np.cumsum(weights.take(negatives, -1), axis=-1, out=cumulative[..., 1:])
+    positive_weights = weights.compress(positive, -1)
+    twice_outscored = cumulative.take(n_below, -1) + cumulative.take(n_below_or_tied, -1)
+    concordant = (twice_outscored * positive_weights).sum(axis=-1, dtype=float) / 2
     with np.errstate(invalid="ignore"):
-        return wins / (own.sum(axis=-1, dtype=float) * below[..., -1])
+        return concordant / (positive_weights.sum(axis=-1, dtype=float) * cumulative[..., -1])
 
 
 def class_auc(y: Ints, probabilities: Floats, weights: Floats | Bools | None = None) -> Floats:
-    """The AUC of class 1 against 0 or, with more classes, its mean over pairs (Hand and Till)."""
+    """Return the AUC of class 1 against 0 or, with more classes, its mean over pairs of classes.
+
+    The mean is Hand and Till's. ``probabilities`` is (rows, classes); ``weights`` is as in ``auc``.
+    """
     if probabilities.shape[1] == 2:
         return auc(y == 1, probabilities[:, 1], weights)
-    values = []
-    for own, other in permutations(range(probabilities.shape[1]), 2):
-        rows = (y == own) | (y == other)
-        held = None if weights is None else weights[..., rows]
-        values.append(auc(y[rows] == own, probabilities[rows, own], held))
-    return np.mean(values, axis=0)
+    aucs = []
+    for label, other_label in permutations(range(probabilities.shape[1]), 2):
+        rows = (y == label) | (y == other_label)
+        pair_weights = None if weights is None else weights[..., rows]
+        aucs.append(auc(y[rows] == label, probabilities[rows, label], pair_weights))
+    return np.mean(aucs, axis=0)
 
 
 def mean_fold_auc(y: Ints, folds: Ints, probabilities: Floats) -> float:
-    """Over folds (repeats, rows). Pooling them would mix differently calibrated models."""
+    """Return the mean of the AUCs within folds, over all folds and repeats.
+
+    ``folds`` is (repeats, rows) and ``probabilities`` is (repeats, rows, classes). Pooling the
+    folds would mix differently calibrated models.
+    """
     aucs = [
         class_auc(y[fold == k], risks[fold == k])
         for fold, risks in zip(folds, probabilities, strict=True)
@@ -65,43 +75,55 @@ def mean_fold_auc(y: Ints, folds: Ints, probabilities: Floats) -> float:
 
 
 def best_threshold(positive: Bools, risks: Floats) -> float:
-    """The midpoint of adjacent risks with the largest TPR - FPR; positive means above it.
+    """Return the midpoint of adjacent risks with the largest Youden index, TPR - FPR.
 
-    Ties go to the lower Q = (1 - TPR)^2 + FPR^2, then to the threshold nearer 0.5.
+    Positive means above the threshold. Ties go to the lower Q = (1 - TPR)^2 + FPR^2, then to the
+    threshold nearer 0.5.
     """
-    missed, cleared, ends, ordered = _counts_up_to(positive, risks, tie=1e-12)
+    false_negatives, true_negatives, ends, ordered = _counts_up_to(positive, risks, tie=1e-12)
     if len(ends) == 1:
         return 0.5
     # Both rates are scaled to whole numbers, so that ties are exact.
-    misses = missed[:-1] * cleared[-1]
-    alarms = (cleared[-1] - cleared[:-1]) * missed[-1]
-    cuts = (ordered[ends[:-1]] + ordered[ends[:-1] + 1]) / 2
-    return float(cuts[np.lexsort((abs(cuts - 0.5), abs(misses - alarms), misses + alarms))[0]])
+    scaled_fnr = false_negatives[:-1] * true_negatives[-1]
+    scaled_fpr = (true_negatives[-1] - true_negatives[:-1]) * false_negatives[-1]
+    thresholds = (ordered[ends[:-1]] + ordered[ends[:-1] + 1]) / 2
+    # Where the sum of the two error rates ties, Q is lower when they are closer to each other.
+    imbalance = abs(scaled_fnr - scaled_fpr)
+    best = np.lexsort((abs(thresholds - 0.5), imbalance, scaled_fnr + scaled_fpr))[0]
+    return float(thresholds[best])
 
 
 def required_threshold(
     positive: Bools, risks: Floats, sensitivity: float | None, specificity: float | None
 ) -> float:
-    """The threshold at which a new patient is called rightly with at least the required chance.
+    """Return a threshold that gives new patients at least the required sensitivity or specificity.
 
-    Of n held-out patients, the k-th most extreme leaves k / (n + 1) of new ones beyond it. With too
-    few for k = 1, it is the most extreme. Positive means above the threshold.
+    Of n held-out patients, the k-th most extreme leaves on average k / (n + 1) of new ones beyond
+    it. With too few for k = 1, it is the most extreme. Positive means above the threshold.
     """
-    ordered = np.sort(risks[positive]) if sensitivity else np.sort(risks[~positive])[::-1]
-    k = max(1, int((1 - (sensitivity or specificity or 0)) * (len(ordered) + 1) + 1e-9))
+    if sensitivity:
+        required = sensitivity
+        ordered = np.sort(risks[positive])
+        margin = 1 - 1e-9
+    else:
+        required = specificity or 0
+        ordered = np.sort(risks[~positive])[::-1]
+        margin = 1 + 1e-9
+    k = max(1, int((1 - required) * (len(ordered) + 1) + 1e-9))
     # The margin keeps rows that tie with this one on its side, however they are rounded.
-    return float(np.clip(ordered[k - 1] * (1 - 1e-9 if sensitivity else 1 + 1e-9), 0, 1))
+    return float(np.clip(ordered[k - 1] * margin, 0, 1))
 
 
 def sensitivity_at(positive: Bools, scores: Floats, false_positive_rates: Floats) -> Floats:
-    """The height of the ROC curve at the given rates; at a vertical step, its top."""
+    """Return the height of the ROC curve at the given rates; at a vertical step, its top."""
     positives, negatives, _, _ = _counts_up_to(positive, -scores)
-    x, y = np.append(0.0, negatives / negatives[-1]), np.append(0.0, positives / positives[-1])
-    return np.interp(false_positive_rates + 1e-12, x, y)
+    fpr = np.append(0.0, negatives / negatives[-1])
+    tpr = np.append(0.0, positives / positives[-1])
+    return np.interp(false_positive_rates + 1e-12, fpr, tpr)
 
 
 def precision_at(positive: Bools, scores: Floats, sensitivities: Floats) -> Floats:
-    """The share of right positive calls, at the highest threshold that reaches each sensitivity."""
+    """Return the positive predictive value at the highest threshold with each sensitivity."""
     positives, negatives, _, _ = _counts_up_to(positive, -scores)
-    at = np.searchsorted(positives, np.maximum(sensitivities * positives[-1] - 1e-9, 0.5))
-    return positives[at] / (positives[at] + negatives[at])
+    index = np.searchsorted(positives, np.maximum(sensitivities * positives[-1] - 1e-9, 0.5))
+    return positives[index] / (positives[index] + negatives[index])

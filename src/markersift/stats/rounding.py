@@ -3,8 +3,11 @@
 import math
 
 
-def coarse(value: float, spread: float) -> float:
-    """To the second digit of ``spread``, such as a standard deviation."""
-    if not spread > 0:
+def coarse(value: float, scale: float) -> float:
+    """Round a value to the second significant digit of ``scale``, such as a standard deviation.
+
+    Unless the scale is positive, the value keeps three significant digits of its own.
+    """
+    if not scale > 0:
         return float(f"{value:.3g}")
-    return float(round(float(value), 1 - math.floor(math.log10(spread))))
+    return float(round(float(value), 1 - math.floor(math.log10(scale))))

@@ -10,72 +10,91 @@ from markersift.kernels.logistic import ridge_fit
 from markersift.stats.firth import full_rank_design
 from markersift.stats.roc import auc
 
-_DRAWS = 100
-_MOST_SIZES = 100
-_PRECISION = 0.01
+_DRAWS = 100  # resamples of each size
+_MAX_SIZES = 100
+_PRIOR_PRECISION = 0.01
 
 
 class Curve(NamedTuple):
-    values: Floats  # at each size
+    """A criterion at each sample size, and the limit that it should fall below."""
+
+    values: Floats  # (sizes,)
     limit: float
 
     def enough(self, sizes: Ints) -> int | None:
-        """The first size from which the values stay below the limit."""
-        holds = np.logical_and.accumulate(self.values[::-1] < self.limit)[::-1]
-        return int(sizes[holds][0]) if holds.any() else None
+        """Return the first size from which the values stay below the limit, if there is one."""
+        stays_below = np.logical_and.accumulate(self.values[::-1] < self.limit)[::-1]
+        return int(sizes[stays_below][0]) if stays_below.any() else None
 
 
 class SampleCurves(NamedTuple):
+    """Three criteria of a sufficient sample, and the test AUC, at each sample size."""
+
     sizes: Ints
-    interval: Curve  # the widest 95% interval of a standardised coefficient
-    learning: Curve  # log-loss on one half less that on the half that was fitted
-    divergence: Curve  # Kullback and Leibler's, on leaving one row out
+    interval: Curve  # the width of the widest 95% interval of a standardised coefficient
+    learning: Curve  # the log-loss on a test half, minus that on the half that was fitted
+    divergence: Curve  # the Kullback-Leibler divergence of the posterior, on leaving one row out
     test_auc: Floats
 
 
 def gaussian_divergence(
     mean: Floats, precision: Floats, other_mean: Floats, other_precision: Floats
 ) -> float:
-    """KL(first || other)."""
-    ratio, gap = np.linalg.solve(precision, other_precision), other_mean - mean
-    return (
-        np.trace(ratio) + gap @ other_precision @ gap - len(mean) - np.linalg.slogdet(ratio)[1]
-    ) / 2
+    """Return the Kullback-Leibler divergence KL(first || other) of two multivariate normals."""
+    ratio = np.linalg.solve(precision, other_precision)
+    gap = other_mean - mean
+    log_det_ratio = np.linalg.slogdet(ratio)[1]
+    return (np.trace(ratio) + gap @ other_precision @ gap - len(mean) - log_det_ratio) / 2
 
 
 def sample_curves(x: Floats, positive: Bools, rng: np.random.Generator) -> SampleCurves:
-    """From stratified resamples of each size from twice the coefficients to all rows."""
-    design, y = full_rank_design(x)[0], positive.astype(np.float64)
+    """Estimate the curves for a logistic model of ``x`` (rows, columns), by stratified resampling.
+
+    The sizes run from twice the number of coefficients to the number of rows.
+    """
+    design = full_rank_design(x)[0]
+    y = positive.astype(np.float64)
     smallest = min(max(2 * len(design), 4), len(y))
-    sizes = np.unique(np.linspace(smallest, len(y), _MOST_SIZES).round().astype(np.int64))
-    cases, controls = np.flatnonzero(positive), np.flatnonzero(~positive)
+    sizes = np.unique(np.linspace(smallest, len(y), _MAX_SIZES).round().astype(np.int64))
+    cases = np.flatnonzero(positive)
+    controls = np.flatnonzero(~positive)
 
-    def draw(size: int, replace: bool) -> Ints:
+    def draw(size: int, *, replace: bool) -> Ints:
         n_cases = int(np.clip(round(size * y.mean()), 2, size - 2))
-        return np.append(
-            rng.choice(cases, n_cases, replace), rng.choice(controls, size - n_cases, replace)
-        )
+        drawn_cases = rng.choice(cases, n_cases, replace)
+        drawn_controls = rng.choice(controls, size - n_cases, replace)
+        return np.append(drawn_cases, drawn_controls)
 
-    def fit(rows: Ints) -> tuple[Floats, Floats]:
-        own = np.ascontiguousarray(design[:, rows])
-        coef, scores, _ = ridge_fit(own, y[rows], _PRECISION)
-        return coef, own * (expit(scores) * expit(-scores)) @ own.T + _PRECISION * np.eye(len(coef))
+    def posterior(rows: Ints) -> tuple[Floats, Floats]:
+        """Return the mean and precision of the Laplace approximation, given these rows."""
+        subset = np.ascontiguousarray(design[:, rows])
+        coef, scores, _ = ridge_fit(subset, y[rows], _PRIOR_PRECISION)
+        information = subset * (expit(scores) * expit(-scores)) @ subset.T
+        return coef, information + _PRIOR_PRECISION * np.eye(len(coef))
 
-    def at(size: int) -> tuple[float, ...]:
-        coefs, others = [], []
+    def criteria(size: int) -> tuple[float, ...]:
+        """Return the interval width, and the mean loss gap, divergence and test AUC."""
+        bootstrap_coefs = []
+        per_draw = []
         for _ in range(_DRAWS):
-            coefs.append(fit(draw(size, True))[0])
-            rows = draw(size, False)
-            scores = fit(rows[::2])[0] @ design[:, rows]
+            bootstrap_coefs.append(posterior(draw(size, replace=True))[0])
+            rows = draw(size, replace=False)
+            # Rows at even positions are fitted, and those at odd positions are the test half.
+            scores = posterior(rows[::2])[0] @ design[:, rows]
             losses = np.logaddexp(0, (1 - 2 * y[rows]) * scores)
-            divergence = gaussian_divergence(*fit(rows), *fit(np.delete(rows, rng.integers(size))))
+            loss_gap = losses[1::2].mean() - losses[::2].mean()
+            all_but_one = np.delete(rows, rng.integers(size))
+            divergence = gaussian_divergence(*posterior(rows), *posterior(all_but_one))
             test_auc = float(auc(positive[rows[1::2]], scores[1::2]))
-            others.append([losses[1::2].mean() - losses[::2].mean(), divergence, test_auc])
-        return np.ptp(np.quantile(coefs, [0.025, 0.975], axis=0), axis=0).max(), *np.mean(
-            others, axis=0
-        )
+            per_draw.append([loss_gap, divergence, test_auc])
+        low, high = np.quantile(bootstrap_coefs, [0.025, 0.975], axis=0)
+        return (high - low).max(), *np.mean(per_draw, axis=0)
 
-    width, gap, divergence, test_auc = np.transpose([at(size) for size in sizes])
+    width, loss_gap, divergence, test_auc = np.transpose([criteria(size) for size in sizes])
     return SampleCurves(
-        sizes, Curve(width, 0.5), Curve(gap, 0.05), Curve(divergence, 0.01), test_auc
+        sizes=sizes,
+        interval=Curve(width, limit=0.5),
+        learning=Curve(loss_gap, limit=0.05),
+        divergence=Curve(divergence, limit=0.01),
+        test_auc=test_auc,
     )
