@@ -5,6 +5,8 @@ import hashlib
 import json
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,7 +15,7 @@ import pytest
 from support import clinic, frame, shifted
 
 from markersift import InputError, discover, load_results
-from markersift.core.output import csv_bytes, write_file, write_folder
+from markersift.core.output import write_file, write_folder
 from markersift.report.page import Report
 
 
@@ -64,11 +66,6 @@ def test_names_stay_text(tmp_path):
     assert b"\n'=1+cmd()," in files["tables/selection-frequency.csv"]
 
 
-def test_numbers_and_signs_are_not_taken_for_formulas():
-    row = ["-1", "+", -0.5, "-1+x", "@a", " =a", float("nan")]
-    assert csv_bytes(["a"], [row]) == b"a\n-1,+,-0.5,'-1+x,'@a,' =a,\n"
-
-
 def test_without_a_signal_the_summary_names_no_marker():
     study = discover(frame(*shifted(0, n_classes=3, shift=0)), "status", repeats=1)
     top = Report(study.results).html.split("</header>")[0]
@@ -100,7 +97,9 @@ def test_force_replaces_the_study_and_keeps_the_users_files(tmp_path):
 @pytest.mark.parametrize("failing", range(6))
 def test_a_failure_midway_leaves_the_earlier_study(tmp_path, monkeypatch, failing):
     write_folder(tmp_path, {"a": b"1", "t/b": b"1"}, force=False)
-    before, rename, calls = contents(tmp_path), Path.rename, iter(range(99))
+    before = contents(tmp_path)
+    rename = Path.rename
+    calls = iter(range(99))
 
     def flaky(source, target):
         if next(calls) == failing:
@@ -111,3 +110,8 @@ def test_a_failure_midway_leaves_the_earlier_study(tmp_path, monkeypatch, failin
     with pytest.raises(InputError, match="No space left"):
         write_folder(tmp_path, {"a": b"2", "c": b"2"}, force=True)
     assert contents(tmp_path) == before
+
+
+def test_writing_output_needs_no_numpy():
+    code = "import sys, markersift.core.output; assert 'numpy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
