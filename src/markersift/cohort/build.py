@@ -1,206 +1,172 @@
-"""A table and the user's options to a cohort, or to the reasons why it cannot be studied."""
+"""From a table and the user's options to a cohort, or to the reasons why it cannot be studied."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from markersift.cohort.audit import leaks
-from markersift.cohort.audit import notes as audit
-from markersift.cohort.columns import (
-    Columns,
-    likeliest_id,
-    read_columns,
-    row_ids,
-    significance_level,
-)
-from markersift.cohort.groups import read_groups, require_grouped, with_identical_rows
+from markersift.cohort.audit import batches, leaks, notes
+from markersift.cohort.audit.stops import Stops, check_follow_up, check_markers, check_repeated_ids
+from markersift.cohort.columns import Columns, likeliest_id, read_columns, row_ids
+from markersift.cohort.groups import group_identical_rows, read_groups
 from markersift.cohort.outcome.classes import read_outcome, require_patients
-from markersift.cohort.roles import CLINICAL_WIDTH, Role, is_batch_name
 from markersift.cohort.subgroups import read_subgroups
-from markersift.cohort.types import Cohort, Markers, Outcome
-from markersift.core.arrays import Bools, Ints
+from markersift.cohort.types import Cohort, Markers
+from markersift.core.arrays import Bools
 from markersift.core.errors import InputError, counted
 from markersift.core.findings import Finding
 from markersift.options.table import TableOptions
 from markersift.tables.labels import Labels
 from markersift.tables.missing import Missing
-from markersift.tables.numbers import Numbers, require_numbers
+from markersift.tables.numbers import Numbers
 from markersift.tables.table import Table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Examination:
-    """All that the audit saw. Without an outcome, the cohort has one unnamed class."""
+    """All that reading and auditing a table found."""
 
     table: Table  # of the rows that are kept
-    cohort: Cohort
+    ids: tuple[str, ...]  # of those rows
     columns: Columns
-    is_marker: Bools  # by column
-    uses: dict[int, str]  # what an option made of a column, or that it names the rows
-    stops: list[Finding]  # each message has its own remedy
-
-
-class _Stops(list[Finding]):
-    def __init__(self, table: Table) -> None:
-        self._prefix = f"{table.source}: "
-
-    def add(self, code: str, message: str) -> None:
-        self.append(Finding(code=code, message=message.removeprefix(self._prefix)))
-
-    @contextmanager
-    def catching(self, code: str) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            self.add(code, str(error))
+    uses: dict[int, str]  # "outcome", "ID", "group" or "dropped", by the index of the column
+    is_marker: Bools  # (columns,)
+    markers: Markers
+    findings: tuple[Finding, ...]
+    stops: tuple[Finding, ...]  # the findings that stop a study; each message has its own remedy
+    cohort: Cohort | None  # None if no outcome was named
 
 
 def build_cohort(whole: Table, options: TableOptions) -> Cohort:
+    """Return the cohort in a table, or refuse the table with the first problem that it has."""
     if options.outcome is None:
         raise InputError("Name the column to predict with --outcome.")
     examination = examine(whole, options)
     if examination.stops:
         first, *others = examination.stops
-        more = f" 'markersift inspect' shows {counted(len(others), 'further problem')}."
-        raise whole.error(first.message + (more if others else ""))
+        message = first.message
+        if others:
+            message += f" 'markersift inspect' shows {counted(len(others), 'further problem')}."
+        raise whole.error(message)
+    assert examination.cohort is not None
     return examination.cohort
 
 
 def examine(whole: Table, options: TableOptions) -> Examination:
+    """Read and audit a table, with or without an outcome.
+
+    The problems that stop a study are collected, not raised. Only what prevents reading the table
+    at all, such as an option that names no column, raises an ``InputError``.
+    """
+    # Find the columns that the options name.
     whole.require_unique_names()
-    outcome_place, id_place, group_place = (
-        None if name is None else whole.find(name, f"--{option}")
-        for option in ("outcome", "id", "group")
-        for name in [getattr(options, option)]
-    )
-    if outcome_place is not None and outcome_place in (id_place, group_place):
+    outcome_column = _find_optional(whole, options.outcome, "--outcome")
+    id_column = _find_optional(whole, options.id, "--id")
+    group_column = _find_optional(whole, options.group, "--group")
+    if outcome_column is not None and outcome_column in (id_column, group_column):
         raise whole.error(f"'{options.outcome}' is the outcome, so it cannot be --id or --group.")
     uses = {whole.find(name, "--drop"): "dropped" for name in options.drop}
-    given = ((id_place, "ID"), (group_place, "group"), (outcome_place, "outcome"))
-    uses |= {place: use for place, use in given if place is not None}
-    missing, stops = Missing(whole, options.missing), _Stops(whole)
+    for column, use in ((id_column, "ID"), (group_column, "group"), (outcome_column, "outcome")):
+        if column is not None:
+            uses[column] = use
+    missing = Missing(whole, options.missing)
 
-    read, rows = None, np.ones(len(whole.positions), bool)
-    outcome = Outcome("", ("",), np.zeros(len(rows), np.int64))
-    if outcome_place is not None:
-        read = read_outcome(whole, outcome_place, options, missing.of_outcome(outcome_place))
-        outcome, rows = read.outcome, read.kept
-    table = whole.take(rows)
-    groups = None if group_place is None else read_groups(table, group_place)
-    columns = read_columns(table, options, uses, missing, outcome.codes)
-    markers, is_marker = _markers(table, columns)
-    grouped, twins = with_identical_rows(markers.values, groups)
-
-    if read is not None:
-        with stops.catching("too-few-patients"):
-            require_patients(table, outcome, grouped)
-    _check_columns(stops, table, columns, id_place, groups)
-    if not markers.names:
-        stops.add(
-            "no-markers",
-            "no column is left to be a marker: each is the outcome, dropped, constant, a date, "
-            "free text or an identifier. Add measurements, or keep a column with --allow.",
-        )
-    if id_place is None and (id_place := likeliest_id(columns.readings)) is not None:
-        uses[id_place] = "ID"
-    every_id = np.array(row_ids(whole, id_place), object)
-    ids = every_id[rows]
-    findings = [
-        *whole.findings,
-        *(audit.of_outcome(read, every_id, grouped) if read else ()),
-        *audit.of_patients(groups, ids[twins]),
-        *audit.of_spellings(read, columns),
-        *audit.of_columns(table, columns, is_marker, id_place),
-        *audit.of_codes(table, columns, is_marker, missing),
-        *audit.of_markers(markers, ids),
-    ]
-    if read is not None:
-        findings += audit.of_follow_up(table, uses, columns)
-        wide, many_gaps = (
-            n > CLINICAL_WIDTH for n in (len(markers.names), markers.incomplete.sum())
-        )
-        suspicion = leaks.Suspicion(outcome, grouped, significance_level(table), wide, many_gaps)
-        findings += _check_leaks(stops, table, columns, is_marker, suspicion, outcome_place)
-    id_column = None if id_place is None else table.names[id_place]
-    cohort = Cohort(
-        markers,
-        outcome,
-        grouped,
-        tuple(ids),
-        id_column,
-        tuple(findings),
-        read_subgroups(table, options.subgroup, missing, groups),
+    # Read the outcome, which decides the rows that are kept, and then the other columns.
+    outcome_reading = None
+    outcome = None
+    kept = np.ones(len(whole.positions), bool)
+    if outcome_column is not None:
+        missing_codes = missing.of_outcome(outcome_column)
+        outcome_reading = read_outcome(whole, outcome_column, options, missing_codes)
+        outcome = outcome_reading.outcome
+        kept = outcome_reading.kept
+    table = whole.take(kept)
+    declared_groups = None if group_column is None else read_groups(table, group_column)
+    columns = read_columns(
+        table, options, uses, missing, None if outcome is None else outcome.codes
     )
-    return Examination(table, cohort, columns, is_marker, uses, stops)
+    markers, is_marker = _select_markers(table, columns)
+    groups, is_copy = group_identical_rows(markers.values, declared_groups)
+
+    # Collect what stops a study.
+    stops = Stops(whole)
+    if outcome is not None:
+        with stops.catching("too-few-patients"):
+            require_patients(table, outcome, groups)
+    check_follow_up(stops, columns)
+    check_repeated_ids(stops, table, columns, id_column, declared_groups)
+    check_markers(stops, table, columns, markers)
+
+    # Name the rows.
+    if id_column is None:
+        id_column = likeliest_id(columns.readings)
+    if id_column is not None:
+        uses.setdefault(id_column, "ID")
+    all_ids = np.array(row_ids(whole, id_column), object)
+    ids = all_ids[kept]
+
+    # Collect what the user should know.
+    findings = list(whole.findings)
+    if outcome_reading is not None:
+        findings += notes.about_outcome(outcome_reading, all_ids, groups)
+    findings += notes.about_patients(declared_groups, ids[is_copy])
+    findings += notes.about_spellings(outcome_reading, columns)
+    findings += notes.about_left_out_columns(table, columns, is_marker, id_column)
+    findings += notes.about_detection_limits(columns)
+    findings += notes.about_missing_codes(table, columns, is_marker, missing)
+    findings += notes.about_markers(markers, ids)
+    if outcome is not None:
+        findings += notes.about_censoring(table, uses, columns)
+        leakage_test = leaks.leakage_test(table, markers, outcome, groups)
+        findings += leaks.check_leaks(stops, table, columns, is_marker, leakage_test)
+        findings += batches.confounded_batches(
+            table, columns, outcome, groups, outcome_column=outcome_column
+        )
+
+    # Subgroups are read even without an outcome, so that a wrong --subgroup is refused.
+    subgroups = read_subgroups(table, options.subgroup, missing, declared_groups)
+    cohort = None
+    if outcome is not None:
+        cohort = Cohort(
+            markers=markers,
+            outcome=outcome,
+            groups=groups,
+            ids=tuple(ids),
+            id_column=None if id_column is None else table.names[id_column],
+            findings=tuple(findings),
+            subgroups=subgroups,
+        )
+    return Examination(
+        table=table,
+        ids=tuple(ids),
+        columns=columns,
+        uses=uses,
+        is_marker=is_marker,
+        markers=markers,
+        findings=tuple(findings),
+        stops=tuple(stops.findings),
+        cohort=cohort,
+    )
 
 
-def _markers(table: Table, columns: Columns) -> tuple[Markers, Bools]:
-    """The candidates that vary."""
+def _find_optional(table: Table, name: str | None, option: str) -> int | None:
+    """Return the index of the column that an option names, or None if it was not given."""
+    return None if name is None else table.find(name, option)
+
+
+def _select_markers(table: Table, columns: Columns) -> tuple[Markers, Bools]:
+    """Return the markers, which are the candidates that vary, and which columns they are."""
     values = columns.values
-    is_marker = columns.candidate & (np.fmax.reduce(values, 1) > np.fmin.reduce(values, 1))
-    number = np.cumsum(is_marker) - 1
-    kept = [reading for reading in columns.readings if is_marker[reading.place]]
-    levels = {int(number[r.place]): r.content.levels for r in kept if isinstance(r.content, Labels)}
-    units = {
-        r.name: r.content.unit for r in kept if isinstance(r.content, Numbers) and r.content.unit
-    }
-    names = tuple(table.names[place] for place in np.flatnonzero(is_marker).tolist())
+    varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+    is_marker = columns.is_candidate & varies
+    marker_index = np.cumsum(is_marker) - 1
+    levels = {}
+    units = {}
+    for reading in columns.readings:
+        if not is_marker[reading.column]:
+            continue
+        if isinstance(reading.content, Labels):
+            levels[int(marker_index[reading.column])] = reading.content.levels
+        elif isinstance(reading.content, Numbers) and reading.content.unit:
+            units[reading.name] = reading.content.unit
+    names = tuple(table.names[column] for column in np.flatnonzero(is_marker).tolist())
     return Markers(names, values[is_marker], levels, units), is_marker
-
-
-def _check_columns(
-    stops: _Stops, table: Table, columns: Columns, id_place: int | None, groups: Ints | None
-) -> None:
-    for reading in columns.readings:
-        if reading.role is Role.FOLLOW_UP:
-            stops.add(
-                "follow-up-time",
-                f"column '{reading.name}' looks like a follow-up time, which is known only after "
-                f"the outcome and would give it away. Leave it out with --drop '{reading.name}' "
-                f"or, if it is known beforehand, keep it with --allow '{reading.name}'.",
-            )
-    repeated = [reading.place for reading in columns.readings if reading.role is Role.REPEATED_ID]
-    for place in repeated if id_place is None else [id_place, *repeated]:
-        with stops.catching("repeated-id"):
-            require_grouped(table, place, groups)
-    remedy = "Correct it, declare it with --missing, or name the column in --categorical or --drop."
-    for reading in columns.readings:
-        if reading.role is Role.MARKER and isinstance(reading.content, Numbers):
-            with stops.catching("not-a-number"):
-                require_numbers(table, reading.place, reading.content, remedy)
-
-
-def _check_leaks(
-    stops: _Stops,
-    table: Table,
-    columns: Columns,
-    is_marker: Bools,
-    suspicion: leaks.Suspicion,
-    outcome_place: int | None,
-) -> list[Finding]:
-    suspects = [
-        reading
-        for reading in columns.readings
-        if is_marker[reading.place] and (reading.place < table.described or not table.assay)
-    ]
-    suspects = [reading for reading in suspects if reading.place not in columns.allowed]
-    # A sample sheet is a clinical table, however wide the matrix beside it.
-    sheet = replace(suspicion, wide=False, many_gaps=False)
-    found = leaks.restating(sheet, [r for r in suspects if r.place < table.described])
-    found |= leaks.restating(suspicion, [r for r in suspects if r.place >= table.described])
-    if found:
-        stops.add("restates-outcome", leaks.restating_message(suspicion.outcome, found))
-
-    dates = {reading.place for reading in columns.readings if reading.role is Role.DATE}
-    edges = range(table.described if table.assay else len(table.names))
-    batches = {
-        place: place in dates
-        for place in edges
-        if place != outcome_place and (place in dates or is_batch_name(table.names[place]))
-    }
-    return [
-        *leaks.of_near_misses(suspicion, [r for r in suspects if r.name not in found]),
-        *leaks.of_batches(suspicion, table, batches),
-    ]

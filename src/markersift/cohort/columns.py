@@ -1,17 +1,19 @@
-"""Each column, understood: its values and its role."""
+"""Reading each column of a table: its values and its role.
+
+Throughout, ``y`` holds the class of each row, or is None if no outcome was named.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from markersift.cohort.column_names import is_batch_name, name_suggests_role
 from markersift.cohort.roles import (
     CLINICAL_WIDTH,
     Role,
-    is_batch_name,
     is_follow_up,
     is_shuffled_count,
-    is_telling_name,
     may_count_rows,
     role_of_labels,
     role_of_numbers,
@@ -25,17 +27,21 @@ from markersift.tables.numbers import Numbers, read_numbers
 from markersift.tables.table import Table
 
 _MOST_SHUFFLED_COUNTS = 2  # more such columns are ranks, not row numbers
+_COPY_AGREEMENT = 0.98  # a copy of the outcome agrees with it on this share of the rows
 
 
 @dataclass(frozen=True)
 class Reading:
-    place: int
+    """One column as it was read: its index in the table, its name, its cells and its role."""
+
+    column: int
     name: str
     content: Numbers | Labels
     role: Role
 
     @property
     def values(self) -> Floats:
+        """The numbers, or the index of each row's level. NaN where a value is missing."""
         if isinstance(self.content, Numbers):
             return self.content.values
         return np.where(self.content.codes < 0, np.nan, self.content.codes)
@@ -43,135 +49,210 @@ class Reading:
 
 @dataclass(frozen=True)
 class Columns:
-    """Most columns of a wide table are plainly measurements. Only the others have a reading."""
+    """All the columns of a table, as they were read.
+
+    Most columns of a wide table are plainly measurements. Only the others have a ``Reading``.
+    """
 
     values: Floats  # (columns, rows)
-    candidate: Bools  # would be a marker, if it varies
+    is_candidate: Bools  # (columns,): would be a marker, if it varies
     readings: list[Reading]
-    allowed: frozenset[int]
+    allowed: frozenset[int]  # the columns that --allow names
+
+
+@dataclass(frozen=True)
+class _NamedColumns:
+    """The columns that the user's options name as possible markers."""
+
+    allowed: set[int]  # by --allow
+    categorical: set[int]  # by --categorical
+    by_any_option: set[int]  # by those two, --covariates or --keep
 
 
 def significance_level(table: Table) -> float:
-    """The chance below which a pattern in one of its columns is taken to mean something."""
+    """Return the significance level for a test of one column: min(0.001, 0.01 / columns).
+
+    The second term is a Bonferroni correction for testing every column.
+    """
     return min(1e-3, 0.01 / len(table.names))
 
 
 def understand(
-    table: Table, place: int, missing: Collection[str], y: Ints, *, categorical: bool = False
+    table: Table, place: int, missing: Collection[str], y: Ints | None, *, categorical: bool = False
 ) -> Reading:
+    """Read the column of index ``place`` as numbers or as labels, and infer its role.
+
+    ``missing`` holds further codes for no value. With ``categorical`` it is always read as labels.
+    """
     name = table.names[place]
+    alpha = significance_level(table)
     if not categorical:
         numbers = read_numbers(table, place, missing)
-        if table.assay and place >= table.described:
+        if _is_assay_value(table, place):
             return Reading(place, name, numbers, Role.MARKER)
         if numbers.mostly_numbers:
-            role = role_of_numbers(name, numbers.values, y, significance_level(table))
+            role = role_of_numbers(name, numbers.values, y, alpha)
             if role is Role.MARKER or not numbers.words.any():
                 return Reading(place, name, numbers, role)
     labels = labels_of(table, place, missing)
-    return Reading(place, name, labels, role_of_labels(name, labels, y, significance_level(table)))
+    return Reading(place, name, labels, role_of_labels(name, labels, y, alpha))
 
 
 def read_columns(
-    table: Table, options: TableOptions, taken: Collection[int], missing: Missing, y: Ints
+    table: Table, options: TableOptions, taken: Collection[int], missing: Missing, y: Ints | None
 ) -> Columns:
-    """``taken`` are the columns that an option has given another use."""
-    allowed = {table.find(name, "--allow") for name in options.allow}
-    declared = {table.find(name, "--categorical") for name in options.categorical}
-    named = allowed | declared | {table.find(name, "--covariates") for name in options.covariates}
-    named |= {place for name in options.keep if (place := table.look_up(name)) is not None}
+    """Read every column except those in ``taken``, to which an option has given another use."""
+    named = _find_named_columns(table, options)
     values = table.cells.numbers.copy()
     if missing.everywhere:
         values[is_code(values, missing.everywhere)] = np.nan
-    close = _need_a_look(table, values, y)
-    close[[*named, *missing.by_place]] = True
-    candidate = np.ones(len(values), bool)
-    candidate[list(taken)] = False
+    needs_reading = _screen_columns(table, values, y)
+    needs_reading[[*named.by_any_option, *missing.by_place]] = True
+    is_candidate = np.ones(len(values), bool)
+    is_candidate[list(taken)] = False
 
     readings = []
-    for place in np.flatnonzero(close & candidate).tolist():
-        name = table.names[place]
-        categorical = place in declared or name in table.categorical
-        reading = understand(table, place, missing.of(place), y, categorical=categorical)
-        role = reading.role
-        if place in allowed or (place in declared and role is Role.FREE_TEXT):
-            role = Role.MARKER
-        elif not name and (place > 0 or role is Role.MARKER):
-            role = Role.FREE_TEXT
-        elif place < table.described and place not in named:
-            patients = role is Role.REPEATED_ID and not is_batch_name(name)
-            role = role if patients or place == 0 else Role.DESCRIPTION
-            role = Role.IDENTIFIER if place == 0 and not patients else role
-        elif role is not Role.DATE and is_follow_up(table.names, place, reading.values):
-            role = Role.MARKER if table.assay and place >= table.described else Role.FOLLOW_UP
-        readings.append(replace(reading, role=role))
-    counts = [
-        k
-        for k, reading in enumerate(readings)
+    for column in np.flatnonzero(needs_reading & is_candidate).tolist():
+        categorical = column in named.categorical or table.names[column] in table.categorical
+        reading = understand(table, column, missing.of(column), y, categorical=categorical)
+        readings.append(replace(reading, role=_role_in_context(table, reading, named)))
+    if not table.assay:
+        readings = _mark_shuffled_row_numbers(readings, named.allowed)
+    for reading in readings:
+        values[reading.column] = reading.values
+        is_candidate[reading.column] = reading.role is Role.MARKER
+    return Columns(values, is_candidate, readings, frozenset(named.allowed))
+
+
+def _find_named_columns(table: Table, options: TableOptions) -> _NamedColumns:
+    allowed = {table.find(name, "--allow") for name in options.allow}
+    categorical = {table.find(name, "--categorical") for name in options.categorical}
+    covariates = {table.find(name, "--covariates") for name in options.covariates}
+    kept = {column for name in options.keep if (column := table.look_up(name)) is not None}
+    return _NamedColumns(allowed, categorical, allowed | categorical | covariates | kept)
+
+
+def _is_assay_value(table: Table, column: int) -> bool:
+    """Return whether the file's format itself says that this column is a measurement."""
+    return table.assay and column >= table.described
+
+
+def _role_in_context(table: Table, reading: Reading, named: _NamedColumns) -> Role:
+    """Return a column's role once the options and its position in the table are considered."""
+    column = reading.column
+    role = reading.role
+    if column in named.allowed or (column in named.categorical and role is Role.FREE_TEXT):
+        return Role.MARKER
+    if not reading.name and (column > 0 or role is Role.MARKER):
+        return Role.FREE_TEXT
+    if column < table.described and column not in named.by_any_option:
+        if role is Role.REPEATED_ID and not is_batch_name(reading.name):
+            return Role.REPEATED_ID
+        return Role.IDENTIFIER if column == 0 else Role.DESCRIPTION
+    if role is not Role.DATE and is_follow_up(table.names, column, reading.values):
+        return Role.MARKER if _is_assay_value(table, column) else Role.FOLLOW_UP
+    return role
+
+
+def _mark_shuffled_row_numbers(readings: list[Reading], allowed: Collection[int]) -> list[Reading]:
+    """Return the readings, with the role ``ROW_NUMBER`` for consecutive numbers out of order."""
+    shuffled = {
+        reading.column
+        for reading in readings
         if reading.role is Role.MARKER
-        and not (reading.place in allowed or table.assay)
+        and reading.column not in allowed
         and isinstance(reading.content, Numbers)
         and is_shuffled_count(reading.values)
+    }
+    if len(shuffled) > _MOST_SHUFFLED_COUNTS:
+        return readings
+    return [
+        replace(reading, role=Role.ROW_NUMBER) if reading.column in shuffled else reading
+        for reading in readings
     ]
-    for k in counts if len(counts) <= _MOST_SHUFFLED_COUNTS else ():
-        readings[k] = replace(readings[k], role=Role.ROW_NUMBER)
-    for reading in readings:
-        values[reading.place], candidate[reading.place] = (
-            reading.values,
-            reading.role is Role.MARKER,
-        )
-    return Columns(values, candidate, readings, frozenset(allowed))
 
 
-def _need_a_look(table: Table, values: Floats, y: Ints) -> Bools:
+def _screen_columns(table: Table, values: Floats, y: Ints | None) -> Bools:
+    """Return which columns may be other than plain measurements, and must be read one by one.
+
+    ``values`` has shape (columns, rows). The screen is vectorised, to keep wide tables fast.
+    """
     if len(values) <= CLINICAL_WIDTH:
         return np.ones(len(values), bool)
-    close = np.asarray(table.cells.words.any(axis=1))
-    close[: table.described] = True
+    flagged = np.asarray(table.cells.words.any(axis=1))
+    flagged[: table.described] = True
     if table.assay:
-        return close | np.array([not name for name in table.names])
-    close |= np.array([name in table.categorical or is_telling_name(name) for name in table.names])
-    whole = np.flatnonzero(~(values != np.rint(values)).any(axis=1, where=~np.isnan(values)))
-    if len(whole) > CLINICAL_WIDTH:  # counts or genotypes, which form patterns by chance
-        ordered = np.sort(values[whole], axis=1)
-        few = (np.diff(ordered, axis=1) > 0).sum(axis=1) < 3
-        whole = whole[
-            may_count_rows(values[whole], ordered) | (few & (few.sum() <= CLINICAL_WIDTH))
-        ]
-    close[whole] = True
-    gapped = np.isnan(values).any(axis=1)
-    close |= gapped & (gapped.sum() <= CLINICAL_WIDTH)
-    # A copy of the outcome has one value in each class, and not the same in all.
-    typical = values[:, np.unique(y, return_index=True)[1]]
-    varied = np.flatnonzero(
-        (typical != typical[:, :1]).any(axis=1) & (values[:, -1] == typical[:, y[-1]])
+        return flagged | np.array([not name for name in table.names])
+    flagged |= np.array(
+        [name in table.categorical or name_suggests_role(name) for name in table.names]
     )
-    close[varied] |= (values[varied] == typical[varied][:, y]).mean(axis=1) >= 0.98
-    return close
+    flagged[_suspect_integer_columns(values)] = True
+    has_missing = np.isnan(values).any(axis=1)
+    if has_missing.sum() <= CLINICAL_WIDTH:
+        flagged |= has_missing
+    if y is not None:
+        flagged[_copies_of_outcome(values, y)] = True
+    return flagged
+
+
+def _suspect_integer_columns(values: Floats) -> Ints:
+    """Return the indices of the whole-number columns that may be IDs or clinical codes."""
+    has_fraction = (values != np.rint(values)).any(axis=1, where=~np.isnan(values))
+    columns = np.flatnonzero(~has_fraction)
+    if len(columns) <= CLINICAL_WIDTH:
+        return columns
+    # So many are counts or genotypes, which form patterns by chance.
+    integers = values[columns]
+    sorted_integers = np.sort(integers, axis=1)
+    is_suspect = may_count_rows(integers, sorted_integers)
+    has_few_values = (np.diff(sorted_integers, axis=1) > 0).sum(axis=1) < 3
+    if has_few_values.sum() <= CLINICAL_WIDTH:
+        is_suspect |= has_few_values
+    return columns[is_suspect]
+
+
+def _copies_of_outcome(values: Floats, y: Ints) -> Ints:
+    """Return the indices of the columns with nearly one value a class, not the same in all."""
+    first_rows = np.unique(y, return_index=True)[1]
+    class_values = values[:, first_rows]  # (columns, classes)
+    differs_by_class = (class_values != class_values[:, :1]).any(axis=1)
+    # One further row rules out most columns, before all their rows are compared.
+    last_row_agrees = values[:, -1] == class_values[:, y[-1]]
+    columns = np.flatnonzero(differs_by_class & last_row_agrees)
+    agreement = (values[columns] == class_values[columns][:, y]).mean(axis=1)
+    return columns[agreement >= _COPY_AGREEMENT]
 
 
 def likeliest_id(readings: list[Reading]) -> int | None:
+    """Return the index of the complete column that best identifies the rows, if there is one."""
     for role in (Role.IDENTIFIER, Role.ROW_NUMBER, Role.REPEATED_ID):
         for reading in readings:
             if reading.role is role and not np.isnan(reading.values).any():
-                return reading.place
+                return reading.column
     return None
 
 
 def find_id_column(table: Table, usual_name: str | None, markers: Collection[int]) -> int | None:
-    """In a table of new patients: the column of the usual name, or else one named like IDs."""
-    if usual_name is not None and (place := table.look_up(usual_name)) is not None:
-        return place
+    """Return the index of the ID column in a table of new patients, if it has one.
+
+    That is the column called ``usual_name``, or else the first that is named like an ID and is not
+    among ``markers``.
+    """
+    if usual_name is not None and (column := table.look_up(usual_name)) is not None:
+        return column
     if table.described:
         return 0
-    for place, name in enumerate(table.names):
-        if place not in markers and (is_id_name(name) or (place == 0 and not name)):
-            return place
+    for column, name in enumerate(table.names):
+        if column not in markers and (is_id_name(name) or (column == 0 and not name)):
+            return column
     return None
 
 
 def row_ids(table: Table, place: int | None) -> tuple[str, ...]:
-    """The IDs in a column, or else each row's number below the header, empty rows counted."""
+    """Return the IDs in the column of index ``place``.
+
+    Without a column, return each row's number below the header, counting empty rows too.
+    """
     if place is None:
         return tuple(map(str, table.positions - table.top))
     return tuple(table.text(place))

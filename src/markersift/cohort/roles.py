@@ -1,57 +1,28 @@
-"""Telling markers from the columns that must not be: identifiers, dates and follow-up times."""
+"""Telling markers from the columns that must not be: identifiers, dates and follow-up times.
+
+Throughout, ``y`` holds the class of each row, or is None if no outcome was named, and ``alpha`` is
+the significance level at which a pattern in one column is taken to be more than chance.
+"""
 
 import re
 from enum import Enum, auto
 
 import numpy as np
 
+from markersift.cohort.column_names import (
+    COUNTER_NAME,
+    DATE_NAME,
+    is_follow_up_name,
+    is_gene_named_like_endpoint,
+)
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.tables.labels import Labels
 from markersift.tables.names import ID_NAME, SURE_ID_NAME, name_words
 
-MOST_LEVELS = 20
+MOST_LEVELS = 20  # of a categorical marker
 CLINICAL_WIDTH = 200  # a table of more columns comes from an instrument
 _FEWEST_IDS = 10  # a cohort has at least this many patients
-
-
-class Role(Enum):
-    MARKER = auto()
-    IDENTIFIER = auto()
-    ROW_NUMBER = auto()
-    REPEATED_ID = auto()
-    DATE = auto()
-    FREE_TEXT = auto()
-    FOLLOW_UP = auto()
-    DESCRIPTION = auto()  # of a sample, and not named as a covariate
-
-
-_COUNTER_NAME = re.compile(
-    r"|(?!.*(copy|cell))(.* )?(no|nr|num|number)|n|index|row|obs|serial|case|record|unnamed \d+"
-    r"|.*(nummer|numero|número|numéro|номер).*|.*[号码]"
-)
-_DATE_NAME = re.compile(r"(?!hla dob$)(.* )?(date|dob|timestamp)( .*)?")
-
-_SPAN = "time|times|day|days|week|weeks|month|months|mo|mos|year|years|yr|yrs|duration"
-_UNIT = rf"( (in )?({_SPAN}|d|w|m|y))?"
-_SURVIVAL = "os|pfs|dfs|rfs|dss|efs|dmfs|mfs|pfi|dfi|ttp|tte|drfs|bcss|lrfs|fu|fup"
-_EVENT = "event|death|dth|relapse|recurrence|progression|metastasis|mets"
-_ENDPOINT = f"{_SURVIVAL}|{_EVENT}|css|lfs|f u|surv|free|alive|at risk|person"
-_FOLLOW_UP = re.compile(
-    rf".*(follow ?up|followed|survival).*|lenfol|[sdrfe]time|t ?stop|surv ({_EVENT})"
-    rf"|(tt|t ?2 ?|time)({_EVENT})|.*(随访|生存)(时间|期|月|天).*|.*(выживаем|наблюдения).*"
-    rf"|({_SURVIVAL}|time|days|weeks|months|years){_UNIT}"
-    rf"|(.* )?(({_ENDPOINT}) ?(in )?({_SPAN})|({_SPAN}|t) (of )?({_ENDPOINT}|last .*))( .*)?"
-    rf"|(.* )?(({_SPAN}|t) (to|until|till) |({_SPAN})2)[a-z]+( .*)?"
-    rf"|(observation|censoring|censor|obs) ?({_SPAN})( .*)?"
-)
-
-_BATCH_NAME = re.compile(
-    r".*batch.*|(.* )?(site|cent(re|er)|hospital|clinic|institution|cohort|origin|lab|laboratory"
-    r"|plate|run|sentrix|position|well|lane|flow ?cell|chip|slide|scanner|instrument|operator"
-    r"|platform|study|dataset|series)"
-    r"( (id|no|nr|number|code|name))?|(scan|run|hyb\w*|collection|processing) date"
-)
-_CLINICAL = re.compile(r"(?i)(?<![a-z])(status|event|outcome|id|age|sex|os|efs)(?![a-z\d])")
+_COUNTING_SHARE = 0.8  # a column counts if this share of its steps are +1
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
@@ -59,53 +30,109 @@ _DATE = re.compile(
     rf"|{_MONTH}[-/. ]+(\d{{1,2}},? )?\d{{2,4}})([t ,].*)?",
     re.IGNORECASE,
 )
-_GENE_AS_DATE = re.compile(
-    r"\d{1,2}[-. ](mar|sep|sept|dec|oct|nov|feb|apr)|(mar|sep|dec|oct)-\d\d"
-    r"|\d{4}-(03|09|12)-\d\d( 00:00:00)?",
-    re.IGNORECASE,
-)
 
 
-def is_follow_up(names: list[str], place: int, values: Floats) -> bool:
-    """By its name. With two values or fewer it is a visit or a status, not a length of time."""
-    name, beside = names[place], [*names[max(place - 1, 0) : place], *names[place + 1 : place + 2]]
-    if (
-        name.upper() in ("EFS", "TTP")
-        and len(names) > 500
-        and not any(map(_CLINICAL.search, beside))
-    ):
-        return False  # these are genes too
-    return is_follow_up_name(name) and len(set(values[~np.isnan(values)])) > 2
+class Role(Enum):
+    """What a column is taken for. Only a ``MARKER`` can enter a panel."""
+
+    MARKER = auto()
+    IDENTIFIER = auto()
+    ROW_NUMBER = auto()
+    REPEATED_ID = auto()  # of a patient who has several rows
+    DATE = auto()
+    FREE_TEXT = auto()
+    FOLLOW_UP = auto()
+    DESCRIPTION = auto()  # of a sample, and not named as a covariate
 
 
-def is_follow_up_name(name: str) -> bool:
-    return bool(_FOLLOW_UP.fullmatch(name_words(name)))
+def is_follow_up(names: list[str], column: int, values: Floats) -> bool:
+    """Return whether a column is a follow-up time, judged by its name.
 
-
-def is_batch_name(name: str) -> bool:
-    return bool(_BATCH_NAME.fullmatch(name_words(name)))
-
-
-def is_telling_name(name: str) -> bool:
-    """Whether the name alone could decide a column's role."""
-    words = name_words(name)
-    return any(one.fullmatch(words) for one in (ID_NAME, _COUNTER_NAME, _DATE_NAME, _FOLLOW_UP))
-
-
-def is_gene_as_date(name: str) -> bool:
-    return bool(_GENE_AS_DATE.fullmatch(name))
-
-
-def _fixes_outcome(codes: Ints, y: Ints, doubt: float) -> bool:
-    """Whether rows that share a value always share their class, with a chance below ``doubt``."""
-    n_values = len(np.unique(codes))
-    if len(np.unique(codes * (y.max() + 1) + y)) > n_values:
+    With two distinct values or fewer it is a visit or a status, not a length of time.
+    """
+    if is_gene_named_like_endpoint(names, column):
         return False
-    agreement = ((np.bincount(y) / len(y)) ** 2).sum()
-    return agreement ** (len(codes) - n_values) < doubt
+    return is_follow_up_name(names[column]) and len(set(values[~np.isnan(values)])) > 2
 
 
-def _named_id(words: str, n_distinct: int, n_values: int) -> Role | None:
+def role_of_numbers(name: str, values: Floats, y: Ints | None, alpha: float) -> Role:
+    """Return the role of a numeric column, from its name and its values (NaN where missing)."""
+    present = ~np.isnan(values)
+    values = values[present]
+    if len(values) == 0:
+        return Role.MARKER
+    words = name_words(name)
+    are_excel_days = "date" in words and values.min() > 10_000 and values.max() < 80_000
+    if (are_excel_days or DATE_NAME.fullmatch(words)) and len(np.unique(values)) > 2:
+        return Role.DATE
+    if (values == np.rint(values)).all():
+        return _role_of_integers(words, values, None if y is None else y[present], alpha)
+    if SURE_ID_NAME.fullmatch(words):
+        return _role_by_id_name(words, len(np.unique(values)), len(values)) or Role.MARKER
+    return Role.MARKER
+
+
+def _role_of_integers(words: str, values: Floats, y: Ints | None, alpha: float) -> Role:
+    """Return the role of a column of whole numbers, given without its missing values."""
+    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if role := _role_by_id_name(words, len(distinct), len(values)):
+        return role
+    if len(distinct) < _FEWEST_IDS:
+        return Role.MARKER
+
+    steps = np.diff(values)
+    is_counting = np.mean(steps == 1) >= _COUNTING_SHARE
+    are_record_numbers = len(distinct) > 0.9 * len(values) and _are_record_numbers(words, values)
+    if len(distinct) == len(values):
+        in_order = is_counting or (steps > 0).all() or (steps < 0).all()
+        return Role.ROW_NUMBER if in_order or are_record_numbers else Role.MARKER
+
+    if is_counting:
+        # The count starts again: with each class, or else with each visit of the same patients.
+        restarts_with_class = y is not None and _count_pairs(codes, y) == len(y)
+        return Role.ROW_NUMBER if restarts_with_class else Role.REPEATED_ID
+    if are_record_numbers:
+        return Role.REPEATED_ID
+
+    in_blocks = np.count_nonzero(steps) + 1 == len(distinct)  # equal values are on adjacent rows
+    if in_blocks:
+        are_equal_blocks = counts.min() == counts.max()
+        if are_equal_blocks or (values[0] == 1 and set(steps) == {0, 1}):
+            return Role.REPEATED_ID
+    if y is not None and counts.max() <= len(values) / 5 and _determines_class(codes, y, alpha):
+        # So does a measurement that separates the classes, but its extremes do not repeat.
+        n_class_changes = np.count_nonzero(np.diff(y[np.argsort(values)]))
+        separates_classes = n_class_changes <= y.max()
+        if in_blocks or counts.min() > 1 or not separates_classes:
+            return Role.REPEATED_ID
+    return Role.MARKER
+
+
+def role_of_labels(name: str, labels: Labels, y: Ints | None, alpha: float) -> Role:
+    """Return the role of a text column, from its name and its labels."""
+    levels = labels.levels
+    n_dates = sum(bool(_DATE.fullmatch(level)) for level in levels)
+    if 2 * n_dates > len(levels):
+        return Role.DATE
+    present = labels.codes >= 0
+    n_values = int(present.sum())
+    if role := _role_by_id_name(name_words(name), len(levels), n_values):
+        return role
+    if len(levels) == n_values > 1:
+        return Role.FREE_TEXT if any(" " in level for level in levels) else Role.IDENTIFIER
+    if len(levels) < _FEWEST_IDS:
+        return Role.MARKER
+
+    codes = labels.codes[present]
+    if _are_patient_codes(levels, codes):
+        return Role.REPEATED_ID
+    if y is not None and _determines_class(codes, y[present], alpha):
+        return Role.REPEATED_ID
+    return Role.FREE_TEXT if len(levels) > min(MOST_LEVELS, n_values / 2) else Role.MARKER
+
+
+def _role_by_id_name(words: str, n_distinct: int, n_values: int) -> Role | None:
+    """Return the role of a column that is named like an ID and has enough values to be one."""
     if ID_NAME.fullmatch(words):
         if n_distinct == n_values:
             return Role.IDENTIFIER
@@ -114,90 +141,76 @@ def _named_id(words: str, n_distinct: int, n_values: int) -> Role | None:
     return None
 
 
-def _is_issued(words: str, values: Floats) -> bool:
-    """Whether whole numbers are like a hospital's: by name, or long and of one width."""
-    if _COUNTER_NAME.fullmatch(words):
+def _are_record_numbers(words: str, values: Floats) -> bool:
+    """Return whether whole numbers are like those that a hospital issues to its patients.
+
+    They are if the column is named so. Otherwise they must all have the same number of digits,
+    five or more, and either follow the order of the rows or be very long and mostly not round.
+    """
+    if COUNTER_NAME.fullmatch(words):
         return True
     if values.min() < 10_000 or len(f"{values.min():.0f}") != len(f"{values.max():.0f}"):
         return False
-    follows_rows = abs(np.corrcoef(values.argsort().argsort(), np.arange(len(values)))[0, 1]) > 0.9
-    return bool(follows_rows or (values.min() >= 10**8 and np.mean(values % 10 == 0) < 0.5))
+    ranks = values.argsort().argsort()
+    rank_correlation = np.corrcoef(ranks, np.arange(len(values)))[0, 1]
+    if abs(rank_correlation) > 0.9:
+        return True
+    return bool(values.min() >= 10**8 and np.mean(values % 10 == 0) < 0.5)
 
 
-def role_of_numbers(name: str, values: Floats, y: Ints, doubt: float) -> Role:
-    """``doubt`` is the chance below which a pattern in one column is taken to mean something."""
-    present = ~np.isnan(values)
-    values, y, words = values[present], y[present], name_words(name)
-    if len(values) == 0:
-        return Role.MARKER
-    serial = "date" in words and values.min() > 10_000 and values.max() < 80_000  # Excel's days
-    if (serial or _DATE_NAME.fullmatch(words)) and len(np.unique(values)) > 2:
-        return Role.DATE
-    if (values != np.rint(values)).any():
-        if not SURE_ID_NAME.fullmatch(words):
-            return Role.MARKER
-        return _named_id(words, len(np.unique(values)), len(values)) or Role.MARKER
-    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    if role := _named_id(words, len(distinct), len(values)):
-        return role
-    if len(distinct) < _FEWEST_IDS:
-        return Role.MARKER
-    steps = np.diff(values)
-    counting = np.mean(steps == 1) >= 0.8
-    issued = len(distinct) > 0.9 * len(values) and _is_issued(words, values)
-    if len(distinct) == len(values):
-        in_order = counting or (steps > 0).all() or (steps < 0).all()
-        return Role.ROW_NUMBER if in_order or issued else Role.MARKER
-    if issued and not counting:
-        return Role.REPEATED_ID
-    if counting:  # and starts again: with each class, or else with each visit
-        once_a_class = len(np.unique(codes * (y.max() + 1) + y)) == len(y)
-        return Role.ROW_NUMBER if once_a_class else Role.REPEATED_ID
-    in_blocks = np.count_nonzero(steps) + 1 == len(distinct)
-    if in_blocks and (counts.min() == counts.max() or (values[0] == 1 and set(steps) == {0, 1})):
-        return Role.REPEATED_ID
-    if counts.max() <= len(values) / 5 and _fixes_outcome(codes, y, doubt):
-        # So does a measurement that separates the classes, but its extremes do not repeat.
-        separates = np.count_nonzero(np.diff(y[np.argsort(values)])) <= y.max()
-        if in_blocks or counts.min() > 1 or not separates:
-            return Role.REPEATED_ID
-    return Role.MARKER
+def _are_patient_codes(levels: tuple[str, ...], codes: Ints) -> bool:
+    """Return whether labels are written like patient codes.
+
+    They are if they differ only in a final number (K1, K2), or if each is one word with a digit
+    and they repeat either seldom or all equally often.
+    """
+    stems = {re.sub(r"\d+$", "", level) for level in levels}
+    if len(stems) == 1:
+        return True
+    counts = np.bincount(codes)
+    have_digits = all(re.fullmatch(r"[\w.-]*\d[\w.-]*", level) for level in levels)
+    repeat_regularly = len(levels) > 0.9 * len(codes) or counts.min() == counts.max()
+    return have_digits and repeat_regularly
 
 
-def may_count_rows(values: Floats, ordered: Floats) -> Bools:
-    """Which of these whole-number columns may number rows or patients. ``ordered`` is sorted."""
-    steps, gaps = np.diff(values, axis=1), np.diff(ordered, axis=1)
-    n_distinct = 1 + (gaps > 0).sum(axis=1)
+def _count_pairs(codes: Ints, y: Ints) -> int:
+    """Return the number of distinct (value, class) pairs among the rows."""
+    return len(np.unique(codes * (y.max() + 1) + y))
+
+
+def _determines_class(codes: Ints, y: Ints, alpha: float) -> bool:
+    """Return whether rows that share a value always share their class, beyond chance.
+
+    Two rows agree by chance with probability a = sum_k p_k^2, where p_k is the share of class k.
+    The p-value is taken as a^(number of rows - number of distinct values).
+    """
+    n_distinct = len(np.unique(codes))
+    if _count_pairs(codes, y) > n_distinct:
+        return False
+    chance_agreement = ((np.bincount(y) / len(y)) ** 2).sum()
+    return chance_agreement ** (len(codes) - n_distinct) < alpha
+
+
+def may_count_rows(values: Floats, sorted_values: Floats) -> Bools:
+    """Return which whole-number columns may number the rows or the patients.
+
+    This is a fast screen ahead of ``role_of_numbers``. Both arrays have shape (columns, rows), and
+    ``sorted_values`` is sorted within each column.
+    """
+    steps = np.diff(values, axis=1)
+    sorted_steps = np.diff(sorted_values, axis=1)
+    n_distinct = 1 + (sorted_steps > 0).sum(axis=1)
+    n_unit_steps = np.maximum((steps == 1).sum(axis=1), (sorted_steps == 1).sum(axis=1))
+    is_counting = n_unit_steps >= _COUNTING_SHARE * steps.shape[1]
+    is_monotone = ~(steps < 0).any(axis=1) | ~(steps > 0).any(axis=1)
     in_blocks = (steps != 0).sum(axis=1) + 1 == n_distinct
-    counting = np.maximum((steps == 1).sum(axis=1), (gaps == 1).sum(axis=1)) >= 0.8 * steps.shape[1]
-    one_way = ~(steps < 0).any(axis=1) | ~(steps > 0).any(axis=1)
-    repeating = in_blocks & (2 * n_distinct <= values.shape[1])
-    return (n_distinct >= _FEWEST_IDS) & (counting | one_way | repeating)
+    repeats_in_blocks = in_blocks & (2 * n_distinct <= values.shape[1])
+    return (n_distinct >= _FEWEST_IDS) & (is_counting | is_monotone | repeats_in_blocks)
 
 
 def is_shuffled_count(values: Floats) -> bool:
-    """Whether the values are consecutive whole numbers in any order, or a few such runs."""
+    """Return whether the values are consecutive whole numbers in any order, or a few such runs."""
     if values[0] % 1 or len(values) < 2 * _FEWEST_IDS:
         return False
     steps = np.diff(np.sort(values))
     return bool(steps.min() == 1 and np.mean(steps == 1) >= 0.9)
-
-
-def role_of_labels(name: str, labels: Labels, y: Ints, doubt: float) -> Role:
-    present = labels.codes >= 0
-    levels, n_values, words = labels.levels, int(present.sum()), name_words(name)
-    if 2 * sum(bool(_DATE.fullmatch(level)) for level in levels) > len(levels):
-        return Role.DATE
-    if role := _named_id(words, len(levels), n_values):
-        return role
-    if len(levels) == n_values > 1:
-        return Role.FREE_TEXT if any(" " in level for level in levels) else Role.IDENTIFIER
-    if len(levels) < _FEWEST_IDS:
-        return Role.MARKER
-    counts = np.bincount(labels.codes[present])
-    numbered = len({re.sub(r"\d+$", "", level) for level in levels}) == 1
-    codes = all(re.fullmatch(r"[\w.-]*\d[\w.-]*", level) for level in levels)
-    regular = len(levels) > 0.9 * n_values or counts.min() == counts.max()
-    if numbered or (codes and regular) or _fixes_outcome(labels.codes[present], y[present], doubt):
-        return Role.REPEATED_ID
-    return Role.FREE_TEXT if len(levels) > min(MOST_LEVELS, n_values / 2) else Role.MARKER

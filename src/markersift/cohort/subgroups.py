@@ -5,43 +5,68 @@ from collections.abc import Iterable
 import numpy as np
 
 from markersift.cohort.roles import MOST_LEVELS
-from markersift.core.arrays import Ints
+from markersift.core.arrays import Floats, Ints
 from markersift.stats.rounding import coarse
 from markersift.tables.labels import Labels
 from markersift.tables.missing import Missing, labels_of
 from markersift.tables.numbers import read_numbers
 from markersift.tables.table import Table
 
-_FEWEST = 5  # patients; the name of a smaller subgroup might point to a patient
-_MOST_CODES = 6  # a column of more different numbers is a measurement
+_FEWEST_PATIENTS = 5  # the name of a smaller subgroup might point to a patient
+_MOST_CODES = 6  # a column of more distinct numbers is a measurement
 
 
 def read_subgroups(
     table: Table, names: Iterable[str], missing: Missing, groups: Ints | None
 ) -> dict[str, Labels]:
-    places = (table.find(name, "--subgroup") for name in names)
-    return {
-        table.names[place]: _subgroups(table, place, missing.of(place), groups) for place in places
-    }
+    """Return each row's subgroup, for each of the named columns.
+
+    A measurement is split in two near its median. The last two levels are always "(rare values)",
+    which pools the levels of too few patients, and "(missing)".
+    """
+    subgroups = {}
+    for name in names:
+        column = table.find(name, "--subgroup")
+        labels = _read_levels(table, column, missing.of(column))
+        subgroups[table.names[column]] = _pool_rare_levels(labels, groups)
+    return subgroups
 
 
-def _subgroups(table: Table, place: int, missing: set[str], groups: Ints | None) -> Labels:
-    labels, name = labels_of(table, place, missing), table.names[place]
-    levels, codes = list(labels.levels), labels.codes
-    if len(levels) > _MOST_CODES and name not in table.categorical:
-        numbers = read_numbers(table, place, missing)
+def _read_levels(table: Table, column: int, missing: set[str]) -> Labels:
+    name = table.names[column]
+    labels = labels_of(table, column, missing)
+    if len(labels.levels) > _MOST_CODES and name not in table.categorical:
+        numbers = read_numbers(table, column, missing)
         if not numbers.words.any():
-            cut = coarse(np.nanmedian(numbers.values), float(np.nanstd(numbers.values)))
-            levels, upper = [f"up to {cut:.12g}", f"above {cut:.12g}"], numbers.values > cut
-            if upper.sum() < (numbers.values < cut).sum() / 2:  # many are at the cut
-                levels, upper = [f"below {cut:.12g}", f"{cut:.12g} or more"], numbers.values >= cut
-            codes = np.where(np.isnan(numbers.values), -1, upper)
-    if len(levels) > MOST_LEVELS:
+            return _split_at_median(numbers.values)
+    if len(labels.levels) > MOST_LEVELS:
         raise table.error(
-            f"'{name}' (--subgroup) has {len(levels):,} different values, and the limit is "
+            f"'{name}' (--subgroup) has {len(labels.levels):,} different values, and the limit is "
             f"{MOST_LEVELS}. Join them into fewer."
         )
-    patient = np.arange(len(codes)) if groups is None else groups
-    rare = np.array([len(set(patient[codes == k])) < _FEWEST for k in range(len(levels))] + [False])
-    codes = np.where(codes < 0, len(levels) + 1, np.where(rare[codes], len(levels), codes))
-    return Labels((*levels, "(rare values)", "(missing)"), codes, ())
+    return labels
+
+
+def _split_at_median(values: Floats) -> Labels:
+    """Return two levels, below and above the rounded median."""
+    cut = coarse(np.nanmedian(values), float(np.nanstd(values)))
+    levels = (f"up to {cut:.12g}", f"above {cut:.12g}")
+    is_upper = values > cut
+    if is_upper.sum() < (values < cut).sum() / 2:  # many are at the cut
+        levels = (f"below {cut:.12g}", f"{cut:.12g} or more")
+        is_upper = values >= cut
+    return Labels(levels, np.where(np.isnan(values), -1, is_upper), ())
+
+
+def _pool_rare_levels(labels: Labels, groups: Ints | None) -> Labels:
+    """Return the labels with one more level for the rare ones, and one for missing values."""
+    n_levels = len(labels.levels)
+    rare_code = n_levels
+    missing_code = n_levels + 1
+    patient = np.arange(len(labels.codes)) if groups is None else groups
+    codes = np.where(labels.codes < 0, missing_code, labels.codes)
+    for level in range(n_levels):
+        rows = labels.codes == level
+        if len(set(patient[rows])) < _FEWEST_PATIENTS:
+            codes[rows] = rare_code
+    return Labels((*labels.levels, "(rare values)", "(missing)"), codes, ())

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from rich.cells import cell_len, set_cell_size
 
+from markersift.cohort.audit.summary import Audit
 from markersift.core.errors import counted, quoted
 from markersift.core.findings import Finding
-from markersift.study.inspection import Audit
 
 WIDTH = 88
 _MOST_MARKERS = 150  # beyond that, only the first few are listed

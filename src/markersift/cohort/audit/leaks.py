@@ -1,201 +1,246 @@
-"""Columns that give the outcome away, and batches that could pass for it.
+"""Outcome leakage: columns that restate the outcome, follow from it, or nearly do.
 
 These checks use the outcome of every row, so they never choose or leave out a marker: they stop
 the run, or say what they saw.
 """
 
-import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.special import chdtrc, gammaln
+from scipy.special import gammaln
 
-from markersift.cohort.columns import Reading
-from markersift.cohort.roles import MOST_LEVELS
-from markersift.cohort.types import Outcome
-from markersift.core.arrays import Floats, Ints
+from markersift.cohort.audit.association import (
+    STRONG_ASSOCIATION,
+    contingency_table,
+    cramers_v,
+    one_row_per_patient,
+)
+from markersift.cohort.audit.stops import Stops
+from markersift.cohort.columns import Columns, Reading, significance_level
+from markersift.cohort.roles import CLINICAL_WIDTH, MOST_LEVELS
+from markersift.cohort.types import Markers, Outcome
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.core.errors import quoted
 from markersift.core.findings import Finding
 from markersift.stats.roc import auc
 from markersift.tables.labels import Labels
-from markersift.tables.missing import labels_of
 from markersift.tables.table import Table
 
-_SLIPS = 0.02  # of a class's rows may be typing errors
-_NEARLY = 0.99  # an AUC
-_TIED = 0.3  # Cramér's V
+_ERROR_RATE = 0.02  # this share of a class's rows may be typing errors
+_NEAR_PERFECT_AUC = 0.99
+_FEWEST_ROWS_FOR_AUC = 10  # in each class
+_MOST_LEVELS_IF_WIDE = 6
+_MOST_LISTED = 12
 
 
-def _log_choose(n: int, k: int) -> float:
-    return float(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
+@dataclass(frozen=True, kw_only=True)
+class LeakageTest:
+    """The tests of whether one column determines the outcome.
 
-
-def _crossed(codes: Floats | Ints, y: Ints) -> Ints:
-    """(values, classes), of those that occur."""
-    rows, columns = (np.unique(one, return_inverse=True)[1] for one in (codes, y))
-    table = np.zeros((rows.max() + 1, columns.max() + 1), np.int64)
-    np.add.at(table, (rows, columns), 1)
-    return table
-
-
-def is_discrete(reading: Reading, most: int) -> bool:
-    values = reading.values[~np.isnan(reading.values)]
-    return isinstance(reading.content, Labels) or len(np.unique(values)) <= most
-
-
-@dataclass(frozen=True)
-class Suspicion:
-    """``doubt`` is the chance below which a pattern counts."""
+    Attributes
+    ----------
+    alpha : the significance level for one column.
+    many_markers : then a measurement may well separate the classes, as one gene among thousands.
+    many_incomplete : whether many markers have missing values. Then a protein may well be found in
+        one class alone.
+    """
 
     outcome: Outcome
     groups: Ints | None
-    doubt: float
-    wide: bool  # then a measurement may well separate the classes, as one gene among thousands
-    many_gaps: bool  # then a protein may well be found in one class alone
+    alpha: float
+    many_markers: bool
+    many_incomplete: bool
 
-    def _patients(self, values: Floats) -> tuple[Floats, Ints]:
-        """One row for each patient and class, since a patient's further rows are no evidence."""
-        y = self.outcome.codes
-        if self.groups is None:
-            return values, y
-        firsts = np.unique(self.groups * len(self.outcome.classes) + y, return_index=True)[1]
-        return values[firsts], y[firsts]
-
-    def how_it_tells(self, reading: Reading) -> str | None:
-        values, y = self._patients(reading.values)
+    def describe_leak(self, reading: Reading) -> str | None:
+        """Return a clause that says how a column determines the outcome, or None if it does not."""
+        values, y = one_row_per_patient(reading.values, self.outcome, self.groups)
         present = ~np.isnan(values)
-        if not self.many_gaps and (lacking := self._classes_without(present, y)):
-            return f"it is not recorded for {quoted(lacking)}"
-        values, y = values[present], y[present]
+        if not self.many_incomplete and (classes := self._unrecorded_classes(present, y)):
+            return f"it is not recorded for {quoted(classes)}"
+        values = values[present]
+        y = y[present]
         if len(np.unique(y)) < 2:
             return None
-        if is_discrete(reading, 6 if self.wide else MOST_LEVELS) and self._splits_classes(
-            _crossed(values, y)
-        ):
+        most_levels = _MOST_LEVELS_IF_WIDE if self.many_markers else MOST_LEVELS
+        if _is_discrete(reading, most_levels) and self._partitions_classes(values, y):
             return "its values tell the classes apart"
-        if not (self.wide or isinstance(reading.content, Labels)) and self._orders_classes(
-            values, y
-        ):
+        is_numeric = not isinstance(reading.content, Labels)
+        if is_numeric and not self.many_markers and self._separates_classes(values, y):
             return "the classes do not overlap on it"
         return None
 
-    def _classes_without(self, present: np.ndarray, y: Ints) -> list[str]:
-        """The classes in which it is never recorded, if in another it mostly is."""
-        sizes = np.bincount(y)
-        shares = np.bincount(y, present) / sizes
-        never = shares <= _SLIPS
-        if not never.any() or shares.max() < 0.5:
+    def _unrecorded_classes(self, present: Bools, y: Ints) -> list[str]:
+        """Return the classes in which a column is all but never recorded, if in another it is.
+
+        The p-value is the hypergeometric probability of so few recorded values in those classes,
+        times 2^classes for the choice of the classes.
+        """
+        class_sizes = np.bincount(y)
+        recorded_share = np.bincount(y, present) / class_sizes
+        is_unrecorded = recorded_share <= _ERROR_RATE
+        if not is_unrecorded.any() or recorded_share.max() < 0.5:
             return []
-        among, recorded = never[y], int(present.sum())
-        slips = int(present[among].sum())
-        chance = (
-            _log_choose(int(among.sum()), slips)
-            + _log_choose(int((~among).sum()), recorded - slips)
-            - _log_choose(len(y), recorded)
+        in_those_classes = is_unrecorded[y]
+        n_recorded = int(present.sum())
+        n_errors = int(present[in_those_classes].sum())
+        log_probability = (
+            _log_choose(int(in_those_classes.sum()), n_errors)
+            + _log_choose(int((~in_those_classes).sum()), n_recorded - n_errors)
+            - _log_choose(len(y), n_recorded)
         )
-        found = [self.outcome.classes[k] for k in np.flatnonzero(never)]
-        return found if chance + len(sizes) * np.log(2) < np.log(self.doubt) else []
+        if log_probability + len(class_sizes) * np.log(2) < np.log(self.alpha):
+            return [self.outcome.classes[k] for k in np.flatnonzero(is_unrecorded)]
+        return []
 
-    def _splits_classes(self, table: Ints) -> bool:
-        """Whether the values fall into sets that share no class. Of two classes, nearly so."""
-        n_values, n_classes = table.shape
-        sizes, slips = table.sum(axis=0), 0
+    def _partitions_classes(self, values: Floats, y: Ints) -> bool:
+        """Return whether the values fall into sets that share no class, beyond chance.
+
+        With two classes, a few rows may disagree. The p-value is at most
+        2^(values + classes - 2) * C(n, errors) / C(n, rows in the set of the first class).
+        """
+        counts = contingency_table(values, y)
+        n_values, n_classes = counts.shape
+        class_sizes = counts.sum(axis=0)
+        n_errors = 0
         if n_classes == 2:
-            stray = table * ((table / sizes).argmax(axis=1)[:, None] != np.arange(2))
-            if (stray.sum(axis=0) > _SLIPS * sizes).any():
+            usual_class = (counts / class_sizes).argmax(axis=1)
+            errors = np.where(usual_class[:, None] != np.arange(2), counts, 0)
+            if (errors.sum(axis=0) > _ERROR_RATE * class_sizes).any():
                 return False
-            table, slips = table - stray, int(stray.sum())
-        value, label = np.nonzero(table)
-        links = coo_array((value * 0 + 1, (value, n_values + label)), (n_values + n_classes,) * 2)
-        side = connected_components(links, directed=False)[1][n_values:]
-        n, apart = int(sizes.sum()), int(sizes[side == side[0]].sum())
-        ways = (n_values + n_classes - 2) * np.log(2) + _log_choose(n, slips)
-        return apart < n and ways - _log_choose(n, apart) < np.log(self.doubt)
+            counts = counts - errors
+            n_errors = int(errors.sum())
+        component = _class_components(counts)
+        n_rows = int(class_sizes.sum())
+        n_first_set = int(class_sizes[component == component[0]].sum())
+        log_ways = (n_values + n_classes - 2) * np.log(2) + _log_choose(n_rows, n_errors)
+        log_p_value = log_ways - _log_choose(n_rows, n_first_set)
+        return n_first_set < n_rows and log_p_value < np.log(self.alpha)
 
-    def _orders_classes(self, values: Floats, y: Ints) -> bool:
+    def _separates_classes(self, values: Floats, y: Ints) -> bool:
+        """Return whether the ranges of the classes do not overlap, beyond chance.
+
+        For K classes of n_k rows, the p-value is K! * prod_k n_k! / n!.
+        """
         classes, sizes = np.unique(y, return_counts=True)
-        spans = np.array(sorted((values[y == k].min(), values[y == k].max()) for k in classes))
-        chance = gammaln(len(sizes) + 1) + gammaln(sizes + 1).sum() - gammaln(len(y) + 1)
-        return bool((spans[:-1, 1] < spans[1:, 0]).all() and chance < np.log(self.doubt))
+        ranges = np.array(sorted((values[y == k].min(), values[y == k].max()) for k in classes))
+        are_disjoint = (ranges[:-1, 1] < ranges[1:, 0]).all()
+        log_p_value = gammaln(len(sizes) + 1) + gammaln(sizes + 1).sum() - gammaln(len(y) + 1)
+        return bool(are_disjoint and log_p_value < np.log(self.alpha))
 
-    def tie(self, codes: Floats) -> float:
-        """Cramér's V between these categories and the outcome; 0 if chance explains it."""
-        codes, y = self._patients(codes)
-        known = ~np.isnan(codes)
-        table = _crossed(codes[known], y[known]) if known.any() else np.zeros((0, 0), np.int64)
-        if min(table.shape) < 2:
-            return 0.0
-        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-        statistic = ((table - expected) ** 2 / expected).sum()
-        if chdtrc(np.prod(np.subtract(table.shape, 1)), statistic) > 1e-3:
-            return 0.0
-        return float(np.sqrt(statistic / table.sum() / (min(table.shape) - 1)))
+    def has_informative_missingness(self, reading: Reading) -> bool:
+        """Return whether being recorded at all is strongly associated with the outcome."""
+        present = ~np.isnan(reading.values)
+        if present.all() or self.many_incomplete:
+            return False
+        return cramers_v(present.astype(float), self.outcome, self.groups) >= STRONG_ASSOCIATION
+
+    def has_near_perfect_auc(self, reading: Reading) -> bool:
+        """Return whether a column alone all but separates two classes, in either direction."""
+        if self.outcome.codes.max() != 1 or self.many_markers:
+            return False
+        present = ~np.isnan(reading.values)
+        y = self.outcome.codes[present]
+        if np.bincount(y, minlength=2).min() < _FEWEST_ROWS_FOR_AUC:
+            return False
+        is_case = y == 1
+        scores = reading.values[present]
+        if isinstance(reading.content, Labels):  # score each level by its share of cases
+            codes = scores.astype(np.int64)
+            scores = np.bincount(codes, is_case)[codes] / np.bincount(codes)[codes]
+        return bool(abs(auc(is_case, scores) - 0.5) >= _NEAR_PERFECT_AUC - 0.5)
 
 
-def restating(suspicion: Suspicion, readings: Sequence[Reading]) -> dict[str, str]:
-    """The columns that determine the outcome, each with how it does."""
-    return {r.name: how for r in readings if (how := suspicion.how_it_tells(r))}
+def leakage_test(
+    table: Table, markers: Markers, outcome: Outcome, groups: Ints | None
+) -> LeakageTest:
+    """Return the leakage test that suits a table of this width."""
+    return LeakageTest(
+        outcome=outcome,
+        groups=groups,
+        alpha=significance_level(table),
+        many_markers=len(markers.names) > CLINICAL_WIDTH,
+        many_incomplete=bool(markers.incomplete.sum() > CLINICAL_WIDTH),
+    )
 
 
-def restating_message(outcome: Outcome, found: dict[str, str]) -> str:
-    each = "; ".join(f"'{name}' ({how})" for name, how in list(found.items())[:12])
-    more = f"; and {len(found) - 12} more" if len(found) > 12 else ""
-    names = ",".join(f'"{name}"' if "," in name else name for name in found)
+def check_leaks(
+    stops: Stops, table: Table, columns: Columns, is_marker: Bools, test: LeakageTest
+) -> list[Finding]:
+    """Add a stop for the markers that determine the outcome, and return findings on near misses.
+
+    Columns that ``--allow`` names, and the measurements of an assay, are not tested.
+    """
+    suspects = [
+        reading
+        for reading in columns.readings
+        if is_marker[reading.column]
+        and reading.column not in columns.allowed
+        and (reading.column < table.described or not table.assay)
+    ]
+    # A sample sheet is a clinical table, however wide the matrix beside it.
+    sheet_test = replace(test, many_markers=False, many_incomplete=False)
+    leaks = {}
+    for reading in suspects:
+        own_test = sheet_test if reading.column < table.described else test
+        if description := own_test.describe_leak(reading):
+            leaks[reading.name] = description
+    if leaks:
+        stops.add("restates-outcome", _leak_message(test.outcome, leaks))
+    others = [reading for reading in suspects if reading.name not in leaks]
+    return list(_near_misses(test, others))
+
+
+def _leak_message(outcome: Outcome, leaks: dict[str, str]) -> str:
+    """Return the message for the columns in ``leaks``, which says how each leaks the outcome."""
+    clauses = [f"'{name}' ({description})" for name, description in leaks.items()]
+    listed = "; ".join(clauses[:_MOST_LISTED])
+    if len(clauses) > _MOST_LISTED:
+        listed += f"; and {len(clauses) - _MOST_LISTED} more"
+    names = ",".join(f'"{name}"' if "," in name else name for name in leaks)
     return (
-        f"the outcome '{outcome.name}' can be read off {each}{more}. Such a column restates the "
+        f"the outcome '{outcome.name}' can be read off {listed}. Such a column restates the "
         f"outcome or follows from it, and would make any panel look good. Leave it out with --drop "
         f"'{names}' or, if it is a real marker that is known beforehand, name it in --allow."
     )
 
 
-def of_near_misses(suspicion: Suspicion, readings: Sequence[Reading]) -> Iterator[Finding]:
-    y, close, gaps = suspicion.outcome.codes, [], []
-    for reading in readings:
-        present = ~np.isnan(reading.values)
-        if (
-            not (present.all() or suspicion.many_gaps)
-            and suspicion.tie(present.astype(float)) >= _TIED
-        ):
-            gaps.append(reading.name)
-        if y.max() == 1 and not suspicion.wide and np.bincount(y[present], minlength=2).min() >= 10:
-            scores, cases = reading.values[present], y[present] == 1
-            if isinstance(reading.content, Labels):
-                codes = scores.astype(np.int64)
-                scores = np.bincount(codes, cases)[codes] / np.bincount(codes)[codes]
-            if abs(auc(cases, scores) - 0.5) >= _NEARLY - 0.5:
-                close.append(reading.name)
-    if close:
-        message = f"The AUC of a single column is {_NEARLY} or more for {quoted(close)}."
+def _near_misses(test: LeakageTest, readings: Sequence[Reading]) -> Iterator[Finding]:
+    """Yield findings on the columns that may leak the outcome, but do not stop the run."""
+    names = [reading.name for reading in readings if test.has_near_perfect_auc(reading)]
+    if names:
+        message = f"The AUC of a single column is {_NEAR_PERFECT_AUC} or more for {quoted(names)}."
         yield Finding(code="near-outcome", message=message)
-    if gaps:
-        message = f"Whether a value was recorded depends much on the outcome, for {quoted(gaps)}."
+    names = [reading.name for reading in readings if test.has_informative_missingness(reading)]
+    if names:
+        message = f"Whether a value was recorded depends much on the outcome, for {quoted(names)}."
         yield Finding(code="informative-missingness", message=message)
 
 
-def _batches(table: Table, place: int, *, dates: bool) -> Floats:
-    """Each row's batch. Dates that seldom repeat become four periods."""
-    labels = labels_of(table, place, ())
-    if 3 * len(labels.levels) <= len(labels.codes):
-        return np.where(labels.codes < 0, np.nan, labels.codes)
-    days = pd.Series(table.cells.numbers[place] if dates else np.nan, range(len(labels.codes)))
-    if dates and days.isna().all():
-        with warnings.catch_warnings(action="ignore"):  # of day and month, which matter little here
-            days = pd.to_datetime(pd.Series(table.text(place)), "coerce", format="mixed", utc=True)
-    return np.ceil(4 * days.rank(pct=True).to_numpy(np.float64))
+def _is_discrete(reading: Reading, most_levels: int) -> bool:
+    """Return whether a column holds labels, or no more than ``most_levels`` distinct numbers."""
+    if isinstance(reading.content, Labels):
+        return True
+    values = reading.values
+    return len(np.unique(values[~np.isnan(values)])) <= most_levels
 
 
-def of_batches(suspicion: Suspicion, table: Table, places: dict[int, bool]) -> Iterator[Finding]:
-    """``places`` are the columns to test, each with whether it holds dates."""
-    for place, dates in places.items():
-        name, tie = table.names[place], suspicion.tie(_batches(table, place, dates=dates))
-        if tie >= _TIED:
-            yield Finding(
-                code="confounded-batch",
-                message=f"The classes are unevenly spread over '{name}' (Cramér's V {tie:.2f}, "
-                "where 1 is wholly). A panel may tell its values apart rather than the classes, "
-                "even without that column, and cross-validation cannot show it.",
-            )
+def _class_components(counts: Ints) -> Ints:
+    """Return each class's connected component, where classes that share a value are connected.
+
+    ``counts`` has shape (values, classes).
+    """
+    n_values, n_classes = counts.shape
+    n_nodes = n_values + n_classes
+    value_nodes, classes = np.nonzero(counts)
+    class_nodes = n_values + classes
+    edges = coo_array((np.ones_like(classes), (value_nodes, class_nodes)), shape=(n_nodes, n_nodes))
+    _, component = connected_components(edges, directed=False)
+    return component[n_values:]
+
+
+def _log_choose(n: int, k: int) -> float:
+    """Return the logarithm of the binomial coefficient C(n, k)."""
+    return float(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))

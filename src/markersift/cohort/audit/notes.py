@@ -1,4 +1,4 @@
-"""What the user should know about how their table was read."""
+"""Findings that do not stop a study: what the user should know about how the table was read."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from markersift.cohort.column_names import is_follow_up_name, is_gene_as_date
 from markersift.cohort.columns import Columns
 from markersift.cohort.outcome.classes import FEWEST_PATIENTS, OutcomeReading
-from markersift.cohort.roles import CLINICAL_WIDTH, Role, is_follow_up_name, is_gene_as_date
+from markersift.cohort.roles import CLINICAL_WIDTH, Role
 from markersift.cohort.types import Markers
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.core.errors import counted, quoted
@@ -19,161 +20,195 @@ from markersift.tables.missing import Missing, is_code
 from markersift.tables.numbers import Numbers
 from markersift.tables.table import Table
 
-Ids = NDArray[Any]
+Ids = NDArray[Any]  # the ID of each row, as an array of strings
 _MOST_LISTED = 12
 _FEW_EVENTS = 20
-_USUAL_CODES = (0, -1, -9, -99, -999, -9999, 99, 999, 9999)
+_USUAL_MISSING_CODES = (0, -1, -9, -99, -999, -9999, 99, 999, 9999)
 
 
-def of_outcome(read: OutcomeReading, every_id: Ids, groups: Ints | None) -> Iterator[Finding]:
-    none = read.labels.codes < 0
-    for code, ids, message in (
-        ("missing-outcome", every_id[none], "Left out {} without an outcome."),
-        ("other-classes", every_id[~read.kept & ~none], "Left out {} of classes not in --classes."),
-    ):
-        if len(ids):
-            text = message.format(counted(len(ids), "row"))
-            yield Finding(code=code, message=text, ids=tuple(ids))
-    yield from read.findings
-    patients = patients_per_class(read.outcome.codes, groups)
-    if FEWEST_PATIENTS <= patients.min() < _FEW_EVENTS:
+def about_outcome(reading: OutcomeReading, all_ids: Ids, groups: Ints | None) -> Iterator[Finding]:
+    """Yield findings on the rows that were left out, on the classes, and on a small class.
+
+    ``all_ids`` covers every row of the table, and ``groups`` only the rows that are kept.
+    """
+    has_no_outcome = reading.labels.codes < 0
+    if has_no_outcome.any():
+        ids = tuple(all_ids[has_no_outcome])
+        message = f"Left out {counted(len(ids), 'row')} without an outcome."
+        yield Finding(code="missing-outcome", message=message, ids=ids)
+    is_other_class = ~reading.kept & ~has_no_outcome
+    if is_other_class.any():
+        ids = tuple(all_ids[is_other_class])
+        message = f"Left out {counted(len(ids), 'row')} of classes not in --classes."
+        yield Finding(code="other-classes", message=message, ids=ids)
+    yield from reading.findings
+    n_patients = patients_per_class(reading.outcome.codes, groups)
+    if FEWEST_PATIENTS <= n_patients.min() < _FEW_EVENTS:
+        rarest = reading.outcome.classes[n_patients.argmin()]
         yield Finding(
             code="few-events",
-            message=f"Class '{read.outcome.classes[patients.argmin()]}' has only {patients.min()} "
-            "patients, so every interval will be wide.",
+            message=f"Class '{rarest}' has only {n_patients.min()} patients, so every interval "
+            "will be wide.",
         )
 
 
-def of_patients(groups: Ints | None, twins: Ids) -> Iterator[Finding]:
+def about_patients(groups: Ints | None, copies: Ids) -> Iterator[Finding]:
+    """Yield findings on groups of several rows, and on rows that are copies of each other."""
     if groups is not None and (n_groups := len(np.unique(groups))) < len(groups):
         yield Finding(
             code="repeated-patients",
             message=f"The {len(groups):,} rows are of {counted(n_groups, 'group')}. Each group was "
             "kept in one fold, and counted once.",
         )
-    if len(twins):
-        message = f"{len(twins):,} rows are copies of each other. Copies were kept in one fold."
-        yield Finding(code="duplicate-rows", message=message, ids=tuple(twins))
+    if len(copies):
+        message = f"{len(copies):,} rows are copies of each other. Copies were kept in one fold."
+        yield Finding(code="duplicate-rows", message=message, ids=tuple(copies))
 
 
-def of_spellings(read: OutcomeReading | None, columns: Columns) -> Iterator[Finding]:
-    labelled = {read.outcome.name: read.labels} if read else {}
+def about_spellings(outcome_reading: OutcomeReading | None, columns: Columns) -> Iterator[Finding]:
+    """Yield a finding on the spellings that were read as one label, in the outcome or a marker."""
+    labels_by_name = {}
+    if outcome_reading is not None:
+        labels_by_name[outcome_reading.outcome.name] = outcome_reading.labels
     for reading in columns.readings:
         if reading.role is Role.MARKER and isinstance(reading.content, Labels):
-            labelled[reading.name] = reading.content
-    merged = [
+            labels_by_name[reading.name] = reading.content
+    clauses = [
         f"{quoted(spellings)} in '{name}'"
-        for name, labels in labelled.items()
+        for name, labels in labels_by_name.items()
         for spellings in labels.merged
     ]
-    if merged:
-        more = f"; and {len(merged) - _MOST_LISTED:,} more" if len(merged) > _MOST_LISTED else ""
-        message = f"Read as one label each: {'; '.join(merged[:_MOST_LISTED])}{more}."
-        yield Finding(code="merged-spellings", message=message)
+    if clauses:
+        listed = "; ".join(clauses[:_MOST_LISTED])
+        if len(clauses) > _MOST_LISTED:
+            listed += f"; and {len(clauses) - _MOST_LISTED:,} more"
+        yield Finding(code="merged-spellings", message=f"Read as one label each: {listed}.")
 
 
-def of_columns(
-    table: Table, columns: Columns, is_marker: Bools, id_place: int | None
+def about_left_out_columns(
+    table: Table, columns: Columns, is_marker: Bools, id_column: int | None
 ) -> Iterator[Finding]:
-    readings = columns.readings
+    """Yield one finding for each reason why columns are not markers."""
 
-    def named(*roles: Role) -> list[str]:
+    def names_with(*roles: Role) -> list[str]:
         return [
-            reading.name or f"column {reading.place + 1}"
-            for reading in readings
-            if reading.role in roles and reading.place != id_place
-            if not np.isnan(reading.values).all() or reading.name
+            reading.name or f"column {reading.column + 1}"
+            for reading in columns.readings
+            if reading.role in roles
+            and reading.column != id_column
+            and (reading.name or not np.isnan(reading.values).all())
         ]
 
     # The ID column is worth a word only if it holds numbers, which might have been a marker's.
-    counter = [
-        r.name
-        for r in readings
-        if r.place == id_place
-        and r.name.casefold() not in ("", "id")
-        and isinstance(r.content, Numbers)
+    numeric_id = [
+        reading.name
+        for reading in columns.readings
+        if reading.column == id_column
+        and reading.name.casefold() not in ("", "id")
+        and isinstance(reading.content, Numbers)
     ]
-    identifiers = counter + named(Role.IDENTIFIER, Role.ROW_NUMBER, Role.REPEATED_ID)
-    constant = [table.names[place] for place in np.flatnonzero(columns.candidate & ~is_marker)]
-    for code, names, what in (
+    identifiers = numeric_id + names_with(Role.IDENTIFIER, Role.ROW_NUMBER, Role.REPEATED_ID)
+    constant = [table.names[column] for column in np.flatnonzero(columns.is_candidate & ~is_marker)]
+    for code, names, reason in (
         ("identifier", identifiers, "identifiers or row numbers"),
-        ("date-column", named(Role.DATE), "dates"),
-        ("free-text", named(Role.FREE_TEXT), "free text, unnamed, or of too many categories"),
-        ("sample-descriptions", named(Role.DESCRIPTION), "descriptions of the samples"),
+        ("date-column", names_with(Role.DATE), "dates"),
+        ("free-text", names_with(Role.FREE_TEXT), "free text, unnamed, or of too many categories"),
+        ("sample-descriptions", names_with(Role.DESCRIPTION), "descriptions of the samples"),
         ("constant-column", constant, "empty or constant"),
     ):
         if names:
-            yield Finding(code=code, message=f"Left out as {what}: {quoted(names)}.")
+            yield Finding(code=code, message=f"Left out as {reason}: {quoted(names)}.")
 
-    limited = {
-        r.name: int(r.content.limited.sum())
-        for r in readings
-        if r.role is Role.MARKER and isinstance(r.content, Numbers) and r.content.limited.any()
+
+def about_detection_limits(columns: Columns) -> Iterator[Finding]:
+    """Yield a finding on the markers with values such as "<0.5"."""
+    n_at_limit = {
+        reading.name: int(reading.content.limited.sum())
+        for reading in columns.readings
+        if reading.role is Role.MARKER
+        and isinstance(reading.content, Numbers)
+        and reading.content.limited.any()
     }
-    if limited:
+    if n_at_limit:
         yield Finding(
             code="detection-limit",
-            message=f"{counted(sum(limited.values()), 'value')} at a detection limit, in "
-            f"{quoted(limited)}: '<x' was read as half of x, and '>x' as x.",
+            message=f"{counted(sum(n_at_limit.values()), 'value')} at a detection limit, in "
+            f"{quoted(n_at_limit)}: '<x' was read as half of x, and '>x' as x.",
         )
 
 
-def of_codes(
+def about_missing_codes(
     table: Table, columns: Columns, is_marker: Bools, missing: Missing
 ) -> Iterator[Finding]:
-    """The numbers that were declared to be no value, and those that look as if they should be."""
+    """Yield findings on the numbers that were declared missing, and those that look like codes."""
     if missing.everywhere:
-        hit = is_code(table.cells.numbers, missing.everywhere).any(axis=1) & columns.candidate
-        if names := [table.names[place] for place in np.flatnonzero(hit)]:
+        has_code = is_code(table.cells.numbers, missing.everywhere).any(axis=1)
+        names = [table.names[column] for column in np.flatnonzero(has_code & columns.is_candidate)]
+        if names:
             message = f"The numbers in --missing were taken for no value in {quoted(names)}."
             yield Finding(code="declared-missing", message=message)
-    suspects = [
-        f"{reading.name}={code:g}"
-        for reading in (columns.readings if is_marker.sum() <= CLINICAL_WIDTH else ())
-        if is_marker[reading.place] and isinstance(reading.content, Numbers)
-        if (code := _stray_code(reading.values)) is not None
-    ]
+    if is_marker.sum() > CLINICAL_WIDTH:
+        return
+    suspects = []
+    for reading in columns.readings:
+        if is_marker[reading.column] and isinstance(reading.content, Numbers):
+            code = _undeclared_missing_code(reading.values)
+            if code is not None:
+                suspects.append(f"{reading.name}={code:g}")
     if suspects:
         message = f"These lie far from their columns' other values, like codes: {quoted(suspects)}."
         yield Finding(code="suspect-code", message=message)
 
 
-def _stray_code(values: Floats) -> float | None:
+def _undeclared_missing_code(values: Floats) -> float | None:
+    """Return a column's minimum or maximum, if it is a usual code and lies far from the rest.
+
+    Far means more than 3 interquartile ranges from the nearest other value, or 1.2 for a zero.
+    """
     distinct = np.unique(values[~np.isnan(values)])
-    for end, neighbour in (distinct[:2], distinct[:-3:-1]) if len(distinct) > 10 else ():
-        if end in _USUAL_CODES:
-            low, high = np.nanquantile(values[values != end], [0.25, 0.75])
-            if abs(end - neighbour) > (1.2 if end == 0 else 3) * (high - low):
-                return float(end)
+    if len(distinct) <= 10:
+        return None
+    for extreme, neighbour in ((distinct[0], distinct[1]), (distinct[-1], distinct[-2])):
+        if extreme in _USUAL_MISSING_CODES:
+            lower_quartile, upper_quartile = np.nanquantile(values[values != extreme], [0.25, 0.75])
+            multiplier = 1.2 if extreme == 0 else 3
+            if abs(extreme - neighbour) > multiplier * (upper_quartile - lower_quartile):
+                return float(extreme)
     return None
 
 
-def of_markers(markers: Markers, ids: Ids) -> Iterator[Finding]:
-    if dates := [name for name in markers.names if is_gene_as_date(name)]:
+def about_markers(markers: Markers, ids: Ids) -> Iterator[Finding]:
+    """Yield findings on gene names that became dates, and on missing values."""
+    if names := [name for name in markers.names if is_gene_as_date(name)]:
         yield Finding(
             code="gene-names-as-dates",
             message=f"These look like gene names that a spreadsheet turned into dates: "
-            f"{quoted(dates)}. They were used as they are.",
+            f"{quoted(names)}. They were used as they are.",
         )
-    gaps = np.isnan(markers.values)
-    if gaps.any():
-        shares = gaps.mean(axis=1)
-        worst = int(shares.argmax())
+    is_missing = np.isnan(markers.values)
+    if is_missing.any():
+        n_missing = is_missing.sum(axis=1)
+        worst = int(n_missing.argmax())
         yield Finding(
             code="missing-values",
-            message=f"{counted(int(gaps.sum()), 'missing value')} in "
-            f"{counted(int((shares > 0).sum()), 'marker')}, most in '{markers.names[worst]}' "
-            f"({gaps[worst].sum():,} of {len(ids):,} rows). Each is filled with the median, or "
+            message=f"{counted(int(n_missing.sum()), 'missing value')} in "
+            f"{counted(int((n_missing > 0).sum()), 'marker')}, most in '{markers.names[worst]}' "
+            f"({n_missing[worst]:,} of {len(ids):,} rows). Each is filled with the median, or "
             "the most common category, of the training rows.",
-            ids=tuple(ids[gaps.any(axis=0)]),
+            ids=tuple(ids[is_missing.any(axis=0)]),
         )
 
 
-def of_follow_up(table: Table, uses: Mapping[int, str], columns: Columns) -> Iterator[Finding]:
-    """For a follow-up time that does not stop the run."""
-    unused = [place for place, use in uses.items() if use == "dropped"]
-    unused += [reading.place for reading in columns.readings if reading.role is Role.DESCRIPTION]
-    names = [table.names[place] for place in sorted({*unused, *columns.allowed})]
+def about_censoring(table: Table, uses: Mapping[int, str], columns: Columns) -> Iterator[Finding]:
+    """Yield a finding on a follow-up time that does not stop the run.
+
+    That is one that is dropped, is allowed, or only describes the samples.
+    """
+    dropped = {column for column, use in uses.items() if use == "dropped"}
+    descriptions = {
+        reading.column for reading in columns.readings if reading.role is Role.DESCRIPTION
+    }
+    names = [table.names[column] for column in sorted(dropped | descriptions | columns.allowed)]
     if times := [name for name in names if is_follow_up_name(name)]:
         yield Finding(
             code="censoring",

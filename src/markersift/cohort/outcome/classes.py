@@ -1,7 +1,7 @@
 """The outcome column: its classes, which is positive, and whether there are enough of each."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,15 +16,15 @@ from markersift.tables.labels import Labels, label_key, match_label, read_labels
 from markersift.tables.missing import cells_without
 from markersift.tables.table import Table
 
-FEWEST_PATIENTS = 5
-MOST_CLASSES = 20
-OTHERS = "*"  # in --merge
+FEWEST_PATIENTS = 5  # in each class
+_MOST_CLASSES = 20
+_ALL_OTHERS = "*"  # in --merge
 
-POSITIVE = re.compile(
+_POSITIVE_LABEL = re.compile(
     r"1|\+|yes|y|true|positive|pos|cases?|event|dead|died|death|deceased|diseased?|cancer|tumou?r"
     r"|malignant|relapse|recurrence|poor"
 )
-NEGATIVE = re.compile(
+_NEGATIVE_LABEL = re.compile(
     r"0|-1|-|no|n|false|negative|neg|alive|benign|(no|not|non)[ -].+"
     r"|(.*[ _-])?(controls?|healthy|normal)([ _-].*)?"
 )
@@ -32,26 +32,29 @@ NEGATIVE = re.compile(
 
 @dataclass(frozen=True)
 class OutcomeReading:
+    """The outcome column as it was read, and the rows of the table that it keeps."""
+
     outcome: Outcome  # of the rows that are kept
     labels: Labels  # of all rows, before any merging
-    kept: Bools
+    kept: Bools  # (rows,)
     findings: tuple[Finding, ...]
 
 
-@dataclass(frozen=True)
-class _Column:
-    table: Table
-    name: str
-    aliases: Mapping[str, str]  # the label of each code, where the file has value labels
+class _OutcomeColumn:
+    """The labels of the outcome column as they are written, before any merging."""
 
-    def written(self, place: int, missing: set[str]) -> Labels:
-        cells = cells_without(self.table, place, missing)
-        if self.name in self.table.some_labels:
-            cells = [self.aliases.get(cell, cell) for cell in cells]
-        return read_labels(cells, missing)
+    def __init__(self, table: Table, column: int, missing: set[str]) -> None:
+        self.table = table
+        self.name = table.names[column]
+        self.value_labels = table.codes(column)  # the label of each code, if the file has them
+        cells = cells_without(table, column, missing)
+        if self.name in table.some_labels:
+            cells = [self.value_labels.get(cell, cell) for cell in cells]
+        self.written = read_labels(cells, missing)
 
-    def level(self, levels: tuple[str, ...], label: str, option: str) -> int:
-        for spelling in (label, self.aliases.get(label_key(label), label)):
+    def find_level(self, levels: tuple[str, ...], label: str, option: str) -> int:
+        """Return the index of the level that an option names, by its label or by its code."""
+        for spelling in (label, self.value_labels.get(label_key(label), label)):
             if (code := match_label(spelling, levels)) is not None:
                 return code
         raise self.table.error(
@@ -60,33 +63,24 @@ class _Column:
 
 
 def read_outcome(
-    table: Table, place: int, options: TableOptions, missing: set[str]
+    table: Table, column: int, options: TableOptions, missing: set[str]
 ) -> OutcomeReading:
-    """Rows are kept if they have an outcome, and one of ``--classes`` if that is given."""
-    column = _Column(table, table.names[place], table.codes(place))
-    written = column.written(place, missing)
-    labels, wanted, findings = merged_labels(table, place, options.merge, options.classes, missing)
-    cells = np.array([*labels.levels, ""], object)[labels.codes]
+    """Read a column as classes, following ``--merge``, ``--classes`` and ``--positive``.
+
+    A row is kept if it has an outcome, and one of ``--classes`` if that is given.
+    """
+    source = _OutcomeColumn(table, column, missing)
+    labels, wanted, findings = _merge_and_select(source, options.merge, options.classes)
     kept = np.isin(labels.codes, wanted) if wanted else labels.codes >= 0
-    outcome, by_rarity = _oriented(column, read_labels(cells[kept].tolist()), options.positive)
-    if by_rarity:
-        message = (
-            f"'{outcome.positive}' was taken as the positive class, since it is not the more "
-            "common one."
-        )
-        findings.append(Finding(code="positive-class", message=message))
-    rows = zip(*(one.tolist() for one in (written.codes, cells, kept)), strict=True)
-    sources = {
-        written.levels[code]: cell if used else None for code, cell, used in rows if code >= 0
-    }
-    # The bare code behind a value label may be all that another file has.
-    sources |= {
-        code: sources[label]
-        for code, label in column.aliases.items()
-        if label in sources and code not in sources
-    }
-    outcome = replace(outcome, labels=dict(sorted(sources.items())))
-    return OutcomeReading(outcome, written, kept, tuple(findings))
+    kept_labels = read_labels(_cells(labels.levels, labels.codes[kept]))
+    _require_class_count(source, kept_labels.levels, options.positive)
+    if len(kept_labels.levels) == 2:
+        outcome, positive_findings = _binary_outcome(source, kept_labels, options.positive)
+        findings += positive_findings
+    else:
+        outcome = Outcome(source.name, kept_labels.levels, kept_labels.codes)
+    outcome = replace(outcome, labels=_class_of_each_label(source, labels, kept))
+    return OutcomeReading(outcome, source.written, kept, tuple(findings))
 
 
 def merged_labels(
@@ -96,104 +90,182 @@ def merged_labels(
     classes: tuple[str, ...],
     missing: set[str],
 ) -> tuple[Labels, list[int], list[Finding]]:
-    """The column's labels after ``--merge``, and those of them that ``--classes`` names."""
-    column = _Column(table, table.names[place], table.codes(place))
-    written = column.written(place, missing)
-    names, findings = _merged(column, written.levels, merge)
-    labels = read_labels(np.array([*names, ""], object)[written.codes].tolist())
-    return labels, [column.level(labels.levels, label, "--classes") for label in classes], findings
+    """Read the column of index ``place`` as labels, and apply ``--merge`` to them.
+
+    Return the merged labels, the indices of the levels that ``--classes`` names, and a finding that
+    says what was merged, if anything was.
+    """
+    return _merge_and_select(_OutcomeColumn(table, place, missing), merge, classes)
 
 
-def _merged(
-    column: _Column, levels: tuple[str, ...], merge: Mapping[str, tuple[str, ...]]
-) -> tuple[list[str], list[Finding]]:
-    """The class of each level."""
-    into: dict[int, str] = {}
-    rest = [name for name, members in merge.items() if OTHERS in members]
+def _merge_and_select(
+    source: _OutcomeColumn, merge: Mapping[str, tuple[str, ...]], classes: tuple[str, ...]
+) -> tuple[Labels, list[int], list[Finding]]:
+    targets = _merge_targets(source, merge)
+    names = [targets.get(code, level) for code, level in enumerate(source.written.levels)]
+    labels = read_labels(_cells(names, source.written.codes))
+    wanted = [source.find_level(labels.levels, label, "--classes") for label in classes]
+    return labels, wanted, _merge_findings(source, merge, targets)
+
+
+def _cells(levels: Sequence[str], codes: Ints) -> list[str]:
+    """Return each row's level as text, which is empty where the code is -1."""
+    return np.array([*levels, ""], object)[codes].tolist()
+
+
+def _merge_targets(source: _OutcomeColumn, merge: Mapping[str, tuple[str, ...]]) -> dict[int, str]:
+    """Return the class that ``--merge`` gives to each written level that it affects."""
+    table = source.table
+    levels = source.written.levels
+    targets: dict[int, str] = {}
     for name, members in merge.items():
         if not members or len(read_labels([name]).levels) == 0:
-            raise column.table.error(
+            raise table.error(
                 f"--merge cannot make a class '{name}' of {quoted(members) or 'nothing'}. Write "
                 "--merge NEW=A,B, with a name that does not stand for a missing value."
             )
-        for member in (member for member in members if member != OTHERS):
-            code = column.level(levels, member, "--merge")
-            if into.setdefault(code, name) != name:
-                raise column.table.error(
-                    f"--merge puts '{member}' in both '{into[code]}' and '{name}'. Choose one."
+        for member in members:
+            if member == _ALL_OTHERS:
+                continue
+            code = source.find_level(levels, member, "--merge")
+            if targets.setdefault(code, name) != name:
+                raise table.error(
+                    f"--merge puts '{member}' in both '{targets[code]}' and '{name}'. Choose one."
                 )
-    if len(rest) > 1:
-        raise column.table.error(f"--merge gives '{OTHERS}' to {quoted(rest)}. Give it to one.")
+    catch_alls = [name for name, members in merge.items() if _ALL_OTHERS in members]
+    if len(catch_alls) > 1:
+        raise table.error(f"--merge gives '{_ALL_OTHERS}' to {quoted(catch_alls)}. Give it to one.")
+
+    # A level that is not listed joins the new class of its own name, or else the catch-all.
+    new_names = list(merge)
     for code, level in enumerate(levels):
-        if (own := match_label(level, merge)) is not None:
-            into.setdefault(code, list(merge)[own])
-        elif rest:
-            into.setdefault(code, rest[0])
-    made = [
-        f"'{name}' stands for {quoted(levels[k] for k in sorted(into) if into[k] == name)}"
-        for name in merge
-        if name in into.values()
-    ]
-    message = f"In '{column.name}', {'; '.join(made)}."
-    findings = [Finding(code="merged-classes", message=message)] if made else []
-    return [into.get(code, level) for code, level in enumerate(levels)], findings
+        if (namesake := match_label(level, new_names)) is not None:
+            targets.setdefault(code, new_names[namesake])
+        elif catch_alls:
+            targets.setdefault(code, catch_alls[0])
+    return targets
 
 
-def _oriented(column: _Column, labels: Labels, positive: str | None) -> tuple[Outcome, bool]:
-    """The outcome, and whether its positive class was taken only for being the rarer."""
-    table, name, levels = column.table, column.name, labels.levels
+def _merge_findings(
+    source: _OutcomeColumn, merge: Mapping[str, tuple[str, ...]], targets: Mapping[int, str]
+) -> list[Finding]:
+    """Return the finding that lists the levels behind each merged class, if there is any."""
+    clauses = []
+    for name in merge:
+        members = [source.written.levels[code] for code in sorted(targets) if targets[code] == name]
+        if members:
+            clauses.append(f"'{name}' stands for {quoted(members)}")
+    if not clauses:
+        return []
+    return [Finding(code="merged-classes", message=f"In '{source.name}', {'; '.join(clauses)}.")]
+
+
+def _class_of_each_label(
+    source: _OutcomeColumn, merged: Labels, kept: Bools
+) -> dict[str, str | None]:
+    """Return the class of each label as it is written, or None if its rows were left out."""
+    written = source.written
+    classes = _cells(merged.levels, merged.codes)
+    class_of: dict[str, str | None] = {}
+    for code, name, is_kept in zip(written.codes.tolist(), classes, kept.tolist(), strict=True):
+        if code >= 0:
+            class_of[written.levels[code]] = name if is_kept else None
+    # The bare code behind a value label may be all that another file has.
+    class_of |= {
+        bare_code: class_of[label]
+        for bare_code, label in source.value_labels.items()
+        if label in class_of and bare_code not in class_of
+    }
+    return dict(sorted(class_of.items()))
+
+
+def _require_class_count(
+    source: _OutcomeColumn, levels: tuple[str, ...], positive: str | None
+) -> None:
+    """Refuse too few or too many classes, and ``--positive`` with more than two."""
+    table = source.table
+    name = source.name
     if len(levels) < 2:
         found = f"only one class, '{levels[0]}'" if levels else "no values"
         raise table.error(
             f"the outcome '{name}' has {found}. It needs two or more: see --outcome and --classes."
         )
-    if len(levels) > MOST_CLASSES:
+    if len(levels) > _MOST_CLASSES:
         raise table.error(
             f"the outcome '{name}' has {len(levels):,} different values, and the limit is "
-            f"{MOST_CLASSES} classes. Check --outcome, or turn a measurement into classes first."
+            f"{_MOST_CLASSES} classes. Check --outcome, or turn a measurement into classes first."
         )
-    if len(levels) > 2:
-        if positive is not None:
-            raise table.error(
-                f"--positive needs two classes, but '{name}' has {quoted(levels)}. "
-                "Choose two with --classes, or leave --positive out."
-            )
-        return Outcome(name, levels, labels.codes), False
-    leaning = [
-        bool(POSITIVE.fullmatch(key)) - bool(NEGATIVE.fullmatch(key))
-        for key in map(label_key, levels)
-    ]
-    if leaning[0] == leaning[1]:  # behind value labels there may be the codes 0 and 1
-        leaning = [-(level == column.aliases.get("0")) for level in levels]
+    if len(levels) > 2 and positive is not None:
+        raise table.error(
+            f"--positive needs two classes, but '{name}' has {quoted(levels)}. "
+            "Choose two with --classes, or leave --positive out."
+        )
+
+
+def _binary_outcome(
+    source: _OutcomeColumn, labels: Labels, positive: str | None
+) -> tuple[Outcome, list[Finding]]:
+    """Return an outcome of two classes, with the positive one second.
+
+    The positive class is the one that the user names, or else the one that the labels suggest, or
+    else the rarer. The last is only a guess, so it comes with a finding.
+    """
+    levels = labels.levels
+    findings = []
+    code: int | None
     if positive is not None:
-        code = column.level(levels, positive, "--positive")
-    elif leaning[0] != leaning[1]:
-        code = int(np.argmax(leaning))
+        code = source.find_level(levels, positive, "--positive")
     else:
-        code = int(2 * labels.codes.sum() <= len(labels.codes))
-    outcome = Outcome(
-        name, (levels[1 - code], levels[code]), (labels.codes == code).astype(np.int64)
-    )
-    return outcome, positive is None and leaning[0] == leaning[1]
+        code = _positive_by_label(source, levels)
+    if code is None:
+        code = 1 if 2 * labels.codes.sum() <= len(labels.codes) else 0
+        message = (
+            f"'{levels[code]}' was taken as the positive class, since it is not the more "
+            "common one."
+        )
+        findings.append(Finding(code="positive-class", message=message))
+    classes = (levels[1 - code], levels[code])
+    y = (labels.codes == code).astype(np.int64)
+    return Outcome(source.name, classes, y), findings
+
+
+def _positive_by_label(source: _OutcomeColumn, levels: tuple[str, ...]) -> int | None:
+    """Return the index of the level, of two, that reads as the positive one, if either does."""
+    first, second = (_polarity(level) for level in levels)
+    if first != second:
+        return 0 if first > second else 1
+    # Behind value labels there may be the codes 0 and 1.
+    label_of_zero = source.value_labels.get("0")
+    if label_of_zero is not None and label_of_zero in levels:
+        return 1 - levels.index(label_of_zero)
+    return None
+
+
+def _polarity(label: str) -> int:
+    """Return 1 for a label such as "case", -1 for one such as "control", and otherwise 0."""
+    key = label_key(label)
+    return bool(_POSITIVE_LABEL.fullmatch(key)) - bool(_NEGATIVE_LABEL.fullmatch(key))
 
 
 def require_patients(table: Table, outcome: Outcome, groups: Ints | None) -> None:
-    patients = np.zeros(len(outcome.classes), np.int64)
-    patients[: outcome.codes.max() + 1] = patients_per_class(outcome.codes, groups)
-    rarest = int(patients.argmin())
-    if patients[rarest] < FEWEST_PATIENTS:
-        remedy = "Add patients."
-        if len(outcome.classes) > 2:
-            remedy = (
-                "Join it to another class with --merge NEW=A,B, or name the classes to keep with "
-                f"--classes. They are {quoted(outcome.classes, MOST_CLASSES)}."
-            )
-        rows = np.flatnonzero(outcome.codes == rarest)
-        where = (
-            f" (see {table.place(rows[0])})" if len(outcome.codes) == len(table.positions) else ""
+    """Refuse an outcome with a class of fewer than ``FEWEST_PATIENTS`` independent patients."""
+    n_patients = np.zeros(len(outcome.classes), np.int64)
+    n_patients[: outcome.codes.max() + 1] = patients_per_class(outcome.codes, groups)
+    rarest = int(n_patients.argmin())
+    if n_patients[rarest] >= FEWEST_PATIENTS:
+        return
+    remedy = "Add patients."
+    if len(outcome.classes) > 2:
+        remedy = (
+            "Join it to another class with --merge NEW=A,B, or name the classes to keep with "
+            f"--classes. They are {quoted(outcome.classes, _MOST_CLASSES)}."
         )
-        raise table.error(
-            f"class '{outcome.classes[rarest]}' of '{outcome.name}'{where} has "
-            f"{counted(patients[rarest], 'independent patient')}, and every class needs at least "
-            f"{FEWEST_PATIENTS}. {remedy}"
-        )
+    example = ""
+    if len(outcome.codes) == len(table.positions):  # otherwise the rows are not the table's
+        first_row = np.flatnonzero(outcome.codes == rarest)[0]
+        example = f" (see {table.place(first_row)})"
+    raise table.error(
+        f"class '{outcome.classes[rarest]}' of '{outcome.name}'{example} has "
+        f"{counted(n_patients[rarest], 'independent patient')}, and every class needs at least "
+        f"{FEWEST_PATIENTS}. {remedy}"
+    )
