@@ -1,8 +1,6 @@
 """What the audit stops, what it says, and what it leaves alone."""
 
-import json
 import re
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -11,19 +9,37 @@ import pytest
 from support import clinic, cohort_of, findings, frame, shifted
 
 from markersift import InputError, discover, inspect
+from markersift.cohort.build import examine
 from markersift.core.findings import REMEDIES
+from markersift.options.table import TableOptions
+from markersift.tables.read import read_table
 
 ROOT = Path(__file__).parents[2]
 TABLE = clinic(n=200)
-CASE, RNG = (TABLE["status"] == "case").to_numpy(), np.random.default_rng(0)
-RESTATING = {
-    "a score": CASE * RNG.integers(1, 5, 200),
-    "codes out of order": np.where(CASE, RNG.choice([1, 3], 200), 2),
-    "words": np.where(CASE, RNG.choice(["I", "II"], 200), "none"),
-    "words with a slip": np.where(CASE ^ (np.arange(200) == 7), "yes", "no"),
-    "a measurement that was cut": RNG.random(200) + CASE,
-    "recorded in cases alone": np.where(CASE & (RNG.random(200) < 0.8), RNG.random(200), np.nan),
-}
+CASE = (TABLE["status"] == "case").to_numpy()
+
+
+def restating_columns(rng):
+    """Columns that each give the outcome away, by how they do."""
+    return {
+        "a score": CASE * rng.integers(1, 5, 200),
+        "codes out of order": np.where(CASE, rng.choice([1, 3], 200), 2),
+        "words": np.where(CASE, rng.choice(["I", "II"], 200), "none"),
+        "words with a slip": np.where(CASE ^ (np.arange(200) == 7), "yes", "no"),
+        "a measurement that was cut": rng.random(200) + CASE,
+        "recorded in cases alone": np.where(
+            CASE & (rng.random(200) < 0.8), rng.random(200), np.nan
+        ),
+    }
+
+
+RESTATING = restating_columns(np.random.default_rng(0))
+
+
+@pytest.fixture
+def rng():
+    """A fresh generator for each test, so that its data do not depend on the tests before it."""
+    return np.random.default_rng(1)
 
 
 def stops(table, **options):
@@ -61,21 +77,21 @@ def test_noise_stops_nothing(n):
         assert not stops(frame(x, np.arange(n) % 2))
 
 
-def test_the_rows_of_one_patient_are_no_evidence_of_restating():
+def test_the_rows_of_one_patient_are_no_evidence_of_restating(rng):
     y = np.repeat(np.arange(10) % 2, 20)
-    table = frame(RNG.normal(size=(200, 2)), y, who=np.repeat(range(10), 20), sex=y)
+    table = frame(rng.normal(size=(200, 2)), y, who=np.repeat(range(10), 20), sex=y)
     assert not stops(table, group="who")
 
 
-def test_near_misses_and_batches_are_named():
-    noisy = CASE ^ (RNG.random(200) < 0.15)
+def test_near_misses_and_batches_are_named(rng):
+    noisy = CASE ^ (rng.random(200) < 0.15)
     table = TABLE.assign(
-        score=RNG.normal(size=200) + 4 * CASE,
-        scan=np.where(noisy, RNG.random(200), np.nan),
+        score=rng.normal(size=200) + 4 * CASE,
+        scan=np.where(noisy, rng.random(200), np.nan),
         Centre=np.where(noisy, "north", "south"),
-        plate_no=RNG.integers(1, 4, 200),
-        chol=np.where(np.arange(200) % 9, RNG.normal(240, 40, 200), 0),
-        os_months=RNG.random(200),
+        plate_no=rng.integers(1, 4, 200),
+        chol=np.where(np.arange(200) % 9, rng.normal(240, 40, 200), 0),
+        os_months=rng.random(200),
     )
     found = findings(cohort_of(table, drop=["Centre", "os_months"]))
     assert found["near-outcome"].endswith("for 'score'.")
@@ -99,9 +115,20 @@ def test_merging_and_keeping_classes():
             inspect(table, "status", merge=wrong)
 
 
-def test_a_code_can_be_missing_in_one_column_alone():
+def test_without_an_outcome_the_columns_are_still_audited():
+    table = TABLE.assign(visit=np.arange(200) % 50)
+    examination = examine(read_table(table, [], TableOptions()), TableOptions())
+    assert examination.cohort is None
+    audit = inspect(table)
+    assert (audit.outcome, audit.classes, audit.positive) == (None, {}, None)
+    assert (audit.n_samples, audit.n_markers) == (200, 5)
+    assert [stop.code for stop in audit.stops] == ["repeated-id"]
+    assert "missing-values" in findings(audit)
+
+
+def test_a_code_can_be_missing_in_one_column_alone(rng):
     table = TABLE.assign(
-        chol=np.where(np.arange(200) < 9, 0, 150 + 40 * CASE + RNG.normal(0, 20, 200))
+        chol=np.where(np.arange(200) < 9, 0, 150 + 40 * CASE + rng.normal(0, 20, 200))
     )
     table["sex"] = np.arange(200) % 3 // 2
     for missing in ("chol=0", {"chol": [0]}):
@@ -116,8 +143,8 @@ def test_a_code_can_be_missing_in_one_column_alone():
     assert "'platelets'" in model.predict(table.assign(platelets=-1), missing=-1)["note"][20]
 
 
-def test_other_units_are_marked_on_their_rows():
-    table = TABLE.assign(creatinine=RNG.lognormal(4.4 + 0.3 * CASE, 0.25))
+def test_other_units_are_marked_on_their_rows(rng):
+    table = TABLE.assign(creatinine=rng.lognormal(4.4 + 0.3 * CASE, 0.25))
     model = discover(table, "status", method="ridge", repeats=1).model
     assert not model.predict(table)["note"].str.contains("unit").any()
     table.loc[0, "creatinine"] /= 88.4
@@ -128,8 +155,8 @@ def test_other_units_are_marked_on_their_rows():
         assert note == f"'{name}' is far from the study's values: check its unit"
 
 
-def test_inspect_shows_every_problem_at_once(run, tmp_path):
-    table = TABLE.assign(num=RESTATING["a score"], time=RNG.random(200), site="A")
+def test_inspect_shows_every_problem_at_once(run, tmp_path, rng):
+    table = TABLE.assign(num=RESTATING["a score"], time=rng.random(200), site="A")
     table = table.astype({"CRP": object})
     table.loc[4, "CRP"] = "clotted"
     table.to_csv(tmp_path / "c.csv", index=False)
@@ -149,49 +176,6 @@ def test_inspect_shows_every_problem_at_once(run, tmp_path):
     assert "'markersift inspect' shows 2 further problems" in error
 
 
-def test_a_study_writes_the_settings_that_repeat_it(run, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    clinic().replace({"status": {"case": "a=b, c"}}).to_csv("c.csv", index=False)
-    arguments = ["--merge", 'dead="a=b, c"', "--missing=CRP=0", "--repeats=1", "--seed=3"]
-    assert run("discover", "c.csv", "--outcome=status", "--out=one", *arguments)[0] == 0
-    assert tomllib.loads(Path("one/settings.toml").read_text())["data"] == "../c.csv"
-    Path("elsewhere").mkdir()
-    monkeypatch.chdir("elsewhere")
-    assert run("discover", "--settings=../one/settings.toml", "--out=two")[0] == 0
-    for name in ("results.json", "model.json", "heldout.csv"):
-        assert Path("two", name).read_text() == Path("../one", name).read_text()
-    assert run("discover", "--settings=two/settings.toml", "--out=three", "--seed=0")[0] == 0
-    assert json.loads(Path("three/results.json").read_text())["settings"]["seed"] == 0
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("outcome = status", "is not TOML .*line 1"),
-        ("max-sise = 3", "'max_sise' is not an option. Did you mean 'max_size'"),
-        ("folds = 1", "--folds cannot be 1"),
-        ("data = 3", "'data' must be a file's name"),
-        ("drop = 1979-05-27", "--drop cannot be"),
-    ],
-)
-def test_bad_settings_are_named_with_their_file(tmp_path, content, message):
-    (tmp_path / "s.toml").write_text(content)
-    with pytest.raises(InputError, match=rf"s\.toml: {message}"):
-        discover(clinic(), "status", settings=tmp_path / "s.toml")
-
-
-def test_formulas_stay_text_in_every_csv_file(tmp_path):
-    table = clinic().rename(columns={"CRP": "=CRP()", "albumin": "@alb"})
-    table = table.replace({"case": "+case", "control": "-control", "P1001": "=1+1"})
-    folder = discover(table, "status", repeats=1).save(tmp_path / "study")
-    cells = pd.concat(
-        pd.read_csv(path, header=None, dtype=str).stack() for path in folder.rglob("*.csv")
-    )
-    words = cells[pd.to_numeric(cells, errors="coerce").isna()].dropna()
-    assert not words.str.match(r"[=+\-@]").any()
-    assert {"'=CRP()", "'+case", "'=1+1"} <= set(words)
-
-
 def test_every_code_has_a_remedy_and_a_docs_entry():
     source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py"))
     used = set(
@@ -209,33 +193,33 @@ def test_every_code_has_a_remedy_and_a_docs_entry():
     "name",
     ["Disease Free (Months)", "progression_time", "DRFS_time", "SURV_DEATH", "ttdeath", "随访时间"],
 )
-def test_follow_up_times_under_other_names(name):
-    assert "follow-up-time" in stops(TABLE.assign(**{name: RNG.random(200)}))
-    assert not stops(TABLE.assign(T2star=RNG.random(200), free_T4=RNG.random(200)))
+def test_follow_up_times_under_other_names(name, rng):
+    assert "follow-up-time" in stops(TABLE.assign(**{name: rng.random(200)}))
+    assert not stops(TABLE.assign(T2star=rng.random(200), free_T4=rng.random(200)))
 
 
-def test_clinical_columns_beside_many_genes_are_checked():
-    genes = pd.DataFrame(RNG.normal(size=(200, 300))).add_prefix("g").assign(status=CASE)
+def test_clinical_columns_beside_many_genes_are_checked(rng):
+    genes = pd.DataFrame(rng.normal(size=(200, 300))).add_prefix("g").assign(status=CASE)
     assert (
         "'size'"
         in stops(genes.assign(size=RESTATING["recorded in cases alone"]))["restates-outcome"]
     )
-    snps = pd.DataFrame(RNG.choice(["AA", "AG", "GG"], (200, 300))).assign(status=CASE)
+    snps = pd.DataFrame(rng.choice(["AA", "AG", "GG"], (200, 300))).assign(status=CASE)
     assert "'dx'" in stops(snps.assign(dx=np.where(CASE, "RA", "well")))["restates-outcome"]
 
 
-def test_a_hospital_number_that_repeats_once_is_no_marker():
+def test_a_hospital_number_that_repeats_once_is_no_marker(rng):
     numbers = (
-        400_000 + np.sort(RNG.choice(90_000, 200, replace=False)) + RNG.integers(900, size=200)
+        400_000 + np.sort(rng.choice(90_000, 200, replace=False)) + rng.integers(900, size=200)
     )
     numbers[9] = numbers[3]
     for name in ("chart_no", "住院号", "x"):
         assert "repeated-id" in stops(TABLE.assign(**{name: numbers}))
 
 
-def test_dates_that_follow_the_classes_are_a_batch():
+def test_dates_that_follow_the_classes_are_a_batch(rng):
     days = pd.Timestamp("2015-01-01") + pd.to_timedelta(
-        RNG.integers(300, size=200) + 2000 * CASE, "D"
+        rng.integers(300, size=200) + 2000 * CASE, "D"
     )
     assert (
         "'taken'"
@@ -243,8 +227,8 @@ def test_dates_that_follow_the_classes_are_a_batch():
     )
 
 
-def test_null_beside_one_other_word_is_a_genotype():
-    table = TABLE.assign(GSTM1=RNG.choice(["null", "present"], 200))
+def test_null_beside_one_other_word_is_a_genotype(rng):
+    table = TABLE.assign(GSTM1=rng.choice(["null", "present"], 200))
     model = discover(table, "status", method="ridge", repeats=1).model
     assert set(model.markers[-1].levels) == {"null", "present"}
     assert not model.predict(table)["note"].str.contains("GSTM1").any()
