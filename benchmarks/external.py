@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import markersift
-from markersift.report.words import with_span
+from markersift.report.formatting import with_span
 
 RA, OA = "rheumatoid arthritis", "osteoarthritis"
 

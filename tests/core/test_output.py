@@ -16,7 +16,7 @@ from support import clinic, frame, shifted
 
 from markersift import InputError, discover, load_results
 from markersift.core.output import write_file, write_folder
-from markersift.report.page import Report
+from markersift.report.render.page import Report
 
 
 def contents(folder):

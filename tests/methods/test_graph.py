@@ -18,7 +18,7 @@ from markersift.kernels.solvers import GroupSolver, targets
 from markersift.methods.base import Training
 from markersift.methods.graph.groups import weighted_groups
 from markersift.preprocessing.design import Design
-from markersift.report.page import Report
+from markersift.report.render.page import Report
 from markersift.stats.graphs import estimate_graph, precision_path
 
 

@@ -27,8 +27,9 @@ def browser():
 
 @contextmanager
 def opened(browser, file, width=1100):
-    """The page, which must ask for nothing else and log nothing."""
-    page, trouble = browser.new_page(viewport={"width": width, "height": 800}), []
+    """Yield the page, which must ask for nothing else and log nothing."""
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    trouble = []
     page.on("request", lambda asked: trouble.append(asked.url))
     page.on("console", lambda message: trouble.append(message.text))
     page.on("pageerror", trouble.append)
@@ -39,7 +40,7 @@ def opened(browser, file, width=1100):
 
 
 def page_of(study, folder):
-    """Only the page: the figures' files take longer than the test."""
+    """Write only the page: the figures' files take longer than the test."""
     file = folder / "report.html"
     file.write_text(study._report.html, "utf-8")
     return file
@@ -47,7 +48,8 @@ def page_of(study, folder):
 
 def enter(page, model, row):
     for k, marker in enumerate(model.markers, start=1):
-        field, value = page.locator(f"#marker-{k}"), row[marker.name]
+        field = page.locator(f"#marker-{k}")
+        value = row[marker.name]
         if marker.kind == "numeric":
             field.fill("" if pd.isna(value) else repr(float(value)))
         else:
@@ -85,7 +87,8 @@ def intensities():
     ids=lambda one: getattr(one, "__name__", None) or one["method"],
 )
 def test_the_calculator_equals_predict(browser, tmp_path, run, table, options):
-    study, new = discover(table(), "status", repeats=1, folds=3, **options), table().head(7)
+    study = discover(table(), "status", repeats=1, folds=3, **options)
+    new = table().head(7)
     if len(study.model.markers) > 1:
         new.loc[0, study.model.marker_names[0]] = None
     study.model.save(tmp_path / "model.json")
@@ -103,7 +106,8 @@ def test_the_calculator_equals_predict(browser, tmp_path, run, table, options):
 def test_the_calculator_gives_no_risk_for_input_that_it_cannot_trust(browser, study, saved):
     numeric = 1 + [marker.kind for marker in study.model.markers].index("numeric")
     with opened(browser, saved / "report.html") as page:
-        note, field = page.locator("#calculator .note"), page.locator(f"#marker-{numeric}")
+        note = page.locator("#calculator .note")
+        field = page.locator(f"#marker-{numeric}")
         assert np.isnan(risks(page)).all()
         enter(page, study.model, clinic().iloc[0])
         field.fill("12.5")
@@ -119,7 +123,8 @@ def test_the_calculator_gives_no_risk_for_input_that_it_cannot_trust(browser, st
 
 
 def test_the_slider_shows_the_held_out_rates(browser, study, saved):
-    case, risk = study.heldout["status"] == "case", study.heldout["p_case"]
+    case = study.heldout["status"] == "case"
+    risk = study.heldout["p_case"]
     with opened(browser, saved / "report.html") as page:
 
         def shown(name):
@@ -128,7 +133,8 @@ def test_the_slider_shows_the_held_out_rates(browser, study, saved):
         page.locator("#slider input[name=prevalence]").fill("10")
         for cut in (0.2, 0.5, 0.7):
             page.locator("#slider input[type=range]").fill(f"{200 * cut:.0f}")
-            found, cleared = (risk[case] >= cut).mean(), (risk[~case] < cut).mean()
+            found = (risk[case] >= cut).mean()
+            cleared = (risk[~case] < cut).mean()
             right = 0.1 * found / (0.1 * found + 0.9 * (1 - cleared))
             figures = [
                 shown(name) for name in ("threshold", "sensitivity", "specificity", "positive")

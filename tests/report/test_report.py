@@ -13,20 +13,22 @@ from sklearn.metrics import roc_auc_score
 from support import clinic, cohort_of, frame, shifted
 
 from markersift import InputError, discover, validate
-from markersift.report.page import Report
+from markersift.report.render.page import Report
 
 
 def planted(seed):
-    """An odd number of each class, so that every median is some patient's value."""
+    """Return an odd number of each class, so that every median is some patient's value."""
     x, y = shifted(seed, 62, 5, shift=1.5)
     table = frame((1000 * (x + 5)).round(4), y, patient=[f"ZQX{seed}{i:03d}" for i in range(62)])
     table["bed"] = np.arange(62) % 2
-    table.loc[7, "m0"], table.loc[9, "m1"] = 987654.3211, np.nan
+    table.loc[7, "m0"] = 987654.3211
+    table.loc[9, "m1"] = np.nan
     return table
 
 
 def test_no_patients_name_or_value_is_in_what_gets_shared(tmp_path):
-    table, new = planted(0), planted(1)
+    table = planted(0)
+    new = planted(1)
     study = discover(table, "status", repeats=1, subgroup="m0")
     folders = (
         study.save(tmp_path / "a"),
@@ -43,10 +45,15 @@ def test_no_patients_name_or_value_is_in_what_gets_shared(tmp_path):
 
 def test_a_model_that_stores_rows_stays_out_of_the_page():
     study = discover(planted(0), "status", repeats=1, method="knn")
-    value = f"{planted(0)['m2'][0]:.4f}"[:-2]
+    # The model holds standardised rows, so those are the digits that a leak would show.
+    stored = [repr(value)[:10] for value in study.model.predictor.rows[0].tolist()]
+    assert stored
+    assert all(value in study.model.to_json() for value in stored)
+    page = Report(study.results).html
+    shared = study.results.to_json() + page
+    assert [value for value in stored if value in shared] == []
     assert study.results.model is None
-    assert 'id="calculator"' not in Report(study.results).html
-    assert value not in study.results.to_json()
+    assert 'id="calculator"' not in page
 
 
 def test_without_a_signal_no_panel_is_presented():
@@ -62,7 +69,8 @@ def test_without_a_signal_no_panel_is_presented():
 
 
 def test_the_equation_gives_the_models_risks(study):
-    new, terms = clinic(1).dropna(), study.tables["equation"].set_index("Term")["Coefficient"]
+    new = clinic(1).dropna()
+    terms = study.tables["equation"].set_index("Term")["Coefficient"]
     columns = {f"[grade = {level}]": new["grade"] == level for level in set(new["grade"])}
     x = new.assign(Intercept=1, **columns)[terms.index].astype(float)
     assert expit(x @ terms).tolist() == pytest.approx(study.model.predict(new)["p_case"].tolist())
@@ -80,7 +88,8 @@ def test_the_nomogram_read_by_eye_gives_the_models_risks(study):
             np.polyfit([float(n.replace(",", "")) for n in ruler.names], ruler.y, 1), value
         )
 
-    new, scale = clinic(1).dropna().head(10), rulers["Risk of case"]
+    new = clinic(1).dropna().head(10)
+    scale = rulers["Risk of case"]
     line = np.polyfit(scale.y, logit(np.array(scale.names, float)), 1)
     totals = [sum(place(m, row[m]) for m in study.model.marker_names) for _, row in new.iterrows()]
     read = expit(np.polyval(line, place("Total points", np.array(totals))))
@@ -93,7 +102,8 @@ def test_the_patients_are_counted_and_described():
     study = discover(table, "status", repeats=1, method="ridge", subgroup="smoker")
     flow = dict(study.tables["flow"].to_numpy())
     assert (flow["Read"], flow["Left out: no outcome"], flow["Analysed"]) == (60, 2, 58)
-    cases, baseline = table[table["status"] == "case"], study.tables["baseline"].set_index("Marker")
+    cases = table[table["status"] == "case"]
+    baseline = study.tables["baseline"].set_index("Marker")
     shown = baseline[f"case (n = {len(cases)})"]
     assert shown["smoker: 1"] == f"{cases['smoker'].sum()} ({cases['smoker'].mean():.0%})"
     assert float(shown["albumin"].split()[0]) == pytest.approx(cases["albumin"].median(), abs=0.3)

@@ -15,7 +15,8 @@ from markersift.core import schema
 from markersift.core.errors import InputError, quoted, suggestion
 from markersift.core.output import csv_bytes, edited, write_folder
 from markersift.execution.threads import SERIAL
-from markersift.report import cells, words
+from markersift.report.render import cells
+from markersift.report.terminal import words
 from markersift.study.external.run import ValidationResults
 from markersift.study.results import Results
 from markersift.validation.nested import HeldOut
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from markersift.api.processes import Processes
-    from markersift.report.page import Report
+    from markersift.report.render.page import Report
 
 Kind = TypeVar("Kind", Results, ValidationResults)
 _NOT_DRAWN = ("results.json", "model.json", "settings.toml", "heldout.csv", "private/findings.csv")
@@ -43,7 +44,7 @@ class Output(Generic[Kind]):
 
     @cached_property
     def _report(self) -> "Report":
-        from markersift.report.page import Report  # Matplotlib is slow to import
+        from markersift.report.render.page import Report  # Matplotlib is slow to import
 
         return Report(self.results)
 
@@ -53,7 +54,7 @@ class Output(Generic[Kind]):
 
     def figure(self, name: str) -> "Figure":
         """One of the report's figures, such as ``"roc"``, as a new Matplotlib figure."""
-        from markersift.report.figures import figure
+        from markersift.report.render.figures import figure
 
         if name not in self._report.charts:
             raise InputError(f"There is no figure '{name}'. {suggestion(name, self.figure_names)}")
@@ -131,7 +132,7 @@ def redraw(folder: str | PathLike[str], *, force: bool = False) -> Path:
 
     Only with ``force`` does that replace a file that was edited.
     """
-    from markersift.report.page import Report
+    from markersift.report.render.page import Report
 
     folder = Path(folder)
     results = load_results(folder)

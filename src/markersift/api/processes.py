@@ -6,7 +6,7 @@ from markersift.execution.processes import ProcessPool
 def _import_tasks() -> None:
     import sklearn.svm  # noqa: F401
 
-    import markersift.report.figures
+    import markersift.report.render.figures
     import markersift.study.run  # noqa: F401
 
 

@@ -12,7 +12,7 @@ from markersift.cohort.audit.summary import Audit
 from markersift.core.errors import InputError
 from markersift.execution.processes import checked_jobs
 from markersift.model.saved import Model
-from markersift.report.audit import audit_text
+from markersift.report.terminal.audit import audit_text
 from markersift.study.inspection import audit_table
 from markersift.study.pick import find_point, refit_point
 from markersift.study.recipe import Recipe, read_recipe

@@ -33,7 +33,7 @@ def inspect(
     """Show how each column is understood, and what would stop a study."""
     options = o.parsed(locals())
     from markersift.api import studies
-    from markersift.report.audit import audit_text
+    from markersift.report.terminal.audit import audit_text
 
     everything = options.pop("all")
     print(audit_text(studies.inspect(options.pop("data"), **options), everything=everything))

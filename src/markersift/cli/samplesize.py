@@ -54,7 +54,8 @@ def samplesize(
 ) -> None:
     """Say how many patients a model needs."""
     given = parsed(locals())
-    from markersift.report.sample_size import curves_files, curves_text, riley_text
+    from markersift.report.sample_size import curves_files
+    from markersift.report.terminal.sample_size import curves_text, riley_text
 
     planning = any(value is not None for value in (parameters, prevalence, auc, r2))
     if data is None and out is None and parameters is not None and prevalence is not None:

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from markersift.cohort.types import Cohort
 from markersift.core.arrays import Floats, Ints
-from markersift.core.exhibits import Cell, Table
+from markersift.core.exhibits import Interval, Table
 from markersift.methods.base import Description, PanelList, Training, Traits, Tuning, empty_panel
 from markersift.methods.common.pairs import PanelFit, panel_of
 from markersift.methods.common.screen import Screen, strongest
@@ -125,30 +125,20 @@ class LogisticProposal(PanelList):
                             1,
                         )
                     ratios = np.exp(np.clip(np.append(alone, adjusted[place]) * step, -700, 700))
-                    cells: list[Cell] = [None if np.isnan(ratio) else ratio for ratio in ratios]
+                    known = [None if np.isnan(ratio) else ratio for ratio in ratios]
+                    cells = [Interval(*known[:3]), Interval(*known[3:])]
                     title = f"{classes[pair[1]]} vs {classes[pair[0]]}"
                     rows.append(
                         [title, design.markers.names[marker], rise, self._p[marker], *cells]
                     )
-        table = Table(
+        table = Table.with_intervals(
             name="odds-ratios",
             title="Univariate and adjusted odds ratios",
             caption="For a rise of one standard deviation, with 95% intervals. Markers with p < "
             "0.05 on their own enter the model, as far as its size limit allows. The adjusted "
             "figures follow that selection on the same patients, so they overstate the effects and "
             "their intervals are too narrow.",
-            columns=[
-                "Classes",
-                "Marker",
-                "For",
-                "p",
-                "Alone",
-                "from",
-                "to",
-                "Adjusted",
-                "from",
-                "to",
-            ],
+            columns=["Classes", "Marker", "For", "p", "Alone", "Adjusted"],
             rows=rows,
         )
         return Description([table], facts={"passed": int((self._p < 0.05).sum())})

@@ -84,12 +84,13 @@ WORKS = {
 
 
 class Citations:
-    """Numbers works in the order of their first use."""
+    """The works that one text cites, numbered in the order of their first use."""
 
     def __init__(self) -> None:
         self._used: list[str] = []
 
     def __call__(self, key: str | None) -> str:
+        """Return the mark, such as ``" [3]"``, for a key of ``WORKS``, or nothing for None."""
         if key is None:
             return ""
         if key not in self._used:
@@ -98,4 +99,5 @@ class Citations:
 
     @property
     def works(self) -> list[str]:
+        """The full reference of each work that has been cited, in the order of their numbers."""
         return [WORKS[key] for key in self._used]

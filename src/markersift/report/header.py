@@ -1,0 +1,204 @@
+"""The result in plain words, for the first screen of the page and for the terminal."""
+
+from dataclasses import dataclass
+
+from markersift.core.errors import counted
+from markersift.core.findings import Finding
+from markersift.evaluation.verdict import CHANCE, verdict
+from markersift.report import sentences
+from markersift.report.formatting import marker_list, span
+from markersift.report.kinds import kind_of, terms_of
+from markersift.report.parts import Tile
+from markersift.report.severity import grave_findings
+from markersift.study.external.run import ValidationResults
+from markersift.study.results import Evaluation, Results
+
+
+@dataclass(frozen=True, kw_only=True)
+class PanelOverview:
+    """A panel that has shown a signal, and its headline figures."""
+
+    markers: list[str]
+    tiles: list[Tile]
+    tiles_note: str
+    paragraphs: list[str]  # the terminal's counterpart of the markers and the tiles
+
+
+@dataclass(frozen=True, kw_only=True)
+class Header:
+    """What a reader sees first. A sentence that does not apply is None."""
+
+    title: str
+    cohort: str
+    headline: str
+    interpretation: str  # of the headline statistic and its interval
+    panel: PanelOverview | None  # without a signal, no panel is presented
+    warnings: list[Finding]
+    details: list[str]  # the terminal's further paragraphs, in place of the page's sections
+    missing_markers: str | None = None
+    permutation_test: str | None = None
+    added_value: str | None = None
+
+
+def header_of(results: Results | ValidationResults) -> Header:
+    """Return the header of a study or of an external validation."""
+    if isinstance(results, Results):
+        return study_header(results)
+    return validation_header(results)
+
+
+def study_header(results: Results) -> Header:
+    """Return the header of a study."""
+    details = []
+    added_value = None
+    if results.added_value is not None:
+        added_value = sentences.added_value(results, results.added_value)
+        details.append(added_value)
+    details.append(sentences.optimism(results))
+    permutation_test = _permutation_test(results)
+    if permutation_test is not None:
+        details.append(permutation_test)
+    if results.left_out:
+        details.append(
+            f"Compared: {', '.join(results.methods)}. The report says why others were left out."
+        )
+    candidates = counted(results.data.n_markers, "candidate marker")
+    estimate = _estimate(results, where="On patients that the search had not seen")
+    return Header(
+        title="Marker study",
+        cohort=f"{_cohort(results)} and {candidates}.",
+        headline=_study_headline(results),
+        interpretation=estimate + _caution(results),
+        panel=_panel_overview(results),
+        warnings=grave_findings(results.findings),
+        details=details,
+        permutation_test=permutation_test,
+        added_value=added_value,
+    )
+
+
+def validation_header(results: ValidationResults) -> Header:
+    """Return the header of an external validation."""
+    details = []
+    calibration = kind_of(results).sentences(results).calibration
+    if calibration is not None:
+        details.append(calibration)
+    if results.comparison is not None:
+        details.append(sentences.paired_comparison(results, results.comparison))
+    return Header(
+        title="External validation",
+        cohort=f"{_cohort(results)}.",
+        headline=_validation_headline(results),
+        interpretation=_validation_interpretation(results),
+        panel=_panel_overview(results),
+        warnings=grave_findings(results.findings),
+        details=details,
+        missing_markers=_missing_markers(results),
+    )
+
+
+def _cohort(results: Evaluation) -> str:
+    """Return the size of the cohort and of its outcome groups, without a full stop."""
+    data = results.data
+    size = counted(data.n_patients, "patient")
+    if data.n_patients < data.n_samples:
+        size = f"{counted(data.n_samples, 'row')} in {counted(data.n_patients, 'group')}"
+    return f"{size} ({', '.join(sentences.group_sizes(results))})"
+
+
+def _study_headline(results: Results) -> str:
+    if results.verdict != "signal":
+        return "No signal was shown"
+    target = terms_of(results).target
+    markers = results.panel.markers
+    if results.added_value and set(markers) <= set(results.added_value.covariates):
+        return f"The covariates predict {target} better than chance, and no marker was added"
+    return f"A panel of {counted(len(markers), 'marker')} predicts {target} better than chance"
+
+
+def _validation_headline(results: ValidationResults) -> str:
+    if results.own_cohort:
+        return "This is the model's own cohort, and so no validation"
+    if results.verdict != "signal":
+        return "No signal was shown in this cohort"
+    size = counted(len(results.panel.markers), "marker")
+    target = terms_of(results).target
+    return f"In this cohort, the panel of {size} predicts {target} better than chance"
+
+
+def _estimate(results: Evaluation, *, where: str) -> str:
+    """Return a sentence that gives the headline statistic and its scale."""
+    auc = results.performance.auc
+    return (
+        f"{where}, the {terms_of(results).headline_statistic} was {auc.estimate:.2f} "
+        f"(95% interval {span(auc)}), where 0.5 is chance and 1 is perfect."
+    )
+
+
+def _caution(results: Evaluation) -> str:
+    """Return what an interval that reaches chance leaves open, after a space, or else nothing."""
+    auc = results.performance.auc
+    # A model that is applied to its own cohort keeps its study's verdict in results.verdict,
+    # whereas this sentence is about the interval that stands before it.
+    if verdict(auc) == "signal":
+        return ""
+    return (
+        " The interval does not lie above chance, so this cohort gives no grounds to trust a "
+        f"panel. It does not rule out {terms_of(results).statistic_with_article} as high as "
+        f"{auc.high:.2f}."
+    )
+
+
+def _validation_interpretation(results: ValidationResults) -> str:
+    estimate, low, high = results.development.auc
+    text = _estimate(results, where="Here")
+    text += f" In the model's own study it was {estimate:.2f} ({low:.2f} to {high:.2f})."
+    if results.picked:
+        text += " It was picked after that was seen, so that figure is a little too good."
+    if results.performance.auc.high < CHANCE:
+        return f"{text} That is worse than chance: check that the labels mean what they did."
+    return text + _caution(results)
+
+
+def _panel_overview(results: Evaluation) -> PanelOverview | None:
+    if results.verdict != "signal":
+        return None
+    kind = kind_of(results)
+    kind_sentences = kind.sentences(results)
+    panel = results.panel
+    markers = marker_list(panel.markers, 15)
+    return PanelOverview(
+        markers=panel.markers,
+        tiles=kind.tiles(results),
+        tiles_note=kind_sentences.tiles_note,
+        paragraphs=[
+            f"Panel ({panel.method}): {markers}.{sentences.panel_cost(results)}",
+            *kind_sentences.headline_figures,
+        ],
+    )
+
+
+def _permutation_test(results: Results) -> str | None:
+    test = results.performance.permutation
+    if test is None:
+        return None
+    return (
+        f"Permutation test: p = {test.p:.3g}, from {counted(len(test.shuffled_aucs), 'rerun')} of "
+        "the whole study on shuffled labels."
+    )
+
+
+def _missing_markers(results: ValidationResults) -> str:
+    """Say how often each marker of the panel is missing, the most often first."""
+    incomplete = []
+    for name, share in sorted(results.missing.items(), key=lambda item: -item[1]):
+        if share >= 0.01:
+            incomplete.append(f"{name} {share:.0%}")
+        elif share:
+            incomplete.append(f"{name} under 1%")
+    if not incomplete:
+        return "Every marker of the panel was measured in every patient."
+    text = f"Missing in this cohort: {marker_list(incomplete, 12)}."
+    if len(incomplete) < len(results.missing):
+        text += " The other markers are complete."
+    return text

@@ -1,0 +1,20 @@
+"""What the report says and shows for each kind of outcome.
+
+A kind is a module or a package that satisfies ``OutcomeKind``, and one entry in ``_KINDS``.
+"""
+
+from markersift.report.kinds import classes
+from markersift.report.kinds.base import OutcomeKind, Terms
+from markersift.study.results import Evaluation
+
+_KINDS: dict[str, OutcomeKind] = {"classes": classes}
+
+
+def kind_of(results: Evaluation) -> OutcomeKind:
+    """Return the part of the report that is particular to these results' kind of outcome."""
+    return _KINDS["classes"]
+
+
+def terms_of(results: Evaluation) -> Terms:
+    """Return the names that the report uses for these results' outcome and statistic."""
+    return kind_of(results).terms(results)

@@ -1,0 +1,166 @@
+"""The model for use by hand or in the page: a calculator, its equation and a nomogram."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from markersift.core.arrays import Floats
+from markersift.core.exhibits import Cell, Table
+from markersift.model.predictors import Logistic, PairwiseVote
+from markersift.model.saved import CategoricalMarker, Model
+from markersift.report.kinds.classes.names import class_names
+from markersift.report.parts import Block, Part
+from markersift.study.results import Results
+
+_MAX_NOMOGRAM_MARKERS = 15
+_MINUS = "\N{MINUS SIGN}"
+_TIMES = "\N{MULTIPLICATION SIGN}"
+
+
+@dataclass(frozen=True)
+class _Equation:
+    """A linear score: ``intercept + coef @ terms``, where ``coef`` has shape (terms,)."""
+
+    title: str
+    intercept: float
+    coef: Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Formula:
+    """What the page needs to know of a model's preprocessing and predictor."""
+
+    terms: list[str]  # the name of each of the predictor's columns
+    equations: list[_Equation]  # none, if the predictor is not linear
+    is_logistic: bool  # one logistic regression, binary or multinomial, and no vote
+    needs_whole_sample: bool  # to normalise it, before the panel's values mean anything
+
+
+def model_parts(results: Results) -> list[Part]:
+    """Return the calculator, the equation and the nomogram, as far as the model has them."""
+    model = results.model
+    if model is None or not model.markers:
+        return [_no_calculator("This model holds patients' values, or is too large for the page.")]
+    names = class_names(results)
+    formula = _read_formula(model, names)
+    parts: list[Part] = [_calculator(model, formula, names), *_equation_parts(formula)]
+    if formula.is_logistic and len(names) == 2 and len(model.markers) <= _MAX_NOMOGRAM_MARKERS:
+        # It imports Matplotlib, which is slow to import and which the terminal's text does without.
+        from markersift.report.kinds.classes.nomogram import nomogram
+
+        (equation,) = formula.equations
+        chart = nomogram(
+            results, model, terms=formula.terms, intercept=equation.intercept, coef=equation.coef
+        )
+        if chart is not None:
+            parts.append(chart)
+    return parts
+
+
+def _read_formula(model: Model, names: list[str]) -> _Formula:
+    """Return the model's terms and equations, given the names of its classes.
+
+    Apart from the page's scripts, only this function reads ``model.predictor``, and only it looks
+    inside ``model.arrays``.
+    """
+    arrays = model.arrays
+    terms = []
+    for marker, column in zip(model.markers, model.marker_columns, strict=True):
+        if isinstance(marker, CategoricalMarker):
+            terms += [f"[{marker.name} = {level}]" for level in marker.levels[1:]]
+        elif arrays is not None and not arrays.whole and column in arrays.probes:
+            terms.append(f"log2(1 + {marker.name})")
+        else:
+            terms.append(marker.name)
+
+    predictor = model.predictor
+    equations = []
+    if isinstance(predictor, Logistic):
+        if len(names) == 2:
+            titles = [f"Log odds of '{names[1]}'"]
+        else:
+            titles = [f"Score of '{name}'" for name in names]
+        intercepts = predictor.intercept.tolist()
+        for title, intercept, coef in zip(titles, intercepts, predictor.coef, strict=True):
+            equations.append(_Equation(title, intercept, coef))
+    elif isinstance(predictor, PairwiseVote):
+        for voter in predictor.voters:
+            coef = np.zeros(len(terms))
+            coef[voter.columns] = voter.coef
+            title = (
+                f"Log odds of '{names[voter.positive]}' against '{names[voter.negative]}' "
+                f"(votes above a risk of {voter.threshold:.4g})"
+            )
+            equations.append(_Equation(title, voter.intercept, coef))
+
+    return _Formula(
+        terms=terms,
+        equations=equations,
+        is_logistic=isinstance(predictor, Logistic),
+        needs_whole_sample=arrays is not None and arrays.whole,
+    )
+
+
+def _no_calculator(reason: str) -> Block:
+    return Block("text", "Risk calculator", [f"{reason} Use markersift predict."])
+
+
+def _calculator(model: Model, formula: _Formula, names: list[str]) -> Block:
+    """Return the calculator with the data that ``calculator.js`` reads, or why there is none."""
+    if formula.needs_whole_sample:
+        return _no_calculator(
+            "This model first normalises a whole sample, so the panel's values alone give no risk."
+        )
+    caption = (
+        "An empty field counts as the study's typical value. Each bar is how far that marker "
+        "moves the log odds from there. Nothing that you type leaves this page. For research "
+        "use, and not for decisions on care."
+    )
+    content = {"model": model.model_dump(mode="json"), "names": names}
+    return Block("calculator", "Risk calculator", content, caption)
+
+
+def _equation_parts(formula: _Formula) -> list[Part]:
+    """Return the table of coefficients, after the equation in full if there is only one."""
+    if not formula.equations:
+        return []
+    caption = "In the markers' own units. A term in square brackets is 1 if it holds, and else 0."
+    if formula.needs_whole_sample:
+        caption = "Genes enter by their normalised values. A term in square brackets is 1 or 0."
+    parts: list[Part] = []
+    if len(formula.equations) == 1:
+        lines = _equation_lines(formula.equations[0], formula.terms)
+        link = f"The risk is 1 / (1 + exp({_MINUS}log odds))."
+        parts.append(Block("equation", "The equation", lines, f"{caption} {link}"))
+    elif formula.is_logistic:
+        caption += " A class's probability is exp(its score), over the sum of those of all classes."
+    return [*parts, _coefficient_table(formula, caption)]
+
+
+def _equation_lines(equation: _Equation, terms: list[str]) -> list[str]:
+    """Return the left-hand side with the intercept, and then each term that is not zero."""
+    lines = [f"{equation.title} = {equation.intercept:.6g}".replace("= -", f"= {_MINUS}")]
+    for term, coefficient in zip(terms, equation.coef, strict=True):
+        if coefficient:
+            sign = _MINUS if coefficient < 0 else "+"
+            lines.append(f"{sign} {abs(coefficient):.6g} {_TIMES} {term}")
+    return lines
+
+
+def _coefficient_table(formula: _Formula, caption: str) -> Table:
+    terms = ["Intercept", *formula.terms]
+    rows: list[list[Cell]] = []
+    for equation in formula.equations:
+        coefficients = [equation.intercept, *equation.coef]
+        for term, coefficient in zip(terms, coefficients, strict=True):
+            if coefficient:
+                rows.append([equation.title, term, float(coefficient)])
+    return Table(
+        name="equation",
+        title="Coefficients",
+        caption=caption,
+        columns=["Equation", "Term", "Coefficient"],
+        rows=rows,
+        folded=True,
+        decimals=6,
+    )

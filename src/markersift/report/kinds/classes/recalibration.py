@@ -1,0 +1,51 @@
+"""A classifier's performance before and after it was recalibrated on a new cohort."""
+
+from markersift.core.exhibits import Row, Table
+from markersift.report.parts import Section, interval_cell
+from markersift.study.external.run import ValidationResults
+from markersift.study.external.updating import FOLDS, REPEATS, Updating
+
+
+def recalibration_section(results: ValidationResults, updating: Updating) -> Section:
+    """Return the section that says what the recalibration changed, and with what effect."""
+    if results.data.positive:
+        change = (
+            f"log odds were multiplied by {updating.slope:.3g}, and {updating.shift[1]:+.3g} was "
+            "added. That changes the risks, and neither their order nor the calls"
+        )
+    else:
+        change = (
+            f"scores were multiplied by {updating.slope:.3g} and shifted. That changes calls as "
+            "well as risks"
+        )
+    lead = f"In this folder's model.json, the {change}."
+    return Section("The recalibrated model", lead, [_before_and_after(results, updating)])
+
+
+def _before_and_after(results: ValidationResults, updating: Updating) -> Table:
+    positive = results.data.positive
+    columns = ["Model", "AUC", "Sensitivity", "Specificity", "Brier score"]
+    if positive:
+        columns += ["Slope", "Intercept"]
+    models = {"As saved": results.performance, "Recalibrated": updating.performance}
+    rows = []
+    for name, performance in models.items():
+        row: Row = [
+            name,
+            performance.auc.estimate,
+            performance.sensitivity.estimate,
+            performance.specificity.estimate,
+            interval_cell(performance.brier),
+        ]
+        if positive:
+            calibration = performance.classes[positive].calibration
+            row += [calibration.slope, calibration.intercept]
+        rows.append(row)
+    return Table.with_intervals(
+        name="recalibration",
+        title="Before and after",
+        caption=f"The second row is cross-validated ({FOLDS} folds, {REPEATS} times): no patient's "
+        "risk comes from a recalibration that saw that patient.",
+        columns=columns,
+        rows=rows,
+    )

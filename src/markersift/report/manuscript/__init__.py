@@ -1,0 +1,1 @@
+"""The methods paragraph and the reporting checklist of a paper."""

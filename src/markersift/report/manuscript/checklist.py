@@ -1,0 +1,97 @@
+"""The TRIPOD+AI checklist, pre-filled with what a program can know."""
+
+import re
+import tomllib
+from functools import cache
+from importlib import resources
+from typing import Literal
+
+from markersift.core.exhibits import Cell, Table
+from markersift.core.schema import Record
+from markersift.report.kinds import kind_of
+from markersift.report.manuscript.facts import common_facts
+from markersift.report.manuscript.statements import MethodsText
+from markersift.report.references import WORKS
+from markersift.report.severity import grave_findings
+from markersift.study.external.run import ValidationResults
+from markersift.study.results import Evaluation, Results
+
+_Phase = Literal["development", "evaluation"]
+_CITATION_MARK = re.compile(r" \[\d+\]")
+
+
+class _Item(Record):
+    """One item of ``tripod_ai.toml``, which explains the fields."""
+
+    number: str
+    topic: str
+    only_for: _Phase | None = None
+    answered_by: tuple[str, ...] = ()
+    authors_add: str = ""
+
+
+def study_checklist(results: Results, methods: MethodsText) -> Table:
+    """Return the checklist for the development of a model."""
+    answers = methods.statements | _common_answers(results)
+    answers["specification"] = (
+        "model.json holds the whole model, and markersift predict applies it."
+    )
+    answers["input"] = (
+        "A missing value counts as the study's typical one, and is noted. A patient who "
+        "lacks more than half of the panel gets no prediction."
+    )
+    return _checklist("development", answers)
+
+
+def validation_checklist(results: ValidationResults, methods: MethodsText) -> Table:
+    """Return the checklist for the evaluation of a model on a new cohort."""
+    answers = methods.statements | _common_answers(results)
+    answers["shift"] = "See tables/shift.csv."
+    if results.updating is None:
+        answers["updated"] = "The model was not updated."
+    else:
+        answers["updated"] = "See tables/recalibration.csv."
+    return _checklist("evaluation", answers)
+
+
+def _common_answers(results: Evaluation) -> dict[str, str]:
+    """Return the answers, by key, that both checklists need beyond the methods paragraph."""
+    figures = kind_of(results).sentences(results).performance_statement
+    if results.subgroups:
+        performance = f"{figures}. See tables/performance.csv and tables/subgroups.csv."
+    else:
+        performance = f"{figures}. See tables/performance.csv. --subgroup adds subgroups."
+    return {
+        "size": common_facts(results).sample_size_note,
+        "baseline": "See tables/baseline.csv." if results.baseline else "",
+        "performance": performance,
+        "limits": " ".join(finding.message for finding in grave_findings(results.findings)),
+    }
+
+
+@cache
+def _items() -> tuple[_Item, ...]:
+    file = resources.files("markersift.report.manuscript") / "tripod_ai.toml"
+    entries = tomllib.loads(file.read_text("utf-8"))["item"]
+    return tuple(_Item.model_validate(entry) for entry in entries)
+
+
+def _checklist(phase: _Phase, answers: dict[str, str]) -> Table:
+    return Table(
+        name="tripod-ai",
+        title="TRIPOD+AI checklist",
+        caption="markersift pre-fills what a program can know. The topics are shortened: check "
+        f"each item against the statement itself. {WORKS['tripod']}",
+        columns=["Item", "Topic", "Status", "Text"],
+        rows=[_row(item, answers) for item in _items() if item.only_for in (None, phase)],
+        folded=True,
+    )
+
+
+def _row(item: _Item, answers: dict[str, str]) -> list[Cell]:
+    known = [answers[key] for key in item.answered_by if answers.get(key)]
+    text = _CITATION_MARK.sub("", " ".join(known))
+    if not text:
+        return [item.number, item.topic, "For the authors", ""]
+    status = "Partly" if item.authors_add else "Pre-filled"
+    return [item.number, item.topic, status, f"{text} {item.authors_add}".strip()]

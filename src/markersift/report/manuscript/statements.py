@@ -1,0 +1,260 @@
+"""What was really done, in sentences for a paper, by topic."""
+
+from dataclasses import dataclass
+
+from markersift.core.errors import counted
+from markersift.report.formatting import listed, marker_list
+from markersift.report.kinds import kind_of, terms_of
+from markersift.report.manuscript.facts import (
+    StudyFacts,
+    common_facts,
+    study_facts,
+    validation_steps,
+)
+from markersift.report.manuscript.method_names import method_phrase
+from markersift.report.references import Citations
+from markersift.study.external.run import ValidationResults
+from markersift.study.external.updating import FOLDS, REPEATS
+from markersift.study.results import Evaluation, Results
+from markersift.validation.intervals import DRAWS
+from markersift.validation.procedure import INNER_FOLDS, REFIT
+
+# Each step's sentence, and the key of the work that is cited at its {}.
+_STEPS = {
+    "counts": ("Counts were transformed to log2(1 + counts per million).", None),
+    "log": ("Expression values were transformed to log2(1 + x).", None),
+    "quality": ("Outlying arrays were withheld from training.", None),
+    "quantile": ("Arrays were quantile-normalised{} to the training arrays.", "quantile"),
+    "probes-collapsed": ("Each gene was represented by its most variable probe.", None),
+    "detection-limit": (
+        "Values below a detection limit were set to half of it, and those above one to the limit.",
+        None,
+    ),
+}
+# Each resampler's name, and the key of the work to cite for it.
+_RESAMPLERS = {
+    "over": ("oversampling", None),
+    "under": ("undersampling", None),
+    "both": ("over- and undersampling", None),
+    "smote": ("SMOTE", "smote"),
+}
+_NOTHING_MISSING = "No marker had missing values."
+
+
+@dataclass(frozen=True)
+class MethodsText:
+    """The statements of a methods paragraph by topic, in order, and the works that they cite."""
+
+    statements: dict[str, str]
+    works: list[str]
+
+    @property
+    def paragraph(self) -> str:
+        """The statements as one paragraph."""
+        return " ".join(self.statements.values())
+
+    def with_references(self) -> str:
+        """Return the paragraph and its numbered references, as in ``methods.txt``."""
+        references = [f"[{number}] {work}" for number, work in enumerate(self.works, start=1)]
+        return "\n".join([self.paragraph, "", *references, ""])
+
+
+def study_methods(results: Results) -> MethodsText:
+    """Return the methods paragraph of a study."""
+    facts = study_facts(results)
+    cite = Citations()
+    missing = _NOTHING_MISSING
+    if facts.imputed:
+        missing = "Missing values were replaced by the training median or most common category."
+    # Works are numbered as they are cited, so the statements are built in their final order.
+    statements = {
+        "participants": _participants(results),
+        "outcome": _outcome(results),
+        "predictors": f"There were {counted(results.data.n_markers, 'candidate marker')}.",
+        "preparation": f"{_preprocessing(facts.steps, cite)} Numeric markers were standardised, "
+        "and categorical ones coded as indicators.",
+        "missing": missing,
+        "model": _model_building(results, facts, cite),
+        "imbalance": _class_imbalance(facts, cite),
+        "output": kind_of(results).sentences(results).output_statement,
+        "validation": _internal_validation(results, facts, cite),
+        "measures": f"{_measures(results, cite)} {_selection_stability(results, cite)}",
+        "final": "The final model is this procedure applied to all patients, and came from "
+        f"{method_phrase(results.panel.method, cite)}.",
+        "software": _software(results),
+    }
+    return _methods_text(statements, cite)
+
+
+def validation_methods(results: ValidationResults) -> MethodsText:
+    """Return the methods paragraph of an external validation."""
+    cite = Citations()
+    missing = _NOTHING_MISSING
+    if any(results.missing.values()):
+        missing = (
+            "Missing values were replaced by the development median or most common category, and "
+            "patients who lacked more than half of the markers were left out."
+        )
+    statements = {
+        "participants": _participants(results),
+        "outcome": _outcome(results),
+        "predictors": _saved_model(results, cite),
+        "preparation": _preprocessing(validation_steps(results), cite),
+        "missing": missing,
+        "output": kind_of(results).sentences(results).output_statement,
+        "measures": f"{_measures(results, cite)} {_external_inference(results, cite)}",
+        "updating": _updating(results, cite),
+        "software": _software(results),
+    }
+    return _methods_text(statements, cite)
+
+
+def _methods_text(statements: dict[str, str], cite: Citations) -> MethodsText:
+    """Return the statements without the spare spaces that their empty pieces leave."""
+    tidied = {topic: " ".join(text.split()) for topic, text in statements.items()}
+    return MethodsText(tidied, cite.works)
+
+
+def _has_repeated_samples(results: Evaluation) -> bool:
+    return results.data.n_patients < results.data.n_samples
+
+
+def _participants(results: Evaluation) -> str:
+    data = results.data
+    groups = listed([f"{group.n_rows:,} '{group.name}'" for group in terms_of(results).groups])
+    if _has_repeated_samples(results):
+        size = f"{counted(data.n_samples, 'sample')} from {counted(data.n_patients, 'patient')}"
+        text = f"We analysed {size} (samples: {groups})"
+    else:
+        text = f"We analysed {counted(data.n_samples, 'patient')} ({groups})"
+    if data.left_out:
+        exclusions = [f"{count:,} ({reason.lower()})" for reason, count in data.left_out.items()]
+        text += f", after leaving out {listed(exclusions)}"
+    return f"{text}."
+
+
+def _outcome(results: Evaluation) -> str:
+    facts = common_facts(results)
+    text = f"{kind_of(results).sentences(results).outcome_statement} {facts.merged_classes_note}"
+    if facts.ignored_censoring:
+        text += " Censoring was not modelled."
+    return text
+
+
+def _preprocessing(steps: set[str], cite: Citations) -> str:
+    sentences = [text.format(cite(work)) for step, (text, work) in _STEPS.items() if step in steps]
+    return " ".join(sentences)
+
+
+def _measures(results: Evaluation, cite: Citations) -> str:
+    text = kind_of(results).measures_statement(results, cite)
+    columns = list(dict.fromkeys(f"'{subgroup.column}'" for subgroup in results.subgroups))
+    if columns:
+        text += f" Performance was also assessed by {listed(columns)}."
+    return text
+
+
+def _software(results: Evaluation) -> str:
+    details = f"Python {results.versions['python']}"
+    seed = common_facts(results).seed
+    if seed is not None:
+        details += f", seed {seed}"
+    return f"We used markersift {results.versions['markersift']} ({details})."
+
+
+def _model_building(results: Results, facts: StudyFacts, cite: Citations) -> str:
+    """Say which methods ran, under what constraints, and how one was selected."""
+    methods = [name for name in results.methods if not name.endswith(REFIT)]
+    candidates = [name for name in methods if not results.methods[name].reference] or methods
+    text = f"Models were built by {listed([method_phrase(name, cite) for name in candidates])}"
+    references = [method_phrase(name, cite) for name in methods if name not in candidates]
+    if references:
+        text += f", with {listed(references)} for reference"
+    text += "."
+    if results.added_value:
+        text += f" Every model held {listed(results.added_value.covariates)}, unpenalised."
+    if facts.max_size:
+        text += f" A panel had at most {facts.max_size} markers."
+    if facts.budget is not None:
+        text += f" A panel cost at most {facts.budget:g}."
+    text += f" Settings were tuned in up to {INNER_FOLDS} inner folds."
+    if results.contenders:
+        default = next(contender for contender in results.contenders if contender.default)
+        saving = "fewer markers" if default.cost is None else "lower cost"
+        text += (
+            f" The default was the largest panel of {method_phrase(default.method, cite)}; another "
+            f"replaced it only if its gain in inner {terms_of(results).statistic}, with a credit "
+            f"for {saving}, exceeded one standard error (two, for another kind of method)."
+        )
+    elif len(candidates) > 1:
+        text += " The method with the least inner log-loss was chosen."
+    return text
+
+
+def _class_imbalance(facts: StudyFacts, cite: Citations) -> str:
+    text = "Classes were not resampled."
+    if facts.resampled:
+        subject = "Training" if facts.resampler else "For Lasso-RFE, training"
+        name, work = _RESAMPLERS.get(facts.resampler or "both", _RESAMPLERS["both"])
+        text = f"{subject} classes were evened out by {name}{cite(work)}."
+    return f"{text} Risks were recalibrated on inner held-out predictions{cite('platt')}."
+
+
+def _internal_validation(results: Results, facts: StudyFacts, cite: Citations) -> str:
+    folds_per_repeat = results.selection.n_folds / facts.n_repeats
+    text = (
+        "Every step that learns from data was repeated within stratified, nested cross-validation"
+        f"{cite('nested')} ({folds_per_repeat:g} folds, {counted(facts.n_repeats, 'repeat')})"
+    )
+    if _has_repeated_samples(results):
+        text += ", keeping each patient in one fold"
+    text += (
+        f". The {terms_of(results).statistic} is the mean over the outer folds, and 95% intervals "
+        f"come from {DRAWS:,} out-of-bag bootstrap draws{cite('bootstrap')}."
+    )
+    if facts.n_permutations:
+        text += f" A p-value came from {facts.n_permutations:,} reruns on permuted labels."
+    return text
+
+
+def _selection_stability(results: Results, cite: Citations) -> str:
+    return (
+        f"Markers were judged by their selection frequency and stability{cite('stability')}, and "
+        f"against shuffled decoys in {results.decoys.runs:,} half-samples{cite('decoys')}."
+    )
+
+
+def _saved_model(results: ValidationResults, cite: Citations) -> str:
+    """Say where the model that was validated came from."""
+    text = (
+        f"The model ({method_phrase(results.panel.method, cite)}, on "
+        f"{marker_list(results.panel.markers, 20)}) had been developed on "
+        f"{results.development.n_samples:,} samples, and was applied without refitting."
+    )
+    if results.picked:
+        text += " It had been picked from several after their validation."
+    if results.recalibrated:
+        text += " It had since been recalibrated on another cohort."
+    if results.own_cohort:
+        text += " These are the patients it learned from, so this is no validation."
+    return text
+
+
+def _external_inference(results: ValidationResults, cite: Citations) -> str:
+    """Say how a validation's interval, and its paired test if any, were computed."""
+    text = f"The {terms_of(results).statistic}'s 95% interval is DeLong's{cite('delong')}"
+    if _has_repeated_samples(results):
+        text += ", allowing for repeated samples of a patient"
+    text += "."
+    if results.comparison:
+        text += f" The model was compared with '{results.comparison.name}' by DeLong's paired test."
+    return text
+
+
+def _updating(results: ValidationResults, cite: Citations) -> str:
+    if results.updating is None:
+        return "The model was not updated here."
+    return (
+        f"The model was then recalibrated by a slope and a shift{cite('platt')}, and that step "
+        f"was assessed by cross-validation ({FOLDS} folds, {REPEATS} repeats)."
+    )

@@ -1,0 +1,1 @@
+"""Sections, tables and charts as HTML, images and CSV files."""

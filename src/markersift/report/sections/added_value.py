@@ -1,0 +1,29 @@
+"""The section on what the markers add to the covariates."""
+
+from markersift.core.exhibits import Row, Table
+from markersift.report import sentences
+from markersift.report.kinds import terms_of
+from markersift.report.parts import Section, interval_cell
+from markersift.study.results import Results
+
+
+def added_value_section(results: Results) -> Section | None:
+    """Return the paired comparison with the covariates alone, or None without covariates."""
+    added = results.added_value
+    if added is None:
+        return None
+    statistic = terms_of(results).statistic
+    rows: list[Row] = [
+        [f"{statistic} of the covariates alone", interval_cell(results.methods["covariates"].auc)],
+        [f"{statistic} of the whole procedure", interval_cell(results.performance.auc)],
+        [f"Rise in {statistic}", interval_cell(added.auc_gain)],
+        ["Fall in Brier score", interval_cell(added.brier_gain)],
+    ]
+    table = Table.with_intervals(
+        name="added-value",
+        title="With and without the markers",
+        caption="The differences are paired: both models are scored on the same held-out patients.",
+        columns=["Figure", "Estimate"],
+        rows=rows,
+    )
+    return Section("What the markers add", sentences.added_value(results, added), [table])

@@ -1,0 +1,78 @@
+"""The sections on the methods of a study: side by side, and each one's own exhibits."""
+
+from markersift.core.exhibits import Row, Table
+from markersift.report.kinds import kind_of, terms_of
+from markersift.report.parts import Part, Section, interval_cell
+from markersift.report.sections.front import front_table
+from markersift.study.results import Results
+
+
+def comparison_section(results: Results) -> Section | None:
+    """Return the section that compares the methods on the same folds, or None if only one ran."""
+    if len(results.methods) == 1:
+        return None
+    lead = ""
+    if not results.contenders:
+        lead = (
+            "Within each training set, the method with the least log-loss in inner folds was "
+            f"chosen. On all rows that was {results.panel.method}. "
+        )
+    lead += (
+        "Reference methods are only compared with those that seek a panel. A method that stores "
+        "patients' rows competes through a logistic refit of its markers."
+    )
+    charts, tables = kind_of(results).method_exhibits(results)
+    parts: list[Part] = [_methods_table(results), *charts, _differences_table(results), *tables]
+    return Section("Comparison of methods", lead, parts)
+
+
+def method_sections(results: Results) -> list[Section]:
+    """Return a section for each method that has something to show of its fit to all rows."""
+    sections = []
+    for name, method in results.methods.items():
+        parts: list[Part] = []
+        subject = "Nothing below"
+        if method.front and len(results.methods) > 1:
+            parts.append(front_table(results, method=name, folded=False))
+            subject = f"Only the front's {terms_of(results).statistic}"
+        for exhibit in method.exhibits:
+            parts.append(exhibit.model_copy(update={"name": f"{name}-{exhibit.name}"}))
+        if not parts:
+            continue
+        lead = f"Fitted to all rows, to show how the method works here. {subject} is an estimate."
+        folded = name not in results.settings["method"] or results.verdict != "signal"
+        sections.append(Section(f"Inside the method: {name}", lead, parts, folded=folded))
+    return sections
+
+
+def _methods_table(results: Results) -> Table:
+    rows: list[Row] = [
+        [name, interval_cell(method.auc), method.auc.apparent, len(method.markers), method.chosen]
+        for name, method in results.methods.items()
+    ]
+    statistic = terms_of(results).statistic
+    return Table.with_intervals(
+        name="methods",
+        title="Each method alone",
+        caption="On the same folds. The best of these figures is itself a little too good, which "
+        "is why the headline is that of the whole procedure.",
+        columns=["Method", statistic, "Apparent", "Markers", "Share of folds won"],
+        rows=rows,
+        decimals=2,
+    )
+
+
+def _differences_table(results: Results) -> Table:
+    rows: list[Row] = [
+        [difference.first, difference.second, interval_cell(difference)]
+        for difference in results.differences
+    ]
+    return Table.with_intervals(
+        name="differences",
+        title=f"Paired differences in {terms_of(results).statistic}",
+        caption="Both methods are scored on the same resampled patients. An interval that holds 0 "
+        "leaves open which is better. Whether their own intervals overlap is no test.",
+        columns=["Method", "Less", "Difference"],
+        rows=rows,
+        folded=bool(results.contenders),
+    )

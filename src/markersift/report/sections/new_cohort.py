@@ -1,0 +1,93 @@
+"""The sections on the panel's markers in a new cohort: what is missing, and what has shifted."""
+
+import numpy as np
+
+from markersift.core.exhibits import Axis, Cell, Chart, Plot, Series, Table
+from markersift.report.formatting import measurement, term_name
+from markersift.report.parts import Part, Section
+from markersift.report.sections.distributions import distribution_charts
+from markersift.study.external.run import ValidationResults
+from markersift.study.external.shift import Shift
+
+_MAX_BARS = 40
+
+
+def missingness_section(results: ValidationResults) -> Section:
+    """Return the section on how often each marker is missing, the most often first."""
+    shares = sorted(results.missing.items(), key=lambda item: -item[1])
+    table = Table(
+        name="missing",
+        title="Missing values of each marker",
+        caption="A gap counts as the study's typical value. A row that lacks more than half of the "
+        "panel gets no prediction.",
+        columns=["Marker", "Missing, %"],
+        rows=[[name, 100 * share] for name, share in shares],
+        decimals=1,
+        folded=not any(results.missing.values()),
+    )
+    return Section("What was measured", "", [table])
+
+
+def shift_section(results: ValidationResults) -> Section:
+    """Return the section on how the markers differ from those of the development cohort."""
+    parts: list[Part] = []
+    known = [shift for shift in results.shifts if shift.standardised is not None]
+    if known:
+        parts.append(_shift_chart(known))
+    parts.append(_shift_table(results.shifts))
+    parts += distribution_charts(results)
+    return Section("How the cohort differs", "", parts)
+
+
+def _shift_chart(shifts: list[Shift]) -> Chart:
+    """Return a bar for each of the largest standardised differences in the mean."""
+    largest = sorted(shifts, key=lambda shift: -abs(shift.standardised or 0))[:_MAX_BARS]
+    bars = Series(
+        label="",
+        style="bars",
+        x=np.arange(len(largest), dtype=float),
+        y=np.array([shift.standardised for shift in largest]),
+    )
+    plot = Plot(
+        y=Axis(label="Change in the mean, in the study's standard deviations"),
+        categories=[term_name(shift.marker, shift.level) for shift in largest],
+        series=[bars],
+    )
+    caption = "A large shift may be another population, another assay or another unit."
+    return Chart(name="shift", title="Shift of each marker", caption=caption, plots=[plot])
+
+
+def _shift_table(shifts: list[Shift]) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            term_name(shift.marker, shift.level),
+            _three_digits(shift.before),
+            _three_digits(shift.spread),
+            _three_digits(shift.now),
+            shift.standardised,
+            100 * shift.outside,
+        ]
+        for shift in shifts
+    ]
+    return Table(
+        name="shift",
+        title="Each marker, then and now",
+        caption="Means or, for a category, shares.",
+        columns=[
+            "Marker",
+            "In the study",
+            "Its SD",
+            "Here",
+            "Shift in SD",
+            "Far outside its range, %",
+        ],
+        rows=rows,
+        decimals=1,
+        folded=True,
+    )
+
+
+def _three_digits(value: float | None) -> str | None:
+    if value is None:
+        return None
+    return measurement(float(f"{value:.3g}"))

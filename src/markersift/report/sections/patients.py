@@ -1,0 +1,106 @@
+"""The section on the patients: who was left out, and what the others are like."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from markersift.core.errors import counted
+from markersift.core.exhibits import Cell, Table
+from markersift.report import sentences
+from markersift.report.formatting import measurement
+from markersift.report.kinds import terms_of
+from markersift.report.parts import Block, Part, Section
+from markersift.report.sections.distributions import name_with_unit
+from markersift.study.description import MarkerSummary
+from markersift.study.results import Evaluation
+
+_MAX_UNFOLDED_ROWS = 25
+
+
+def patients_section(results: Evaluation, preprocessing: Sequence[Part] = ()) -> Section:
+    """Return the patient flow, the baseline table, the findings and then ``preprocessing``."""
+    parts: list[Part] = [_flow_diagram(results)]
+    if results.baseline:
+        parts.append(_baseline_table(results))
+    if results.findings:
+        parts.append(Block("findings", "Everything to note", results.findings))
+    return Section("The patients", "", [*parts, *preprocessing])
+
+
+def flow_table(results: Evaluation) -> Table:
+    """Return the patient flow as a table, for a CSV file. The page shows it as a diagram."""
+    terms = terms_of(results)
+    rows: list[list[Cell]] = [["Read", _n_rows_read(results)]]
+    for reason, count in results.data.left_out.items():
+        rows.append([f"Left out: {reason.lower()}", count])
+    rows.append(["Analysed", results.data.n_samples])
+    for group in terms.groups:
+        rows.append([f"{terms.group_noun.capitalize()}: {group.label}", group.n_rows])
+    return Table(name="flow", title="Patient flow", caption="", columns=["Step", "Rows"], rows=rows)
+
+
+def _n_rows_read(results: Evaluation) -> int:
+    return results.data.n_samples + sum(results.data.left_out.values())
+
+
+def _flow_diagram(results: Evaluation) -> Block:
+    data = results.data
+    analysed = counted(data.n_samples, "row")
+    if data.n_patients < data.n_samples:
+        analysed += f" of {counted(data.n_patients, 'patient')}"
+    left_out = [f"{count:,} left out: {reason.lower()}" for reason, count in data.left_out.items()]
+    content = {
+        "read": f"{counted(_n_rows_read(results), 'row')} read",
+        "left_out": left_out,
+        "used": f"{analysed} analysed",
+        "groups": sentences.group_sizes(results),
+    }
+    return Block("flow", "Patient flow", content)
+
+
+def _baseline_table(results: Evaluation) -> Table:
+    rows = []
+    for marker in results.baseline:
+        if marker.counts:
+            rows += _count_rows(marker)
+        else:
+            rows.append(_quartile_row(marker))
+    caption = "Median (quartiles), rounded, or count (share of those recorded)."
+    if results.model and results.model.arrays:
+        caption += " Genes are on the scale that the model takes."
+    if len(results.baseline) < results.data.n_markers:
+        caption += " Only the covariates and the panel are listed."
+    groups = [f"{group.name} (n = {group.n_rows:,})" for group in terms_of(results).groups]
+    return Table(
+        name="baseline",
+        title="Baseline table",
+        caption=caption,
+        columns=["Marker", *groups, "Missing"],
+        rows=rows,
+        folded=len(rows) > _MAX_UNFOLDED_ROWS,
+    )
+
+
+def _quartile_row(marker: MarkerSummary) -> list[Cell]:
+    """Return a numeric marker's median and quartiles in each group."""
+    cells = []
+    for percentiles in marker.percentiles:
+        if percentiles:
+            lower, median, upper = map(measurement, percentiles[1:4])
+            cells.append(f"{median} ({lower} to {upper})")
+        else:
+            cells.append("")
+    return [name_with_unit(marker), *cells, sum(marker.missing) or None]
+
+
+def _count_rows(marker: MarkerSummary) -> list[list[Cell]]:
+    """Return a row for each level of a marker. The first also counts the missing values."""
+    totals = np.maximum(np.sum(list(marker.counts.values()), axis=0), 1)
+    rows: list[list[Cell]] = []
+    for level, counts in marker.counts.items():
+        cells = [
+            f"{count:,} ({count / total:.0%})" for count, total in zip(counts, totals, strict=True)
+        ]
+        rows.append([f"{marker.name}: {level}", *cells, None])
+    rows[0][-1] = sum(marker.missing) or None
+    return rows

@@ -1,0 +1,27 @@
+"""Which sections the report of an external validation has, and in what order."""
+
+from markersift.report.kinds import kind_of
+from markersift.report.manuscript.checklist import validation_checklist
+from markersift.report.manuscript.statements import MethodsText
+from markersift.report.parts import Section
+from markersift.report.sections.manuscript import manuscript_section
+from markersift.report.sections.new_cohort import missingness_section, shift_section
+from markersift.report.sections.patients import patients_section
+from markersift.report.sections.performance import (
+    paired_test_section,
+    validation_performance_section,
+)
+from markersift.study.external.run import ValidationResults
+
+
+def validation_sections(results: ValidationResults, methods: MethodsText) -> list[Section]:
+    """Return the sections of a validation's report, in order."""
+    sections = [missingness_section(results), validation_performance_section(results)]
+    if results.comparison is not None:
+        sections.append(paired_test_section(results, results.comparison))
+    sections.append(shift_section(results))
+    if results.updating is not None:
+        sections.append(kind_of(results).recalibration_section(results, results.updating))
+    sections.append(patients_section(results))
+    sections.append(manuscript_section(methods, validation_checklist(results, methods)))
+    return sections

@@ -1,0 +1,57 @@
+"""Sentences that the header and a section both use, and that hold for any kind of outcome."""
+
+from markersift.report.formatting import marker_list, price, with_span
+from markersift.report.kinds import terms_of
+from markersift.study.external.run import Comparison, ValidationResults
+from markersift.study.results import AddedValue, Evaluation, Results
+
+
+def group_sizes(results: Evaluation) -> list[str]:
+    """Return each outcome group with its number of rows, as in ``case: 40``."""
+    return [f"{group.name}: {group.n_rows:,}" for group in terms_of(results).groups]
+
+
+def panel_cost(results: Evaluation) -> str:
+    """Return the panel's cost as a sentence with a leading space, or nothing without prices."""
+    if results.panel.cost is None:
+        return ""
+    return f" It costs {price(results.panel.cost)}."
+
+
+def optimism(results: Results) -> str:
+    """Return a warning that sets the apparent concordance against the held-out one."""
+    auc = results.performance.auc
+    return (
+        f"On the patients that it was fitted to, the search's pick scores {auc.apparent:.2f}, "
+        f"against {auc.estimate:.2f} held out. That apparent {terms_of(results).statistic} "
+        "includes what the search learned by heart: do not quote it alone."
+    )
+
+
+def added_value(results: Results, added: AddedValue) -> str:
+    """Say whether the markers were shown to add anything to the covariates."""
+    covariates = marker_list(added.covariates, 8)
+    if added.auc_gain.high == added.auc_gain.low:
+        return f"No fold found a marker worth adding to {covariates}."
+    conclusion = "add" if added.auc_gain.low > 0 else "were not shown to add anything"
+    alone = results.methods["covariates"].auc.estimate
+    return (
+        f"The markers {conclusion} to {covariates}, which alone give "
+        f"{terms_of(results).statistic_with_article} of {alone:.2f}: the paired difference is "
+        f"{with_span(added.auc_gain, '+.3f')}."
+    )
+
+
+def paired_comparison(results: ValidationResults, comparison: Comparison) -> str:
+    """Say whether the model did better or worse than the score that it was compared with."""
+    difference = comparison.difference
+    if difference.low > 0:
+        relation = "better than"
+    elif difference.high < 0:
+        relation = "worse than"
+    else:
+        relation = "not shown to differ from"
+    return (
+        f"The model is {relation} '{comparison.name}': the difference in "
+        f"{terms_of(results).statistic} is {with_span(difference, '+.3f')}."
+    )

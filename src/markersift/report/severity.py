@@ -1,0 +1,32 @@
+"""Which findings bear on the result, and how gravely."""
+
+from markersift.core.findings import Finding
+
+_GRAVEST_FIRST = (
+    "own-cohort",
+    "possible-overlap",
+    "unknown-category",
+    "confounded-batch",
+    "sample-totals",
+    "near-outcome",
+    "separation",
+    "outside-range",
+    "informative-missingness",
+    "censoring",
+    "no-prediction",
+    "suspect-code",
+    "operating-point",
+    "stores-rows",
+    "few-events",
+    "marker-shift",
+    "small-cohort",
+    "unmatched-ids",
+    "duplicate-rows",
+    "positive-class",
+)
+
+
+def grave_findings(findings: list[Finding]) -> list[Finding]:
+    """Return the findings that bear on the result, the gravest first."""
+    grave = [finding for finding in findings if finding.code in _GRAVEST_FIRST]
+    return sorted(grave, key=lambda finding: _GRAVEST_FIRST.index(finding.code))
