@@ -1,4 +1,4 @@
-"""Set up ``.venv`` if need be, then run one task: ``python3 dev.py demo | test | lint``.
+"""Set up ``.venv`` if need be, then run one task: ``python3 dev.py demo | test | lint | docs``.
 
 Further arguments go to ``markersift demo`` or to pytest.
 """
@@ -16,6 +16,7 @@ TASKS = {
     "demo": [["markersift", "demo"]],
     "test": [["pytest", "--numprocesses=auto", "--maxprocesses=4"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
+    "docs": [["python", "docs/option_tables.py"]],
 }
 
 

@@ -17,8 +17,8 @@ from markersift.cohort.side_files.graph import Structure
 from markersift.cohort.types import Markers
 from markersift.kernels.solvers import GroupSolver, targets
 from markersift.methods.base import Training
-from markersift.methods.graph import GraphLogistic
 from markersift.methods.graph.groups import weighted_groups
+from markersift.methods.graph.method import GraphLogistic
 from markersift.preprocessing.design import Design
 
 N = 120

@@ -11,10 +11,11 @@ from itertools import product
 
 import numpy as np
 from joblib import Parallel, delayed
-
-from markersift.cohort.types import Cohort, Markers, Outcome
-from markersift.methods.auto import roster
 from markersift.methods.options import MethodOptions
+
+from markersift.cohort.types import Cohort, Markers
+from markersift.methods.auto import roster
+from markersift.outcomes.classes import Classes
 from markersift.stats.roc import class_auc
 from markersift.validation.procedure import Procedure
 
@@ -50,7 +51,7 @@ def run(kind, n, p, number, n_classes):
     seed = np.random.SeedSequence([KINDS.index(kind), n, p, number])
     y = np.arange(n + FRESH) % (n_classes + 1) % n_classes  # the first class is twice as common
     markers = Markers.from_matrix(simulate(kind, y, p, np.random.default_rng(seed)))
-    cohort = Cohort(markers, Outcome("y", tuple(map(str, range(n_classes))), y), ids=("",) * len(y))
+    cohort = Cohort(markers, Classes("y", tuple(map(str, range(n_classes))), y), ids=("",) * len(y))
     methods = roster(["auto"], MethodOptions(), cohort.take(np.arange(n))).methods
     fitted = Procedure(methods, recommends=True).fit(cohort, np.arange(n), seed)
     contest = fitted.contest

@@ -6,13 +6,14 @@ from typing import get_args
 
 import numpy as np
 from joblib import Parallel, delayed
-
-from markersift.cohort.types import Cohort, Markers, Outcome
 from markersift.methods.options import MethodOptions
-from markersift.methods.penalized import PENALTIES
-from markersift.methods.references import LEARNERS
+
+from markersift.cohort.types import Cohort, Markers
+from markersift.methods.penalized.spec import PENALTIES
+from markersift.methods.references.method import LEARNERS
 from markersift.methods.registry import METHODS
-from markersift.preprocessing.resample import Resampler
+from markersift.options.study import Resampler
+from markersift.outcomes.classes import Classes
 from markersift.validation.nested import Plan, cross_validate
 from markersift.validation.procedure import Procedure
 
@@ -24,7 +25,7 @@ def run(number, resample):
     """Each method's held-out AUC and mean risk, from 3 outer and 3 inner folds."""
     seed, y = np.random.SeedSequence(number), (np.arange(100) < 20) * 1
     markers = Markers.from_matrix(np.random.default_rng(number).normal(size=(100, 200)))
-    cohort = Cohort(markers, Outcome("y", ("0", "1"), y))
+    cohort = Cohort(markers, Classes("y", ("0", "1"), y))
     methods = {name: METHODS[name](MethodOptions(), cohort) for name in NAMES}
     plan = Plan(Procedure(methods, resample, inner_folds=3), 3, 1)
     nested = cross_validate(plan, cohort, plan.folds(cohort, seed), seed).methods

@@ -12,8 +12,8 @@ from shared import COMPARATORS, print_table, repeat, with_error
 from markersift.cohort.side_files.graph import Structure
 from markersift.cohort.types import Markers
 from markersift.methods.base import Training
-from markersift.methods.graph import GraphLogistic
-from markersift.methods.penalized import Penalized
+from markersift.methods.graph.method import GraphLogistic
+from markersift.methods.penalized.method import Penalized
 from markersift.preprocessing.design import Design
 from markersift.stats.calibration import log_loss
 

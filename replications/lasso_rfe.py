@@ -12,12 +12,14 @@ from typing import get_args
 import numpy as np
 from shared import print_table, read_cohort, repeat
 
-from markersift.methods.base import PanelList, Training, Traits
+from markersift.methods.base import Training
 from markersift.methods.common.learners import fit_panel, svm
+from markersift.methods.common.panels import PanelList
 from markersift.methods.common.screen import rank_filter
 from markersift.methods.lasso_rfe.elimination import CrossValidatedRuns, HalfSampleRuns, eliminate
-from markersift.methods.references import LEARNERS
-from markersift.preprocessing.resample import Resampler
+from markersift.methods.references.method import LEARNERS
+from markersift.methods.spec import Traits
+from markersift.options.study import Resampler
 from markersift.stats.roc import auc
 from markersift.stats.splits import stratified_folds
 from markersift.validation.procedure import Procedure

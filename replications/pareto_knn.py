@@ -9,7 +9,7 @@ import numpy as np
 from shared import print_table, read_cohort, repeat, with_error
 
 from markersift.methods.base import Training
-from markersift.methods.pareto_knn import ParetoKnn
+from markersift.methods.pareto_knn.method import ParetoKnn
 from markersift.stats.splits import stratified_folds
 
 FOLDS, REPEATS = 5, 2

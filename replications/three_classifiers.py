@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from shared import print_table, repeat
 
-from markersift.cohort.types import Cohort, Markers, Outcome
+from markersift.cohort.types import Cohort, Markers
 from markersift.methods.base import Training
-from markersift.methods.logistic import ScreenedLogistic
-from markersift.methods.networks import Network
+from markersift.methods.logistic.method import ScreenedLogistic
+from markersift.methods.networks.method import Network
+from markersift.outcomes.classes import Classes
 from markersift.stats.roc import auc
 from markersift.stats.splits import stratified_folds
 
@@ -51,7 +52,7 @@ if __name__ == "__main__":
     table = pd.read_csv(sys.argv[1])
     later = table.filter(regex=r"^(R_AB|NA_R|NOT_NA)_\d_n$").columns  # measured on days 1 to 3
     admission = table.iloc[:, 2:-11].drop(columns=later)  # the last 11 are other outcomes
-    outcome = Outcome("death", ("alive", "dead"), (table["LET_IS"] > 0).to_numpy(int))
+    outcome = Classes("death", ("alive", "dead"), (table["LET_IS"] > 0).to_numpy(int))
     results = repeat(run, FOLDS, Cohort(Markers.from_matrix(admission.to_numpy(float)), outcome))
     rows = [
         [name, *(f"{a:.3f} / {b:.3f}" for a, b in runs.mean(axis=0).T)]

@@ -7,7 +7,7 @@ from markersift._version import __version__
 from markersift.core.errors import InputError
 
 if TYPE_CHECKING:
-    from markersift.api.outputs import load_results, redraw
+    from markersift.api.outputs import redraw
     from markersift.api.processes import Processes
     from markersift.api.studies import Study, discover, inspect, pick
     from markersift.api.validations import Validation, validate
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from markersift.estimators.pareto_knn import ParetoKNNClassifier
     from markersift.estimators.penalized import PenalizedLogisticCV
     from markersift.model.saved import Model, load_model
+    from markersift.results.files import load_results
     from markersift.stats.delong import delong_interval, delong_test
     from markersift.stats.sample_size import sample_size
     from markersift.tables.fetch import fetch
@@ -28,7 +29,7 @@ _MODULES = {
     "Study": "api.studies",
     "Validation": "api.validations",
     "validate": "api.validations",
-    "load_results": "api.outputs",
+    "load_results": "results.files",
     "redraw": "api.outputs",
     "discover": "api.studies",
     "ExhaustivePanelClassifier": "estimators.exhaustive",

@@ -8,6 +8,7 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from markersift.methods.options import MethodOptions
 from scipy.special import expit, softmax
 from scipy.stats import kruskal, mannwhitneyu
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
@@ -20,9 +21,8 @@ from markersift.execution.threads import Threads
 from markersift.methods.base import Training
 from markersift.methods.common import learners
 from markersift.methods.lasso_rfe.elimination import CrossValidatedRuns
-from markersift.methods.options import MethodOptions
 from markersift.methods.registry import METHODS
-from markersift.stats.calibration import recalibrate, recalibration
+from markersift.stats.calibration import fit_recalibration, recalibrate
 from markersift.stats.rank_tests import rank_test
 from markersift.stats.splits import half_samples
 from markersift.validation.nested import Plan, cross_validate
@@ -106,13 +106,13 @@ def test_recalibration_is_platts_fit_and_the_prior_correction():
     z = rng.normal(size=4000) * 2
     y = (rng.random(4000) < expit(z - 1.5)) * 1
     balanced = softmax(np.column_stack([0 * z, z]), axis=1)[None]
-    slope, shift = recalibration(y, balanced)
+    slope, shift = fit_recalibration(y, balanced)
     assert (slope[0], shift[0, 1]) == pytest.approx((1, -1.5), abs=0.1)
     assert recalibrate(balanced, slope, shift)[0, :, 1].mean() == pytest.approx(y.mean())
     softened = np.where(y, (y.sum() + 1) / (y.sum() + 2), 1 / ((1 - y).sum() + 2))
     platt = sm.GLM(softened, sm.add_constant(z), sm.families.Binomial()).fit().params[1]
-    assert recalibration(y, balanced)[0] == pytest.approx(platt)
-    assert recalibration(1 - y, balanced)[0] > 0
+    assert fit_recalibration(y, balanced)[0] == pytest.approx(platt)
+    assert fit_recalibration(1 - y, balanced)[0] > 0
 
 
 def test_a_paper_run_is_a_cross_validated_lasso():

@@ -10,9 +10,9 @@ from support import clinic, cohort_of, findings, frame, interaction, shifted
 
 from markersift import BackpropNetClassifier, BayesianNetClassifier, discover
 from markersift.methods.base import Training
-from markersift.methods.logistic import univariate_screen
+from markersift.methods.logistic.method import univariate_screen
 from markersift.methods.networks import training
-from markersift.model.networks import forward, jacobian
+from markersift.model.predictors.networks import forward, jacobian
 from markersift.stats.logistic import LogisticFit
 
 

@@ -11,7 +11,7 @@ from support import cohort_of, frame, oracle, shifted
 
 from markersift import PenalizedLogisticCV
 from markersift.methods.base import Training
-from markersift.methods.penalized import Penalized
+from markersift.methods.penalized.method import Penalized
 
 GLMNET_CASES = {
     "lasso": ("two", 80, {}),

@@ -8,8 +8,8 @@ from support import SHARED, findings, needs_shared, oracle, shifted
 
 from markersift import InputError, discover, load_model
 from markersift.cohort.side_files.platform import read_annotation, read_probe_level
-from markersift.preprocessing.arrays import quality
-from markersift.preprocessing.arrays.normalise import Quantiles
+from markersift.stats import array_quality as quality
+from markersift.stats.normalisation import Quantiles
 
 QUICK = {"method": "lasso", "repeats": 1}
 

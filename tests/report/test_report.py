@@ -80,7 +80,7 @@ def test_the_nomogram_read_by_eye_gives_the_models_risks(study):
     (plot,) = Report(study.results).charts["nomogram"].plots
     rulers = dict(zip(plot.categories, plot.series, strict=True))
 
-    def place(name, value):
+    def row_location(name, value):
         ruler = rulers[name]
         if isinstance(value, str):
             return ruler.y[ruler.names.index(value)]

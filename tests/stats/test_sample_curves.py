@@ -37,8 +37,8 @@ def test_curves_follow_large_sample_theory():
 
 def test_a_rule_must_keep_holding():
     sizes = np.array([10, 20, 30, 40])
-    assert Curve(np.array([0, 2, 0.5, 0.5]), 1).enough(sizes) == 30
-    assert Curve(np.array([0, 0, 0, 1.0]), 1).enough(sizes) is None
+    assert Curve(np.array([0, 2, 0.5, 0.5]), 1).sufficient_size(sizes) == 30
+    assert Curve(np.array([0, 0, 0, 1.0]), 1).sufficient_size(sizes) is None
 
 
 def test_curves_from_the_command_line(run, tmp_path):

@@ -6,6 +6,8 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from markersift.methods.options import MethodOptions
+from markersift.validation.recommend import InnerFolds, standings
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -16,12 +18,10 @@ from markersift.execution.threads import SERIAL
 from markersift.methods.base import Training
 from markersift.methods.common.refit import PRECISION, Refits
 from markersift.methods.constraints import Constraints
-from markersift.methods.options import MethodOptions
+from markersift.methods.forward.method import forward_order
 from markersift.methods.registry import METHODS
-from markersift.methods.shrunken import forward_order
 from markersift.stats.fold_auc import auc_and_influence
 from markersift.stats.roc import class_auc, required_threshold
-from markersift.validation.recommend import InnerFolds, standings
 
 SEED = np.random.SeedSequence(0)
 
@@ -55,7 +55,7 @@ def test_forward_selection_is_that_of_least_squares():
         chosen.append(
             min(left, key=lambda j: sm.OLS(y, sm.add_constant(x[:, [*chosen, j]])).fit().ssr)
         )
-    assert forward_order(training_of(x, y), 5, thrifty=False).tolist() == chosen
+    assert forward_order(training_of(x, y), 5, per_cost=False).tolist() == chosen
 
 
 def test_the_rules_standard_error_is_delongs():

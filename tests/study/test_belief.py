@@ -6,7 +6,7 @@ from support import cohort_of, frame, shifted
 
 from markersift import discover
 from markersift.methods.base import Training
-from markersift.methods.stability import _with_decoys, decoy_scores
+from markersift.methods.stability.method import _with_decoys, decoy_scores
 from markersift.stats.stability import decoy_cut
 
 

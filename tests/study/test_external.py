@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from support import clinic, findings, frame, oracle, shifted
 
 from markersift import InputError, discover, load_model, load_results, validate
-from markersift.model.predictors import Logistic
+from markersift.model.predictors.linear import Linear
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def figures(validation):
 def test_the_figures_are_those_of_proc_and_val_prob():
     table, expected = oracle("cohort"), oracle("val_prob").iloc[0]
     fitted = discover(table[["two", "x0", "x1"]].head(40), "two", method="ridge", repeats=1).model
-    predictor = Logistic(intercept=np.array([3.3]), coef=np.array([[2.013, -3.007]]), threshold=0.4)
+    predictor = Linear(intercept=np.array([3.3]), coef=np.array([[2.013, -3.007]]), threshold=0.4)
     results = validate(
         fitted.model_copy(update={"predictor": predictor}), table, compare="x2"
     ).results

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from markersift.methods.options import MethodOptions
+from markersift.preprocessing.arrays.steps import ArraySteps
 from scipy.special import ndtr
 from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
 from support import clinic, cohort_of, findings, frame, shifted
@@ -12,10 +14,8 @@ from markersift import discover
 from markersift.execution.threads import Threads
 from markersift.methods.base import Training
 from markersift.methods.constraints import Constraints
-from markersift.methods.options import MethodOptions
 from markersift.methods.registry import METHODS
-from markersift.preprocessing.arrays.normalise import Quantiles
-from markersift.preprocessing.arrays.steps import ArraySteps
+from markersift.stats.normalisation import Quantiles
 from markersift.validation import procedure
 from markersift.validation.nested import Plan, cross_validate
 from markersift.validation.procedure import Procedure
@@ -59,11 +59,11 @@ def test_held_out_labels_and_other_held_out_rows_never_change_a_prediction(
             else None
         )
         named = Procedure({}, arrays=steps).prepare(cohort, np.arange(72)).cohort
-        demands = (
+        constraints = (
             Constraints(np.array([0]), sensitivity=0.8) if resample == "both" else Constraints()
         )
         return Plan(
-            Procedure(every_method(named), resample, steps, 2, demands, True), 2, 1, Threads(2)
+            Procedure(every_method(named), resample, steps, 2, constraints, True), 2, 1, Threads(2)
         )
 
     plan = plan_for(cohort)

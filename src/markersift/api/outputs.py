@@ -4,22 +4,21 @@ from functools import cached_property
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from markersift.cohort.types import Cohort
-from markersift.core import schema
 from markersift.core.errors import InputError, quoted, suggestion
 from markersift.core.output import csv_bytes, edited, write_folder
+from markersift.evaluation.held_out import HeldOut
 from markersift.execution.threads import SERIAL
 from markersift.report.render import cells
-from markersift.report.terminal import words
-from markersift.study.external.run import ValidationResults
-from markersift.study.results import Results
-from markersift.validation.nested import HeldOut
+from markersift.report.terminal.summary import summary
+from markersift.results.external import ValidationResults
+from markersift.results.files import load_results
+from markersift.results.study import Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,7 +28,6 @@ if TYPE_CHECKING:
 
 Kind = TypeVar("Kind", Results, ValidationResults)
 _NOT_DRAWN = ("results.json", "model.json", "settings.toml", "heldout.csv", "private/findings.csv")
-_EITHER = Annotated[Results | ValidationResults, Field(discriminator="kind")]
 
 
 class Output(Generic[Kind]):
@@ -67,7 +65,7 @@ class Output(Generic[Kind]):
         return {name: pd.DataFrame(one.rows, columns=cells.csv_header(one)) for name, one in every}
 
     def __repr__(self) -> str:
-        return words.summary(self.results)
+        return summary(self.results)
 
     def _repr_html_(self) -> str:
         """The report, in a frame that keeps its styles and the notebook's apart."""
@@ -102,29 +100,19 @@ class Output(Generic[Kind]):
 
 
 def _heldout_table(cohort: Cohort, held_out: HeldOut) -> pd.DataFrame:
-    outcome, (n_repeats, n_rows) = cohort.outcome, held_out.folds.shape
-    labels = np.array(outcome.classes, object)
+    outcome = cohort.outcome
+    n_repeats, n_rows = held_out.folds.shape
     table = pd.DataFrame(
         {
             "id": cohort.ids * n_repeats,
             "repeat": np.repeat(np.arange(1, n_repeats + 1), n_rows),
             "fold": held_out.folds.ravel() + 1,
-            **{
-                f"p_{label}": held_out.probabilities[..., k].ravel()
-                for k, label in enumerate(labels)
-            },
-            "predicted": labels[held_out.labels.ravel()],
+            **outcome.prediction_columns(held_out.stacked()),
         }
     )
     name = "outcome" if outcome.name in table.columns else outcome.name
-    table.insert(3, name, np.tile(labels[outcome.codes], n_repeats))
+    table.insert(3, name, np.tile(outcome.observed(), n_repeats))
     return table
-
-
-def load_results(path: str | PathLike[str]) -> Results | ValidationResults:
-    """Read a ``results.json``, or the one in a folder."""
-    path = Path(path)
-    return schema.load(_EITHER, path / "results.json" if path.is_dir() else path, "results.json")
 
 
 def redraw(folder: str | PathLike[str], *, force: bool = False) -> Path:

@@ -6,20 +6,24 @@ from typing import Any
 
 import pandas as pd
 
-from markersift.api.outputs import Output, load_results
+from markersift.api.outputs import Output
 from markersift.api.processes import Processes
-from markersift.cohort.audit.summary import Audit
+from markersift.cohort.summary import Audit
 from markersift.core.errors import InputError
-from markersift.execution.processes import checked_jobs
+from markersift.execution.threads import Threads
 from markersift.model.saved import Model
+from markersift.options.base import declared
+from markersift.options.running import JobOptions, RunOptions
+from markersift.options.signatures import takes_options
 from markersift.report.terminal.audit import audit_text
+from markersift.results.files import load_results
+from markersift.results.study import Results
 from markersift.study.inspection import audit_table
 from markersift.study.pick import find_point, refit_point
-from markersift.study.recipe import Recipe, read_recipe
-from markersift.study.results import Finished, Results
-from markersift.study.run import run_study
-from markersift.study.running import MAX_HOURS, Progress, Running
-from markersift.study.settings import Settings, make_settings
+from markersift.study.run import Finished, run_study
+from markersift.study.running import Progress, Running
+from markersift.study.settings import Settings, study_options
+from markersift.study.settings_file import SavedSettings, SettingsFile, read_settings
 from markersift.tables.read import Source, without_frame
 
 
@@ -33,68 +37,66 @@ class Study(Output[Results]):
     heldout : the held-out predictions, one row for each patient and repeat.
     """
 
-    def __init__(self, finished: Finished, recipe: Recipe) -> None:
+    def __init__(self, finished: Finished, settings: SavedSettings) -> None:
         super().__init__(finished.results, finished.cohort, finished.held_out)
-        self.model, self._recipe = finished.model, recipe
+        self.model = finished.model
+        self._settings = settings
 
     def _own_files(self, folder: Path) -> dict[str, bytes]:
-        settings = self._recipe.to_toml(folder)
-        return {"model.json": self.model.to_json().encode(), "settings.toml": settings.encode()}
+        return {
+            "model.json": self.model.to_json().encode(),
+            "settings.toml": self._settings.to_toml(folder).encode(),
+        }
 
 
+@takes_options([*study_options(), *declared([RunOptions])])
 def discover(
     table: Source | None = None,
     outcome: str | None = None,
     *,
     settings: str | PathLike[str] | None = None,
-    jobs: int = -1,
     processes: Processes | None = None,
-    scheduler: str | None = None,
     checkpoints: str | PathLike[str] | None = None,
-    max_hours: float = MAX_HOURS,
     progress: Progress | None = None,
     **options: Any,
 ) -> Study:
     """Find a small panel that predicts ``outcome``, and estimate how it does on new patients.
+
+    Input that cannot be used raises ``InputError``, a ``ValueError`` whose message names the
+    place, the cause and the remedy.
 
     Parameters
     ----------
     table : a DataFrame, or the path of a file in one of the formats that the commands read.
     outcome : the column to predict.
     settings : a TOML file of options, such as a study's own. Those given here overrule it.
-    jobs : threads; -1 for one per core. The result does not depend on it.
-    processes : a ``markersift.Processes``, in place of ``jobs``. It uses the cores better.
-    scheduler : the address of a Dask scheduler, whose workers then do the long tasks.
+    processes : a ``markersift.Processes``, in place of ``jobs`` threads. It uses the cores better.
     checkpoints : a folder for finished tasks, from which the same call resumes. They hold
         patients' predictions, and stay until you delete them.
-    max_hours : a study that is estimated to take longer is refused.
     progress : called with the name of the stage, and the share of it that is done or None.
-    **options : those of ``markersift discover``, with ``_`` for ``-`` and lists for lists, as in
-        ``group="subject", drop=["site"], method="lasso", max_size=5``.
-
-    Raises
-    ------
-    InputError : a ``ValueError`` whose message names the place, the cause and the remedy.
     """
-    table, samples, checked = _given(table, settings, {"outcome": outcome, **options})
-    if checked.outcome is None:
+    of_run = {name: options.pop(name) for name in RunOptions.model_fields if name in options}
+    table, samples, checked = _resolve(table, settings, {"outcome": outcome, **options})
+    if checked.table.outcome is None:
         raise InputError("Name the column to predict with --outcome.")
-    recipe, folder = (
-        Recipe(checked, table, samples),
-        None if checkpoints is None else Path(checkpoints),
-    )
-    jobs = processes.jobs if processes else jobs
     running = Running(
-        jobs, processes, scheduler, folder, max_hours, progress or (lambda stage, share: None)
+        options=RunOptions.checked(of_run),
+        processes=processes,
+        checkpoints=None if checkpoints is None else Path(checkpoints),
+        progress=progress or (lambda stage, share: None),
     )
-    return Study(run_study(table, samples, checked, running), recipe)
+    finished = run_study(table, samples, checked, running)
+    return Study(finished, SavedSettings(finished.settings, table, samples))
 
 
 class Inspection(Audit):
+    """An audit that prints as ``markersift inspect`` shows it."""
+
     def __repr__(self) -> str:
         return audit_text(self)
 
 
+@takes_options(study_options())
 def inspect(
     table: Source | None = None,
     outcome: str | None = None,
@@ -103,22 +105,27 @@ def inspect(
     **options: Any,
 ) -> Inspection:
     """Audit a table as ``discover`` does, with its options, and fit nothing. Print the result."""
-    given = _given(table, settings, {"outcome": outcome, **options})
+    given = _resolve(table, settings, {"outcome": outcome, **options})
     return Inspection(**vars(audit_table(*given)))
 
 
-def _given(
+def _resolve(
     table: Source | None, file: str | PathLike[str] | None, options: dict[str, Any]
 ) -> tuple[Source, pd.DataFrame | None, Settings]:
-    saved = {} if file is None else read_recipe(Path(file))
-    saved |= {name: value for name, value in options.items() if value is not None}
-    data = saved.pop("data", None)
-    if (data := data if table is None else table) is None:
+    """Return the table, a sample sheet if it is a DataFrame, and the settings from all sources."""
+    saved = SettingsFile({}, lenient=False) if file is None else read_settings(Path(file))
+    given = {name: value for name, value in options.items() if value is not None}
+    merged = saved.options | given
+    named_table = merged.pop("data", None)
+    if table is None:
+        table = named_table
+    if table is None:
         raise InputError(
             "Name the file to read, or give --settings a file that names it as 'data'."
         )
-    saved, samples = without_frame(saved)
-    return data, samples, make_settings(saved)
+    merged, samples = without_frame(merged)
+    lenient = saved.options.keys() - given.keys() if saved.lenient else set()
+    return table, samples, Settings.checked(merged, lenient)
 
 
 def pick(
@@ -129,17 +136,17 @@ def pick(
     cost: float | None = None,
     method: str | None = None,
     samples: pd.DataFrame | None = None,
-    jobs: int = -1,
+    jobs: int | None = None,
 ) -> Model:
     """Refit the point of a study's front that has ``size`` markers, or that ``cost``, as a model.
 
     ``study`` is a study or its folder, and ``table`` is the data that it was run on. By default
-    the front is the one across all methods. ``samples`` is for a study whose sample
-    sheet was a DataFrame.
+    the front is the one across all methods. ``samples`` is for a study whose sample sheet was a
+    DataFrame. ``jobs`` is the number of threads, by default one for each core.
     """
     results = study.results if isinstance(study, Study) else load_results(study)
     if not isinstance(results, Results):
         raise InputError(f"{study}: is a validation, which has no front. Give a study's folder.")
-    return refit_point(
-        results, find_point(results, size, cost, method), table, samples, checked_jobs(jobs)
-    )
+    point = find_point(results, size, cost, method)
+    executor = Threads(JobOptions.checked({"jobs": jobs}).jobs)
+    return refit_point(results, point, table, samples, executor)

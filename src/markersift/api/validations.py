@@ -7,9 +7,11 @@ from typing import Any
 from markersift.api.outputs import Output
 from markersift.core.output import require_no_study
 from markersift.model.saved import Model, load_model
-from markersift.options.table import checked_options
-from markersift.study.external.run import Validated, ValidationResults, run_validation
-from markersift.study.external.settings import ValidationSettings
+from markersift.options.base import declared
+from markersift.options.signatures import takes_options
+from markersift.options.table import ExternalOptions
+from markersift.results.external import ValidationResults
+from markersift.study.external import Validated, run_validation
 from markersift.tables.read import Source, without_frame
 
 
@@ -19,7 +21,7 @@ class Validation(Output[ValidationResults]):
     Attributes
     ----------
     results : what ``results.json`` holds, as in ``results.performance.auc.estimate``.
-    heldout : each patient's class and prediction.
+    heldout : each patient's outcome and prediction.
     model : the recalibrated model, or None unless ``recalibrate=True`` was given.
     """
 
@@ -32,13 +34,13 @@ class Validation(Output[ValidationResults]):
         return {} if self.model is None else {"model.json": self.model.to_json().encode()}
 
 
+@takes_options(declared([ExternalOptions]))
 def validate(model: Model | str | PathLike[str], table: Source, **options: Any) -> Validation:
-    """Apply a frozen model to a new cohort whose outcomes are known, and measure how it does.
+    """Apply a saved model to a new cohort whose outcomes are known, and measure how it does.
 
-    ``options`` are those of ``markersift validate``, as in ``outcome="dx", merge={"case": "RA"},
-    compare="score", recalibrate=True``.
+    By default the outcome's column has the name that it had in the model's study.
     """
     options, samples = without_frame(options)
-    settings = checked_options(ValidationSettings, options)
+    checked = ExternalOptions.checked(options)
     loaded = model if isinstance(model, Model) else load_model(model)
-    return Validation(run_validation(loaded, table, samples, settings))
+    return Validation(run_validation(loaded, table, samples, checked))

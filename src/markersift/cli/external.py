@@ -1,51 +1,30 @@
 """``markersift validate`` and ``markersift report``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from markersift.cli import options as o
+from markersift.cli.parameters import Folder, Force, ModelFile, with_options
 from markersift.core.output import check_folder, require_inputs_kept, require_no_study
+from markersift.options.base import declared
+from markersift.options.table import ExternalOptions
 
 
+@with_options(declared([ExternalOptions]))
 def validate(
-    model: Annotated[Path, typer.Argument(help="A study's model.json.")],
+    model: ModelFile,
     cohort: Annotated[Path, typer.Argument(help="New patients, with the panel and the outcome.")],
-    out: o.Folder,
-    outcome: Annotated[
-        o.Text, o.option(o.TABLE, "COLUMN", "Default: as in the model's study.")
-    ] = None,
-    merge: Annotated[
-        o.Names, o.option(o.TABLE, "CLASS=A,B", "The labels of a model's class here.")
-    ] = None,
-    classes: o.Classes = None,
-    id: o.Id = None,
-    group: o.Group = None,
-    missing: o.Missing = None,
-    sheet: o.Sheet = None,
-    samples: o.Samples = None,
-    samples_sheet: o.SamplesSheet = None,
-    encoding: o.Encoding = None,
-    decimal: o.Decimal = None,
-    subgroup: o.Subgroup = None,
-    compare: Annotated[
-        o.Text, o.option(None, "NAME", "A column of scores, or another model.json.")
-    ] = None,
-    prevalence: Annotated[
-        float | None, o.option(None, "F", "The population's, for predictive values.")
-    ] = None,
-    recalibrate: Annotated[
-        bool, typer.Option("--recalibrate", help="Also write a recalibrated model.")
-    ] = False,
-    force: o.Force = False,
+    out: Folder,
+    force: Force = False,
+    **options: Any,
 ) -> None:
-    """Test a saved model on a new cohort, and write a report."""
-    options = o.parsed(locals())
-    for name in ("model", "cohort", "out", "force"):
-        del options[name]
-    inputs = [model / "model.json" if model.is_dir() else model, cohort, samples, compare]
-    require_inputs_kept(out, inputs)
+    """Test a saved model on a new cohort, and write a report.
+
+    By default the outcome's column has the name that it had in the model's study.
+    """
+    model_file = model / "model.json" if model.is_dir() else model
+    require_inputs_kept(out, [model_file, cohort, options.get("samples"), options.get("compare")])
     require_no_study(out)
     check_folder(out, force=force)
     from markersift.api import validations
@@ -53,7 +32,7 @@ def validate(
     validation = validations.validate(model, cohort, **options)
     validation.save(out, force=force)
     print(f"{validation}\n\nReport: {out / 'report.html'}")
-    if recalibrate:
+    if validation.model is not None:
         print(f"Recalibrated model: {out / 'model.json'}")
 
 

@@ -1,70 +1,41 @@
 """``markersift predict`` and ``markersift pick``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from markersift.cli.options import (
-    Decimal,
-    Encoding,
-    Force,
-    Id,
-    Jobs,
-    Missing,
-    Samples,
-    SamplesSheet,
-    Sheet,
-    Text,
-    option,
-    split,
-)
+from markersift.cli.parameters import Force, ModelFile, option, with_options
 from markersift.core.errors import InputError, counted
 from markersift.core.output import csv_bytes, write_file
+from markersift.options.base import declared
+from markersift.options.running import JobOptions
+from markersift.options.table import PredictOptions
 
 
+@with_options(declared([PredictOptions]))
 def predict(
-    model: Annotated[Path, typer.Argument(help="A study's model.json.")],
+    model: ModelFile,
     new: Annotated[Path, typer.Argument(help="A table with the panel's columns.")],
-    out: Annotated[Path, option(None, "FILE", "The CSV file to write the predictions to.")],
-    id: Id = None,
-    missing: Missing = None,
-    sheet: Sheet = None,
-    samples: Samples = None,
-    samples_sheet: SamplesSheet = None,
-    encoding: Encoding = None,
-    decimal: Decimal = None,
-    prevalence: Annotated[
-        float | None, option(None, "F", "Also give risks at this prevalence.")
-    ] = None,
+    out: Annotated[Path, option("FILE", "The CSV file to write the predictions to.")],
     force: Force = False,
+    **options: Any,
 ) -> None:
     """Apply a saved model to new patients."""
     from markersift.model.saved import load_model
 
     loaded = load_model(model)
-    table = loaded.predict(
-        new,
-        id=id,
-        missing=split(missing),
-        sheet=sheet,
-        samples=samples,
-        samples_sheet=samples_sheet,
-        encoding=encoding,
-        decimal=decimal,
-        prevalence=prevalence,
-    )
-    if out.is_file() and any(map(out.samefile, (new, model, samples or new))):
+    table = loaded.predict(new, **options)
+    if out.is_file() and any(map(out.samefile, (new, model, options.get("samples", new)))):
         raise InputError(f"{out}: is an input of this command. Choose another --out.")
-    write_file(
-        out, csv_bytes(table.columns, table.to_numpy(object).tolist()), None if force else b"id,p_"
-    )
-    refused = int(table["predicted"].isna().sum())
-    print(f"Wrote predictions for {counted(len(table) - refused, 'row')} to {out}.")
-    if refused:
-        print(f"No prediction for {counted(refused, 'row')} lacking most of the panel.")
-    if remarks := int((table["note"] != "").sum()):
-        print(f"See the 'note' column of {counted(remarks, 'row')}.")
+    content = csv_bytes(table.columns, table.to_numpy(object).tolist())
+    write_file(out, content, None if force else b"id,p_")
+    n_refused = int(table["predicted"].isna().sum())
+    print(f"Wrote predictions for {counted(len(table) - n_refused, 'row')} to {out}.")
+    if n_refused:
+        print(f"No prediction for {counted(n_refused, 'row')} lacking most of the panel.")
+    if n_notes := int((table["note"] != "").sum()):
+        print(f"See the 'note' column of {counted(n_notes, 'row')}.")
     for finding in table.attrs["findings"]:
         print(finding)
     if loaded.chosen_after_validation:
@@ -73,17 +44,18 @@ def predict(
         print("This model's study showed no signal. Its predictions may be no better than chance.")
 
 
+@with_options(declared([JobOptions]))
 def pick(
     study: Annotated[Path, typer.Argument(help="A study's folder.")],
     data: Annotated[Path, typer.Argument(help="The file that it was run on.")],
-    out: Annotated[Path, option(None, "FILE", "The model file to write.")],
-    size: Annotated[int | None, option(None, "K", "The number of markers at the point.")] = None,
-    cost: Annotated[float | None, option(None, "C", "Or its cost.")] = None,
+    out: Annotated[Path, option("FILE", "The model file to write.")],
+    size: Annotated[int | None, option("K", "The number of markers at the point.")] = None,
+    cost: Annotated[float | None, option("C", "Or its cost.")] = None,
     method: Annotated[
-        Text, option(None, "NAME", "Whose front. Default: that across all methods.")
+        str | None, option("NAME", "Whose front. Default: that across all methods.")
     ] = None,
-    jobs: Jobs = -1,
     force: Force = False,
+    **options: Any,
 ) -> None:
     """Save another point of a study's front as a model."""
     from markersift.api import studies
@@ -98,10 +70,9 @@ def pick(
             ) from None
         if not force:
             raise InputError(f"{out}: exists. Choose another --out, or add --force to replace it.")
-
-    model = studies.pick(study, data, size, cost=cost, method=method, jobs=jobs)
+    model = studies.pick(study, data, size, cost=cost, method=method, **options)
     model.save(out)
     print(f"Wrote {out}: {model.method} on {', '.join(model.marker_names)}.")
     print("It is marked as chosen after validation: the study's estimate is not this model's.")
-    if hasattr(model.predictor, "rows"):
+    if model.predictor.stores_rows:
         print("It holds patients' marker values. Share it only as you would share the cohort.")

@@ -77,25 +77,30 @@ def significance_level(table: Table) -> float:
     return min(1e-3, 0.01 / len(table.names))
 
 
-def understand(
-    table: Table, place: int, missing: Collection[str], y: Ints | None, *, categorical: bool = False
+def read_column(
+    table: Table,
+    column: int,
+    missing: Collection[str],
+    y: Ints | None,
+    *,
+    categorical: bool = False,
 ) -> Reading:
     """Read the column of index ``place`` as numbers or as labels, and infer its role.
 
     ``missing`` holds further codes for no value. With ``categorical`` it is always read as labels.
     """
-    name = table.names[place]
+    name = table.names[column]
     alpha = significance_level(table)
     if not categorical:
-        numbers = read_numbers(table, place, missing)
-        if _is_assay_value(table, place):
-            return Reading(place, name, numbers, Role.MARKER)
+        numbers = read_numbers(table, column, missing)
+        if _is_assay_value(table, column):
+            return Reading(column, name, numbers, Role.MARKER)
         if numbers.mostly_numbers:
             role = role_of_numbers(name, numbers.values, y, alpha)
             if role is Role.MARKER or not numbers.words.any():
-                return Reading(place, name, numbers, role)
-    labels = labels_of(table, place, missing)
-    return Reading(place, name, labels, role_of_labels(name, labels, y, alpha))
+                return Reading(column, name, numbers, role)
+    labels = labels_of(table, column, missing)
+    return Reading(column, name, labels, role_of_labels(name, labels, y, alpha))
 
 
 def read_columns(
@@ -107,14 +112,14 @@ def read_columns(
     if missing.everywhere:
         values[is_code(values, missing.everywhere)] = np.nan
     needs_reading = _screen_columns(table, values, y)
-    needs_reading[[*named.by_any_option, *missing.by_place]] = True
+    needs_reading[[*named.by_any_option, *missing.by_column]] = True
     is_candidate = np.ones(len(values), bool)
     is_candidate[list(taken)] = False
 
     readings = []
     for column in np.flatnonzero(needs_reading & is_candidate).tolist():
         categorical = column in named.categorical or table.names[column] in table.categorical
-        reading = understand(table, column, missing.of(column), y, categorical=categorical)
+        reading = read_column(table, column, missing.of(column), y, categorical=categorical)
         readings.append(replace(reading, role=_role_in_context(table, reading, named)))
     if not table.assay:
         readings = _mark_shuffled_row_numbers(readings, named.allowed)
@@ -134,7 +139,7 @@ def _find_named_columns(table: Table, options: TableOptions) -> _NamedColumns:
 
 def _is_assay_value(table: Table, column: int) -> bool:
     """Return whether the file's format itself says that this column is a measurement."""
-    return table.assay and column >= table.described
+    return table.assay and column >= table.n_descriptions
 
 
 def _role_in_context(table: Table, reading: Reading, named: _NamedColumns) -> Role:
@@ -145,7 +150,7 @@ def _role_in_context(table: Table, reading: Reading, named: _NamedColumns) -> Ro
         return Role.MARKER
     if not reading.name and (column > 0 or role is Role.MARKER):
         return Role.FREE_TEXT
-    if column < table.described and column not in named.by_any_option:
+    if column < table.n_descriptions and column not in named.by_any_option:
         if role is Role.REPEATED_ID and not is_batch_name(reading.name):
             return Role.REPEATED_ID
         return Role.IDENTIFIER if column == 0 else Role.DESCRIPTION
@@ -180,7 +185,7 @@ def _screen_columns(table: Table, values: Floats, y: Ints | None) -> Bools:
     if len(values) <= CLINICAL_WIDTH:
         return np.ones(len(values), bool)
     flagged = np.asarray(table.cells.words.any(axis=1))
-    flagged[: table.described] = True
+    flagged[: table.n_descriptions] = True
     if table.assay:
         return flagged | np.array([not name for name in table.names])
     flagged |= np.array(
@@ -240,7 +245,7 @@ def find_id_column(table: Table, usual_name: str | None, markers: Collection[int
     """
     if usual_name is not None and (column := table.look_up(usual_name)) is not None:
         return column
-    if table.described:
+    if table.n_descriptions:
         return 0
     for column, name in enumerate(table.names):
         if column not in markers and (is_id_name(name) or (column == 0 and not name)):
@@ -248,11 +253,11 @@ def find_id_column(table: Table, usual_name: str | None, markers: Collection[int
     return None
 
 
-def row_ids(table: Table, place: int | None) -> tuple[str, ...]:
+def row_ids(table: Table, column: int | None) -> tuple[str, ...]:
     """Return the IDs in the column of index ``place``.
 
     Without a column, return each row's number below the header, counting empty rows too.
     """
-    if place is None:
+    if column is None:
         return tuple(map(str, table.positions - table.top))
-    return tuple(table.text(place))
+    return tuple(table.text(column))

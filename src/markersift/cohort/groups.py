@@ -12,31 +12,32 @@ from markersift.tables.table import Table
 _CHANCE_MATCHES = 0.01
 
 
-def read_groups(table: Table, place: int) -> Ints:
+def read_groups(table: Table, column: int) -> Ints:
     """Return each row's group code, from the column of index ``place``, which must be complete."""
-    codes = read_labels(table.text(place)).codes
+    codes = read_labels(table.text(column)).codes
     if (codes < 0).any():
         raise table.error(
-            f"{table.place(int(codes.argmin()))} has no value in '{table.names[place]}' (--group). "
+            f"{table.row_location(int(codes.argmin()))} has no value in '{table.names[column]}' "
+            f"(--group). "
             "Fill it in: every row needs its group."
         )
     return codes
 
 
 def require_grouped(
-    table: Table, place: int, groups: Ints | None, *, validating: bool = False
+    table: Table, column: int, groups: Ints | None, *, validating: bool = False
 ) -> None:
     """Refuse an ID column, of index ``place``, in which one ID is on rows of different groups.
 
     ``validating`` words the error for an external validation, which has no folds.
     """
-    labels = read_labels(table.text(place))
+    labels = read_labels(table.text(column))
     rows = _first_ungrouped_repeat(labels.codes, groups)
     if rows is None:
         return
     earlier, later = rows
-    name = table.names[place]
-    both_rows = f"{table.place(earlier)} and {table.place(later)}"
+    name = table.names[column]
+    both_rows = f"{table.row_location(earlier)} and {table.row_location(later)}"
     if validating:
         raise table.error(
             f"column '{name}' looks like a patient ID that repeats ({both_rows}), and counting "

@@ -31,8 +31,9 @@ def without_repeats(table: Table, options: TableOptions) -> Table:
         earlier = first_row.setdefault(ids.codes[row], row)
         if y[earlier] != y[row]:
             raise table.error(
-                f"sample '{ids.levels[ids.codes[row]]}' has one outcome on {table.place(earlier)} "
-                f"and another on {table.place(row)}. Correct one or, if '{id_name}' "
+                f"sample '{ids.levels[ids.codes[row]]}' has one outcome on "
+                f"{table.row_location(earlier)} "
+                f"and another on {table.row_location(row)}. Correct one or, if '{id_name}' "
                 "names patients with several samples, give it as --group."
             )
         keep[row] = earlier == row
@@ -44,14 +45,14 @@ def without_repeats(table: Table, options: TableOptions) -> Table:
         message=f"Left out {counted(n_repeats, 'row')} whose '{id_name}' is on an earlier row.",
         ids=tuple(ids.levels[code] for code in ids.codes[~keep]),
     )
-    return table.take(keep).noting(finding)
+    return table.take(keep).with_findings(finding)
 
 
 def _sample_id_column(table: Table, options: TableOptions) -> int | None:
     """Return the index of the column that identifies the samples, if there is one."""
     if options.id is not None:
         return table.find(options.id, "--id")
-    if table.described:
+    if table.n_descriptions:
         return 0
     # Any other column that repeats may be a patient or a batch, whose rows all count.
     taken = {table.look_up(name) for name in (*options.drop, options.group) if name}

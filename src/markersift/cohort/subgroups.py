@@ -6,7 +6,7 @@ import numpy as np
 
 from markersift.cohort.roles import MOST_LEVELS
 from markersift.core.arrays import Floats, Ints
-from markersift.stats.rounding import coarse
+from markersift.stats.rounding import round_to_scale
 from markersift.tables.labels import Labels
 from markersift.tables.missing import Missing, labels_of
 from markersift.tables.numbers import read_numbers
@@ -49,7 +49,7 @@ def _read_levels(table: Table, column: int, missing: set[str]) -> Labels:
 
 def _split_at_median(values: Floats) -> Labels:
     """Return two levels, below and above the rounded median."""
-    cut = coarse(np.nanmedian(values), float(np.nanstd(values)))
+    cut = round_to_scale(np.nanmedian(values), float(np.nanstd(values)))
     levels = (f"up to {cut:.12g}", f"above {cut:.12g}")
     is_upper = values > cut
     if is_upper.sum() < (values < cut).sum() / 2:  # many are at the cut

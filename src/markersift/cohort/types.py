@@ -1,14 +1,16 @@
 """The cohort as the layers above see it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.core.findings import Finding
-from markersift.tables.labels import Labels, natural
+from markersift.outcomes.base import Outcome
+from markersift.tables.labels import Labels, natural_sort_key
 
 
 @dataclass(frozen=True)
@@ -20,36 +22,49 @@ class Markers:
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)  # by name, where the cells gave one
 
-    @cached_property
-    def incomplete(self) -> Bools:
-        return np.isnan(self.values.sum(axis=1))
-
-    def take(self, kept: Ints) -> "Markers":
-        levels = {k: self.levels[j] for k, j in enumerate(kept.tolist()) if j in self.levels}
-        return Markers(tuple(self.names[j] for j in kept), self.values[kept], levels, self.units)
-
     @classmethod
     def from_matrix(cls, x: Floats) -> "Markers":
-        """Numeric markers from (rows, markers)."""
+        """Return numeric markers from a matrix (rows, markers)."""
         return cls(tuple(f"x{j}" for j in range(x.shape[1])), np.array(x.T, np.float64, order="C"))
 
+    @cached_property
+    def incomplete(self) -> Bools:
+        """Whether each marker has a missing value."""
+        return np.isnan(self.values.sum(axis=1))
 
-@dataclass(frozen=True)
-class Outcome:
-    """Classes, coded from 0. Of two, the second is the positive one."""
+    @cached_property
+    def cache(self) -> dict[Any, Any]:
+        """Where a step keeps what it derives from these values alone, for the next fold."""
+        return {}
 
-    name: str
-    classes: tuple[str, ...]
-    codes: Ints
-    labels: Mapping[str, str | None] = field(default_factory=dict)  # as written, to a class or None
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {name: j for j, name in enumerate(self.names)}
 
-    @property
-    def positive(self) -> str | None:
-        return self.classes[1] if len(self.classes) == 2 else None
+    def indices(self, names: Iterable[str]) -> Ints:
+        """Return the indices of the markers of these names."""
+        return np.fromiter(map(self._index.__getitem__, names), np.int64)
+
+    def names_of(self, indices: Ints) -> list[str]:
+        """Return the names of the markers at these indices."""
+        return [self.names[j] for j in indices.tolist()]
+
+    def take(self, indices: Ints) -> "Markers":
+        """Return some of the markers."""
+        levels = {k: self.levels[j] for k, j in enumerate(indices.tolist()) if j in self.levels}
+        return Markers(tuple(self.names_of(indices)), self.values[indices], levels, self.units)
+
+    def with_values(self, indices: Ints, values: Floats) -> "Markers":
+        """Return a copy in which the markers at these indices have other values."""
+        changed = self.values.copy()
+        changed[indices] = values
+        return replace(self, values=changed)
 
 
 @dataclass(frozen=True)
 class Cohort:
+    """The patients of a study: their markers, their outcome, and what the audit found."""
+
     markers: Markers
     outcome: Outcome
     groups: Ints | None = None  # rows with one code are never split between folds
@@ -58,26 +73,40 @@ class Cohort:
     findings: tuple[Finding, ...] = ()
     subgroups: Mapping[str, Labels] = field(default_factory=dict)
 
+    @property
+    def rows(self) -> Ints:
+        """The indices of all rows."""
+        return np.arange(len(self.outcome))
+
+    def groups_of(self, rows: Ints | Bools) -> Ints | None:
+        """Return the groups of some rows, or None if rows are independent."""
+        return None if self.groups is None else self.groups[rows]
+
+    def with_findings(self, *findings: Finding) -> "Cohort":
+        """Return the cohort with further findings."""
+        return replace(self, findings=(*self.findings, *findings))
+
     def take(self, rows: Ints) -> "Cohort":
+        """Return the cohort of some rows."""
+        values = np.ascontiguousarray(self.markers.values[:, rows])
         return replace(
             self,
-            markers=replace(
-                self.markers, values=np.ascontiguousarray(self.markers.values[:, rows])
-            ),
-            outcome=replace(self.outcome, codes=self.outcome.codes[rows]),
-            groups=None if self.groups is None else self.groups[rows],
+            markers=replace(self.markers, values=values),
+            outcome=self.outcome.take(rows),
+            groups=self.groups_of(rows),
             ids=tuple(self.ids[row] for row in rows),
             subgroups={
-                name: replace(own, codes=own.codes[rows]) for name, own in self.subgroups.items()
+                name: replace(labels, codes=labels.codes[rows])
+                for name, labels in self.subgroups.items()
             },
         )
 
     def by_id(self) -> "Cohort":
-        """In the order of the IDs, so that sorting a file another way changes no result."""
-        keys = list(map(natural, self.ids))
+        """Return the cohort in the order of its IDs, so that sorting a file changes no result."""
+        keys = list(map(natural_sort_key, self.ids))
         order = np.array(sorted(range(len(keys)), key=keys.__getitem__))
         cohort = self if (np.diff(order) == 1).all() else self.take(order)
         if cohort.groups is None:
             return cohort
-        _, firsts, codes = np.unique(cohort.groups, return_index=True, return_inverse=True)
-        return replace(cohort, groups=np.argsort(np.argsort(firsts))[codes])
+        _, first_rows, codes = np.unique(cohort.groups, return_index=True, return_inverse=True)
+        return replace(cohort, groups=np.argsort(np.argsort(first_rows))[codes])

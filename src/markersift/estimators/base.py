@@ -16,7 +16,8 @@ from markersift.core.arrays import Bools, Floats
 from markersift.execution.threads import Threads
 from markersift.methods.base import Training
 from markersift.model.panel import Panel
-from markersift.model.predictors import Prediction
+from markersift.outcomes.base import Prediction
+from markersift.outcomes.classes import Classes
 from markersift.preprocessing.design import Design
 
 
@@ -40,7 +41,11 @@ class PanelClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         seed = np.random.SeedSequence(int(check_random_state(random_state).randint(2**31 - 1)))
         design = Design(Markers.from_matrix(x), np.arange(len(x)))
         return Training(
-            design, codes, tuple(map(str, self.classes_)), groups, seed, Threads(self.n_jobs)
+            design=design,
+            outcome=Classes("y", tuple(map(str, self.classes_)), codes),
+            groups=groups,
+            seed=seed,
+            executor=Threads(self.n_jobs),
         )
 
     def _check_counts(self, *names: str, optional: tuple[str, ...] = ()) -> None:
@@ -62,7 +67,7 @@ class PanelClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The probability of each of ``classes_``."""
-        return self._predict(X).probabilities
+        return self._predict(X).response
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The likeliest class."""

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from markersift.estimators.base import PanelClassifier
-from markersift.methods.exhaustive import Exhaustive
-from markersift.methods.options import Criterion
+from markersift.methods.exhaustive.method import Exhaustive
+from markersift.methods.exhaustive.spec import Criterion
 
 
 class ExhaustivePanelClassifier(PanelClassifier):

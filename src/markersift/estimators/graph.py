@@ -1,7 +1,6 @@
 """Graph-structured logistic regression as an estimator."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -13,9 +12,9 @@ from scipy.sparse import coo_array, issparse, triu
 from markersift.cohort.side_files.graph import Structure, graph_of, read_structure, sets_of
 from markersift.core.arrays import Floats, Ints
 from markersift.estimators.paths import PathClassifier
-from markersift.methods.graph import GraphLogistic
-from markersift.methods.options import GraphWeights
-from markersift.preprocessing.design import Design
+from markersift.methods.graph.method import GraphLogistic
+from markersift.methods.graph.spec import GraphWeights
+from markersift.outcomes.class_link import probabilities_of
 
 
 class GraphLogisticCV(PathClassifier):
@@ -88,11 +87,8 @@ class GraphLogisticCV(PathClassifier):
         )
 
         def held_out(train: Ints, test: Ints) -> tuple[Floats, bool]:
-            design = Design(training.design.markers, train)
-            fold = method.propose(
-                replace(training, design=design, y=training.y[train], groups=None), lambdas
-            )
-            return fold.probabilities(test), fold.path.converged
+            fold = method.propose(training.take(train), lambdas)
+            return probabilities_of(fold.scores(test)), fold.path.converged
 
         proposal = method.propose(training, lambdas)
         self._choose(X, training, proposal, held_out)

@@ -6,12 +6,14 @@ from typing import Any, Self, cast, get_args
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
-from markersift.cohort.types import Cohort, Outcome
+from markersift.cohort.types import Cohort
 from markersift.estimators.base import PanelClassifier
 from markersift.methods.lasso_rfe.method import LassoRfe, LassoRfeProposal
-from markersift.methods.options import RfeProtocol
-from markersift.preprocessing.resample import Resampler
+from markersift.methods.lasso_rfe.spec import RfeProtocol
+from markersift.options.study import Resampler
+from markersift.outcomes.class_link import ClassLink
 from markersift.validation.procedure import Procedure
+from markersift.validation.splitters import RepeatedStratified
 
 
 class LassoRFEClassifier(PanelClassifier):
@@ -65,16 +67,16 @@ class LassoRFEClassifier(PanelClassifier):
         self._check_choice("protocol", *get_args(RfeProtocol))
         self._check_choice("resample", None, *get_args(Resampler))
         training = self._training(X, y, groups, self.random_state)
-        cohort = Cohort(
-            training.design.markers, Outcome("y", training.classes, training.y), training.groups
-        )
+        cohort = Cohort(training.design.markers, training.outcome, training.groups)
         method = LassoRfe(self.max_size, self.protocol, self.n_runs)
-        procedure = Procedure({"": method}, self.resample, inner_folds=self.cv)
+        procedure = Procedure(
+            methods={"lasso-rfe": method}, resample=self.resample, inner=RepeatedStratified(self.cv)
+        )
         tuned = procedure.fit(
             cohort, training.design.rows, training.seed, training.executor
-        ).methods[""]
+        ).methods["lasso-rfe"]
         proposal = cast(LassoRfeProposal, tuned.proposal)
-        self._panel, self.cv_auc_ = tuned.panel, tuned.tuning.aucs
+        self._panel, self.cv_auc_ = tuned.panel, tuned.tuning.concordances
         self.p_values_, self.sets_ = proposal.p_values, [one.markers for one in proposal.rounds]
-        self.threshold_ = getattr(tuned.panel.predictor, "threshold", None)
+        self.threshold_ = cast(ClassLink, tuned.panel.link).threshold
         return self

@@ -9,9 +9,9 @@ from sklearn.utils import check_scalar
 from threadpoolctl import threadpool_limits
 
 from markersift.estimators.base import PanelClassifier
-from markersift.methods.networks import Network
+from markersift.methods.networks.method import Network
+from markersift.methods.networks.spec import NetForm
 from markersift.methods.networks.training import Trained
-from markersift.methods.options import NetForm
 
 
 class _NetClassifier(PanelClassifier):

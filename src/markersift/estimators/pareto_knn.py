@@ -8,9 +8,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from markersift.core.arrays import Floats
 from markersift.estimators.base import PanelClassifier
-from markersift.methods.options import Distance, Genome
-from markersift.methods.pareto_knn import ParetoKnn
-from markersift.model.learners import Neighbours
+from markersift.methods.pareto_knn.method import ParetoKnn
+from markersift.methods.pareto_knn.spec import Distance, Genome
+from markersift.model.predictors.neighbours import Neighbours
 
 
 class ParetoKNNClassifier(PanelClassifier):
@@ -97,5 +97,5 @@ class ParetoKNNClassifier(PanelClassifier):
             return super().predict_proba(X)
         x = validate_data(self, X, dtype=np.float64, reset=False)
         columns = self._panel.encoding.apply(x.T, np.arange(len(x)))
-        shares = cast(Neighbours, self._panel.predictor).raw_scores(columns)
+        shares = cast(Neighbours, self._panel.predictor).class_scores(columns)
         return shares / shares.sum(axis=1, keepdims=True)

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 from markersift.core.arrays import Floats, Ints
 from markersift.estimators.paths import PathClassifier
 from markersift.methods.common.paths import PathProposal
-from markersift.methods.penalized import PENALTIES, Penalized
-from markersift.model.predictors import probabilities_of
+from markersift.methods.penalized.method import Penalized
+from markersift.methods.penalized.spec import PENALTIES
+from markersift.outcomes.class_link import probabilities_of
 
 
 class PenalizedLogisticCV(PathClassifier):

@@ -1,1 +1,1 @@
-"""What held-out predictions show about a model."""
+"""Measures of held-out predictions for each kind of outcome, their intervals, and the verdict."""

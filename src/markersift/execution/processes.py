@@ -21,19 +21,13 @@ from threadpoolctl import threadpool_limits
 from markersift.core.errors import InputError
 from markersift.execution.base import Executor, Result
 from markersift.execution.threads import Threads
+from markersift.options.running import checked_jobs
 
 _BYTES_PER_PROCESS = 1_900_000_000
 # loky would take a large cohort for a memory leak, and replace the worker that holds it.
 _WORKER_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 _shared: tuple[Any, ...] = ()  # in a worker, the shared values that it was last sent
-
-
-def checked_jobs(jobs: int) -> int:
-    """Return the number of jobs, or refuse one that is out of range."""
-    if not isinstance(jobs, int) or not (jobs == -1 or 1 <= jobs <= 1024):
-        raise InputError(f"--jobs cannot be {jobs!r}. Give 1 to 1024, or -1 for all cores.")
-    return jobs
 
 
 def _leave_with(parent_id: int) -> None:

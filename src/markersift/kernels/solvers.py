@@ -26,11 +26,6 @@ class Path(NamedTuple):
     converged: bool
 
 
-def targets(y: Ints, n_classes: int) -> Floats:
-    """(equations, rows): one equation for two classes, else one for each."""
-    return np.ascontiguousarray(np.eye(n_classes)[1 if n_classes == 2 else 0 :, y])
-
-
 class _Solver:
     def __init__(self, x: Singles, y: Floats, weights: Floats, factor: Floats, tol: float) -> None:
         self._memory = workspace(x, y, factor)
@@ -175,7 +170,7 @@ class PathSolver(_Solver):
 
         return self._gather(lambdas, solved(), marker, max_size)
 
-    def rerun(
+    def resampled_paths(
         self, weights: Floats, test_weights: Floats, lambdas: Floats
     ) -> tuple[Floats, Floats]:
         """Fit a lasso path under each row of ``weights``, and score it under ``test_weights``.

@@ -1,96 +1,79 @@
 """Which methods a study runs: those that the user names, and for ``auto`` those that suit it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
-from markersift.cohort.types import Cohort
-from markersift.methods.base import Method
-from markersift.methods.options import MethodOptions
-from markersift.methods.registry import AUTO, COVARIATES, METHODS
-from markersift.stats.splits import patients_per_class
+from markersift.core.errors import InputError
+from markersift.methods.references.spec import COVARIATES
+from markersift.methods.registry import METHODS, owners
+from markersift.methods.spec import Method, StudyContext
+from markersift.options.base import Options, flag
+from markersift.options.study import AUTO
 
-_NARROW = 50  # markers
-MOST_ROWS = 2000  # that the slow methods learn from
-_SLOW = ("exhaustive", "lasso-rfe", "bayes-net")
-_COVERED = {
-    "It is close to the lasso and to sparse-ridge, which ran.": (
-        "elastic-net",
-        "adaptive-lasso",
-        "scad",
-        "mcp",
-    ),
-    "It fits what sparse-ridge fits, without shrinkage.": ("logistic",),
-    "It is bayes-net without the protection against overfitting.": ("bp-net",),
-    "It runs once on all rows, to say which markers to believe.": ("stability",),
-    "It seeks no small panel.": ("random-forest", "adaboost", "knn", "svm"),
-}
+# The options of each method, by the record that its spec names.
+MethodOptions = Mapping[type[Options], Options]
 
 
 @dataclass(frozen=True)
 class Roster:
+    """The methods of one study."""
+
     methods: dict[str, Method]
     left_out: dict[str, str]  # by auto, each with the reason
-    thinned: tuple[str, ...]  # those that learn from at most MOST_ROWS
 
 
-def _objections(options: MethodOptions, cohort: Cohort) -> dict[str, str | None]:
-    """For each method that auto may run, why it does not suit this cohort. Only counts decide."""
-    n_rows, n_markers = len(cohort.outcome.codes), len(cohort.markers.names)
-    fewest = int(patients_per_class(cohort.outcome.codes, cohort.groups).min())
-    narrow = None if n_markers > _NARROW else f"It is for tables of more than {_NARROW} markers."
-    net, knn, enough = None, None, max(40, 4 * n_markers)
-    if n_markers > _NARROW:
-        net = f"Past {_NARROW} markers it needs a screen, which loses the interactions it is for."
-    elif fewest < enough:
-        net = f"It needs {enough} patients in each class here, and the smallest has {fewest}."
-    if n_markers > 25 or not 100 <= n_rows <= 400:
-        knn = "It is for up to 25 markers and 100 to 400 rows: beyond, it is noisy or slow."
-    return {
-        "sparse-ridge": None,
-        "forward": None if options.costs else "It is for a search by cost, with --costs.",
-        "exhaustive": None,
-        "lasso": None,
-        "graph": None if options.graph else narrow,
-        "lasso-rfe": narrow,
-        "pareto-knn": knn,
-        "bayes-net": net,
-        "single": None,
-        "ridge": None,
-    }
+def roster(named: Collection[str], options: MethodOptions, context: StudyContext) -> Roster:
+    """Build the methods that are to run. ``named`` are keys of the registry, and perhaps auto."""
+    kind = context.cohort.outcome.kind
+    methods = {}
+    left_out = {}
+    for name, spec in METHODS.items():
+        own = options[spec.options]
+        unfit = None if kind in spec.kinds else f"It is for {' or '.join(spec.kinds)} only."
+        if name in named or (name == COVARIATES and context.table.keep):
+            if unfit:
+                raise InputError(f"--method {name} cannot model this outcome. {unfit}")
+            methods[name] = spec.build(own, context)
+        elif AUTO in named and name != COVARIATES:
+            why_not = spec.why_not_in_auto
+            reason = unfit or (why_not if isinstance(why_not, str) else why_not(own, context))
+            if reason:
+                left_out[name] = reason
+            else:
+                methods[name] = spec.build(own, replace(context, inside_auto=True))
+    # The reasons that are particular to this study come first.
+    order = sorted(left_out, key=lambda name: isinstance(METHODS[name].why_not_in_auto, str))
+    return Roster(methods, {name: left_out[name] for name in order})
 
 
-def _lighter(name: str, options: MethodOptions, cohort: Cohort) -> Method:
-    """A method on the smaller budget that it has inside auto. The user's own options stand."""
-    n_classes = len(cohort.outcome.classes)
-    usual: dict[str, Any] = {
-        "subsets": max(5000 // (n_classes - 1), 2**options.subset_size),
-        "graph_screen": 40,
-        "rfe_runs": 10 if options.rfe_protocol == "half-samples" else None,
-        "population": 30,
-        "generations": 10,
-    }
-    unset = {key: value for key, value in usual.items() if getattr(options, key) is None}
-    method: Any = METHODS[name](options.model_copy(update=unset), cohort)
-    changes: dict[str, dict[str, Any]] = {
-        "ridge": {"max_size": None, "n_lambdas": 16},
-        "lasso-rfe": {"hasty": options.rfe_protocol == "half-samples"},
-        "bayes-net": {"starts": 2},
-    }
-    return replace(method, **changes.get(name, {}))
+def may_run(named: Collection[str]) -> list[str]:
+    """Return the methods that can run under these names, whatever the cohort."""
+    return [
+        name
+        for name, spec in METHODS.items()
+        if name in named or (AUTO in named and callable(spec.why_not_in_auto))
+    ]
 
 
-def roster(named: Sequence[str], options: MethodOptions, cohort: Cohort) -> Roster:
-    """``named`` are keys of the registry, and perhaps ``auto``."""
-    objections = _objections(options, cohort) if AUTO in named else {}
-    wanted = {*named, *([COVARIATES] if options.keep else [])}
-    methods = {
-        name: make(options, cohort) if name in wanted else _lighter(name, options, cohort)
-        for name, make in METHODS.items()
-        if name in wanted or objections.get(name, "") is None
-    }
-    reasons = objections | {name: why for why, names in _COVERED.items() for name in names}
-    left_out = {name: why for name, why in reasons.items() if why and name not in methods}
-    slow = (*_SLOW, "ridge") if len(cohort.markers.names) > MOST_ROWS else _SLOW
-    thinned = tuple(name for name in slow if name in methods and name not in wanted)
-    return Roster(methods, left_out if objections else {}, thinned)
+def unused_options(options: MethodOptions, running: Collection[str]) -> list[str]:
+    """Return the options that were set, although none of their methods runs."""
+    changed = dict.fromkeys(name for record in options.values() for name in record.changed())
+    return [name for name in changed if set(owners(name)).isdisjoint(running)]
+
+
+def require_options_used(
+    options: MethodOptions, running: Collection[str], left_out: Mapping[str, str]
+) -> None:
+    """Refuse an option that would have no effect, and name the method that it belongs to."""
+    for name in unused_options(options, running):
+        methods = owners(name)
+        if len(methods) > 1:
+            cause = "and none of them runs here. Add one of those"
+        elif methods[0] in left_out:
+            cause = f"which auto leaves out here. {left_out[methods[0]]} Add that method"
+        else:
+            cause = "which does not run here. Add that method"
+        raise InputError(
+            f"{flag(name)} is for --method {', '.join(methods)}, {cause}, or leave "
+            f"{flag(name)} out."
+        )

@@ -1,7 +1,7 @@
-"""The one shape that every method has, and all that validation and the report know of it."""
+"""What a method is given, and what it gives back."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,24 +14,27 @@ from markersift.execution.seeds import child_seed
 from markersift.execution.threads import SERIAL
 from markersift.methods.constraints import Constraints
 from markersift.model.panel import Panel
-from markersift.model.predictors import Logistic
+from markersift.options.study import Resampler
+from markersift.outcomes.base import Outcome
+from markersift.outcomes.classes import as_classes
 from markersift.preprocessing.design import Design
-from markersift.preprocessing.resample import Resampler, resample
+from markersift.preprocessing.resample import resample
+
+_FEWEST_OF_A_STRATUM = 100  # rows in a subsample
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Training:
     """The rows that one fit may learn from."""
 
     design: Design
-    y: Ints
-    classes: tuple[str, ...]
-    groups: Ints | None
+    outcome: Outcome
+    groups: Ints | None = None
     seed: np.random.SeedSequence
     executor: Executor = SERIAL
+    constraints: Constraints = field(default_factory=Constraints)
     original: "Training | None" = None  # if these rows are a resample, of what
     partner: Ints | None = None  # after SMOTE, each row's second parent; a real row's is itself
-    demands: Constraints = field(default_factory=Constraints)
 
     @classmethod
     def of(
@@ -40,74 +43,77 @@ class Training:
         rows: Ints,
         seed: np.random.SeedSequence,
         executor: Executor = SERIAL,
-        demands: Constraints | None = None,
+        constraints: Constraints | None = None,
     ) -> "Training":
-        groups = None if cohort.groups is None else cohort.groups[rows]
-        y, classes = cohort.outcome.codes[rows], cohort.outcome.classes
+        """Return the training set of some rows of a cohort."""
         return cls(
-            Design(cohort.markers, rows),
-            y,
-            classes,
-            groups,
-            seed,
-            executor,
-            demands=demands or Constraints(),
+            design=Design(cohort.markers, rows),
+            outcome=cohort.outcome.take(rows),
+            groups=cohort.groups_of(rows),
+            seed=seed,
+            executor=executor,
+            constraints=constraints or Constraints(),
         )
 
-    def thinned(self, most: int) -> "Training":
-        """About ``most`` rows at random. Each class keeps its share, but at least 100 rows."""
-        if len(self.y) <= most:
-            return self
-        rng, sizes = np.random.default_rng(child_seed(self.seed, 2)), np.bincount(self.y)
-        wanted = np.maximum(sizes * most // len(self.y), 100)
-        some = np.sort(
-            np.concatenate(
-                [rng.permutation(np.flatnonzero(self.y == k))[:n] for k, n in enumerate(wanted)]
-            )
+    @property
+    def n_rows(self) -> int:
+        """The number of training rows."""
+        return len(self.outcome)
+
+    @property
+    def n_markers(self) -> int:
+        """The number of candidate markers."""
+        return len(self.design.markers.names)
+
+    @property
+    def y(self) -> Ints:
+        """The class codes, for a method that is for classes only."""
+        return as_classes(self.outcome).codes
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The names of the classes, for a method that is for classes only."""
+        return as_classes(self.outcome).classes
+
+    def take(self, rows: Ints) -> "Training":
+        """Return the training set of some of these rows, imputed and standardised anew."""
+        return replace(
+            self,
+            design=Design(self.design.markers, self.design.rows[rows]),
+            outcome=self.outcome.take(rows),
+            groups=None if self.groups is None else self.groups[rows],
         )
-        design = Design(self.design.markers, self.design.rows[some])
-        groups = None if self.groups is None else self.groups[some]
-        return replace(self, design=design, y=self.y[some], groups=groups)
+
+    def subsample(self, n_rows: int) -> "Training":
+        """Return about so many rows at random. Each stratum keeps its share, but at least 100."""
+        rng = np.random.default_rng(child_seed(self.seed, 2))
+        strata = self.outcome.strata
+        sizes = np.maximum(np.bincount(strata) * n_rows // self.n_rows, _FEWEST_OF_A_STRATUM)
+        drawn = [rng.permutation(np.flatnonzero(strata == k))[:n] for k, n in enumerate(sizes)]
+        return self.take(np.sort(np.concatenate(drawn)))
 
     def resampled(self, how: Resampler) -> "Training":
-        """The classes evened out. Rows that stem from one patient become one group."""
+        """Return the rows with balanced strata. Rows that stem from one patient are one group."""
         if how == "none":
             return self
         rng = np.random.default_rng(child_seed(self.seed, 0))
-        design, parent, partner = resample(how, self.design, self.y, rng)
-        groups = parent if self.groups is None else self.groups[parent]
-        seed = child_seed(self.seed, 1)
-        return Training(
-            design,
-            self.y[parent],
-            self.classes,
-            groups,
-            seed,
-            self.executor,
+        design, parent, partner = resample(how, self.design, self.outcome.strata, rng)
+        return replace(
             self,
-            partner,
-            self.demands,
+            design=design,
+            outcome=self.outcome.take(parent),
+            groups=parent if self.groups is None else self.groups[parent],
+            seed=child_seed(self.seed, 1),
+            original=self,
+            partner=partner,
         )
-
-
-@dataclass(frozen=True)
-class Traits:
-    """How the procedure must treat a method."""
-
-    # "itself": the proposal's ``choice``. "rule": as auto recommends.
-    choose_by: Literal["log-loss", "auc", "itself", "rule"] = "log-loss"
-    raw_scores: bool = False  # its probabilities only rank, until the inner folds calibrate them
-    stores_rows: bool = False  # its model holds patients' values
-    reference: bool = False  # it is there to be compared with, and seeks no small panel
-    resample: Resampler = "none"  # unless the user says otherwise
-    yardstick: bool = False  # a reference beside methods that do seek a panel: it is never saved
 
 
 class Tuning(NamedTuple):
     """How each setting did in the inner folds."""
 
     losses: Floats
-    aucs: Floats | None  # for a method that is chosen by them
+    concordances: Floats | None  # for a method that is chosen by them
 
 
 @dataclass(frozen=True)
@@ -130,56 +136,18 @@ class Proposal(Protocol):
     def sizes(self) -> Ints:
         """How many markers each setting's panel needs."""
 
-    def markers(self, setting: int) -> Ints:
-        """Those of its panel, which may take longer to make."""
-
-    def probabilities(self, rows: Ints) -> Floats:
-        """(settings, rows, classes), for any rows of the cohort."""
-
-    def panel(self, setting: int) -> Panel: ...
-
-    def describe(self, setting: int, tuning: Tuning) -> Description: ...
-
-
-class PanelList:
-    """A proposal whose panels are all made beforehand."""
-
-    def __init__(self, training: Training, panels: list[Panel]) -> None:
-        self._training, self._panels = training, panels
-        self.sizes: Ints = np.array([len(panel.markers) for panel in panels])
-
     @property
-    def choice(self) -> int:
-        """The setting of a method that has a rule of its own."""
-        return len(self._panels) - 1
+    def choice(self) -> int | None:
+        """The setting that the method's own rule picks, or None if the inner folds are to pick."""
 
     def markers(self, setting: int) -> Ints:
-        return self._panels[setting].markers
+        """Return the markers of a setting's panel, which may itself take longer to make."""
 
-    def probabilities(self, rows: Ints) -> Floats:
-        values, distinct = self._training.design.markers.values, {id(p): p for p in self._panels}
-        risks = {key: panel.predict(values, rows).probabilities for key, panel in distinct.items()}
-        return np.array([risks[id(panel)] for panel in self._panels])
+    def scores(self, rows: Ints) -> Floats:
+        """Return every setting's scores (settings, rows, n_scores), for any rows of the cohort."""
 
     def panel(self, setting: int) -> Panel:
-        return self._panels[setting]
+        """Return a setting's panel."""
 
     def describe(self, setting: int, tuning: Tuning) -> Description:
-        return Description()
-
-
-def empty_panel(training: Training) -> Panel:
-    """Gives everyone the prevalence."""
-    scores, two = np.log(np.bincount(training.y) / len(training.y)), len(training.classes) == 2
-    intercept = np.diff(scores) if two else scores
-    predictor = Logistic(
-        intercept=intercept, coef=np.zeros((len(intercept), 0)), threshold=0.5 if two else None
-    )
-    return Panel(training.design.encoding(np.zeros(0, np.int64)), predictor)
-
-
-class Method(Protocol):
-    @property
-    def traits(self) -> Traits: ...
-
-    def propose(self, training: Training) -> Proposal: ...
+        """Return the method's tables, charts and findings, given the setting that was chosen."""

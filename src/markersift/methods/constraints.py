@@ -1,61 +1,72 @@
-"""What the user asks of every panel, whichever method proposes it."""
+"""What the user requires of every panel, whichever method proposes it."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from markersift.cohort.side_files.costs import Prices
+from markersift.cohort.types import Markers
 from markersift.core.arrays import Bools, Ints
+from markersift.outcomes.base import Requirement
 
-_SLACK = 1e-9  # prices add up with rounding errors
-_COST_STEPS = 10
+_TOLERANCE = 1e-9  # prices add up with rounding errors
+_N_COST_LIMITS = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Constraints:
-    kept: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # covariates, rising
+    """The covariates that every panel has, the limits on its size and cost, and its threshold."""
+
+    covariates: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # rising
+    max_size: int = 10
     prices: Prices | None = None
     budget: float = np.inf
-    sensitivity: float | None = None
-    specificity: float | None = None
-    max_size: int = 10
+    requirement: Requirement | None = None
 
-    @property
-    def has_rate(self) -> bool:
-        return bool(self.sensitivity or self.specificity)
+    def cost(self, markers: Ints) -> float | None:
+        """Return what these markers cost, or None without prices."""
+        return None if self.prices is None else self.prices.cost(markers)
 
     def cost_limits(self) -> list[float]:
-        """The limits of the front, from the prices alone.
+        """Return the limits of the Pareto front, from the prices alone.
 
         The costs of the panels found on all rows would favour the folds that agree with them.
         """
         assert self.prices is not None
-        base, extra = (
-            self.prices.cost(self.kept),
-            np.delete(self.prices.extra(self.kept), self.kept),
-        )
-        dearest = np.argsort(-self.prices.extra(self.kept))[: self.max_size]
-        top = min(self.budget, self.prices.cost(self.with_kept(dearest)))
+        base = self.prices.cost(self.covariates)
+        every_extra = self.prices.extra(self.covariates)
+        extra = np.delete(every_extra, self.covariates)
+        dearest = np.argsort(-every_extra)[: self.max_size]
+        top = min(self.budget, self.prices.cost(self.with_covariates(dearest)))
         if not extra.any() or top <= base:
             return [top]
-        steps = np.geomspace(min(extra[extra > 0].min(), top - base), top - base, _COST_STEPS)
+        cheapest = base + extra.min()
+        steps = np.geomspace(min(extra[extra > 0].min(), top - base), top - base, _N_COST_LIMITS)
         between = (base + float(f"{step:.2g}") for step in steps[1:-1])
-        limits = {base + extra.min(), base + steps[0], *between, top}
-        return sorted({round(float(one), 9) for one in limits if base + extra.min() <= one <= top})
-
-    def burden(self, markers: Ints) -> float:
-        """What the front is drawn against: the cost or, without prices, the number of markers."""
-        return len(markers) if self.prices is None else self.prices.cost(markers)
+        limits = {cheapest, base + steps[0], *between, top}
+        return sorted({round(float(limit), 9) for limit in limits if cheapest <= limit <= top})
 
     def affordable(self, markers: Ints) -> Bools | bool:
-        """Which markers the budget lets one add to these."""
+        """Return which markers the budget lets one add to these."""
         if self.prices is None:
             return True
-        return self.prices.cost(markers) + self.prices.extra(markers) <= self.budget + _SLACK
+        return self.prices.cost(markers) + self.prices.extra(markers) <= self.budget + _TOLERANCE
 
-    def with_kept(self, markers: Ints) -> Ints:
-        return np.union1d(self.kept, markers)
+    def unaffordable(self) -> Ints:
+        """Return the markers that no panel within the budget can hold."""
+        return np.flatnonzero(np.logical_not(self.affordable(self.covariates)))
 
-    def without_kept(self, markers: Ints) -> Ints:
-        """In their order."""
-        return markers[~np.isin(markers, self.kept)] if len(self.kept) else markers
+    def within_budget(self, markers: Markers) -> Markers:
+        """Return the markers with the unaffordable ones made constant, so no method takes them."""
+        unaffordable = self.unaffordable()
+        if not len(unaffordable):
+            return markers
+        return markers.with_values(unaffordable, np.zeros(1))
+
+    def with_covariates(self, markers: Ints) -> Ints:
+        """Return these markers and the covariates, rising."""
+        return np.union1d(self.covariates, markers)
+
+    def without_covariates(self, markers: Ints) -> Ints:
+        """Return those of these markers that are no covariates, in their order."""
+        return markers[~np.isin(markers, self.covariates)] if len(self.covariates) else markers

@@ -1,46 +1,37 @@
-"""The methods by name."""
+"""The methods by name, in the order that they run and are reported."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from importlib import import_module
 
-from markersift.cohort.types import Cohort
 from markersift.core.errors import InputError, suggestion
-from markersift.methods import (
-    exhaustive,
-    graph,
-    lasso_rfe,
-    logistic,
-    networks,
-    pareto_knn,
-    penalized,
-    references,
-    shrunken,
-    stability,
+from markersift.methods.spec import AnySpec
+from markersift.options.study import AUTO
+
+# Each of these modules lists its methods as SPECS.
+_MODULES = (
+    "sparse_ridge.spec",
+    "forward.spec",
+    "exhaustive.spec",
+    "penalized.spec",
+    "graph.spec",
+    "lasso_rfe.spec",
+    "stability.spec",
+    "pareto_knn.spec",
+    "logistic.spec",
+    "networks.spec",
+    "references.spec",
 )
-from markersift.methods.base import Method
-from markersift.methods.options import MethodOptions
-
-AUTO, COVARIATES = "auto", "covariates"
-METHODS: dict[str, Callable[[MethodOptions, Cohort], Method]] = {
-    "sparse-ridge": shrunken.sparse_ridge,
-    "forward": shrunken.forward,
-    "exhaustive": exhaustive.from_options,
-    **{name: partial(penalized.from_options, name) for name in penalized.PENALTIES},
-    "graph": graph.from_options,
-    "lasso-rfe": lasso_rfe.from_options,
-    "stability": stability.from_options,
-    "pareto-knn": pareto_knn.from_options,
-    "logistic": logistic.from_options,
-    "bp-net": networks.bp_net,
-    "bayes-net": networks.bayes_net,
-    **{name: partial(references.from_options, name) for name in references.LEARNERS},
-    "single": lambda options, cohort: references.Single(),
-    COVARIATES: lambda options, cohort: references.Covariates(),
+METHODS: dict[str, AnySpec] = {
+    spec.name: spec
+    for module in _MODULES
+    for spec in import_module(f"{__package__}.{module}").SPECS
 }
+# After a method's name, this names the ridge refit of that method's markers.
+REFIT = "-logistic"
 
 
-def expand(names: Sequence[str]) -> list[str]:
-    """These names as the registry spells them, each once and in its order, after ``auto``."""
+def canonical(names: Sequence[str]) -> list[str]:
+    """Return these names as the registry spells them, each once and in its order after auto."""
     wanted: set[str] = set()
     for name in names or [AUTO]:
         key = name.strip().casefold().replace("_", "-")
@@ -48,3 +39,8 @@ def expand(names: Sequence[str]) -> list[str]:
             raise InputError(f"--method '{name}' is unknown. {suggestion(name, [AUTO, *METHODS])}")
         wanted.add(key)
     return [name for name in (AUTO, *METHODS) if name in wanted]
+
+
+def owners(option: str) -> list[str]:
+    """Return the methods that an option belongs to."""
+    return [name for name, spec in METHODS.items() if option in spec.options.model_fields]

@@ -1,17 +1,28 @@
-"""``model.json``: a panel by marker names, with all that applying it takes and no patient rows."""
+"""``model.json``: preprocessing steps, then a predictor, then a link."""
 
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, model_validator
+from pydantic import Field, model_serializer, model_validator
 
 from markersift.core import schema
+from markersift.core.arrays import Ints
 from markersift.core.output import write_file
-from markersift.core.schema import Record, Vector
-from markersift.model.panel import Panel, Predictor
-from markersift.preprocessing.encoding import Encoding
+from markersift.core.schema import ConcordanceRecord, Content, Record, Vector
+from markersift.model import file_format
+from markersift.model.markers import Marker, encoding_of
+from markersift.model.panel import Panel
+from markersift.model.predictors.registry import SavedPredictor
+from markersift.options.base import declared
+from markersift.options.signatures import takes_options
+from markersift.options.table import PredictOptions
+from markersift.options.values import Proportion
+from markersift.outcomes.class_link import ClassLink
+from markersift.preprocessing.steps.base import FittedStep
+from markersift.preprocessing.steps.registry import SavedStep
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,66 +30,22 @@ if TYPE_CHECKING:
     from markersift.tables.read import Source
 
 Verdict = Literal["signal", "not_shown"]
+_MOST_SHOWN_MARKERS = 60
+_MOST_SHOWN_CHARACTERS = 1_000_000
 
 
-class NumericMarker(Record):
-    kind: Literal["numeric"] = "numeric"
-    name: str
-    probe: str | None = None  # the column to read, where a probe stands for the gene in `name`
-    unit: str | None = None
-    fill: float
-    usual: tuple[float, float]  # a value outside gets a note
-    mean: float
-    sd: NonNegativeFloat
-
-
-class CategoricalMarker(Record):
-    kind: Literal["categorical"] = "categorical"
-    name: str
-    levels: list[str] = Field(min_length=2)  # the reference, then one for each column
-    shares: list[float]  # of each, in the study
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if len(self.shares) != len(self.levels):
-            raise ValueError("the shares do not match the levels")
-        return self
-
-
-Marker = Annotated[NumericMarker | CategoricalMarker, Field(discriminator="kind")]
-
-
-class Arrays(Record):
-    """What is done to a sample's expression values before the panel is read from them."""
-
-    probes: list[str]  # all that were studied if `whole`, else those of the panel
-    counts: bool  # raw counts, to be divided by their sum first
-    log: bool
-    reference: Vector | None  # for quantile normalisation
-
-    @property
-    def whole(self) -> bool:
-        return self.counts or self.reference is not None
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if self.reference is not None and len(self.reference) != len(self.probes):
-            raise ValueError("the reference does not match the probes")
-        return self
-
-
-class Development(Record):
+class Development(ConcordanceRecord):
     """What the model's own study found."""
 
     n_samples: int
-    auc: tuple[float, float, float]  # held out, and its limits
-    apparent_auc: float
+    concordance: tuple[float, float, float]  # held out, and its 95% limits
+    apparent_concordance: float
 
 
 class Model(Record):
     """A panel that can be applied to new patients. ``markersift.load_model`` reads one."""
 
-    format: Literal[1]
+    format: Literal[2]
     markersift: str
     method: str
     verdict: Verdict
@@ -89,12 +56,22 @@ class Model(Record):
     classes: list[str] = Field(min_length=2)  # of two, the second is the positive one
     labels: dict[str, str | None]  # as the study had them, each with its class or None
     class_shares: Vector  # in the study, which the probabilities refer to
-    prevalence: Annotated[float, Field(gt=0, lt=1)] | None  # in the population, if it was stated
+    prevalence: Proportion | None  # in the population, if it was stated
     id_column: str | None
     missing: list[str]
-    arrays: Arrays | None
+    steps: list[SavedStep]
     markers: list[Marker]
-    predictor: Predictor
+    predictor: SavedPredictor
+    link: ClassLink
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_file(cls, content: Any) -> Any:
+        return file_format.read(content)
+
+    @model_serializer(mode="wrap")
+    def _to_file(self, serialise: Callable[[Self], Content]) -> Content:
+        return file_format.written(serialise(self), type(self.predictor))
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -105,53 +82,88 @@ class Model(Record):
             raise ValueError("a label is given a class that the model does not have")
         if len(self.class_shares) != len(self.classes) or self.class_shares.min() <= 0:
             raise ValueError("the classes' shares do not match the classes")
-        if not self.predictor.fits(len(self.panel().encoding.marker), len(self.classes)):
+        needs_threshold = len(self.classes) == 2 and not self.predictor.gives_labels
+        if not (
+            len(self.link.shift) == len(self.classes)
+            and (self.link.threshold is not None) == needs_threshold
+            and self.predictor.has_shape(len(self.panel().encoding.marker), len(self.link.offset))
+        ):
             raise ValueError("the predictor does not match the markers and classes")
+        try:
+            self.inputs(self.marker_names)
+        except KeyError as error:
+            raise ValueError(f"the steps do not give the marker {error}") from None
         return self
 
     @property
     def marker_names(self) -> list[str]:
+        """The names of the panel's markers."""
         return [marker.name for marker in self.markers]
-
-    @property
-    def marker_columns(self) -> list[str]:
-        return [getattr(marker, "probe", None) or marker.name for marker in self.markers]
 
     @property
     def columns(self) -> list[str]:
         """Every column that a new table must have."""
-        return list(
-            dict.fromkeys(self.marker_columns + (self.arrays.probes if self.arrays else []))
-        )
+        return self.inputs(self.marker_names)
+
+    @property
+    def whole_sample(self) -> bool:
+        """Whether a step needs all of a sample's values, and not only the panel's."""
+        return any(step.whole_sample for step in self.steps)
+
+    def inputs(self, markers: list[str]) -> list[str]:
+        """Return the columns of a table from which the steps make these markers."""
+        for step in reversed(self.steps):
+            markers = step.inputs(markers)
+        return markers
+
+    def steps_of(self, marker: str) -> list[FittedStep]:
+        """Return the steps that change one marker's values, each restricted to that marker."""
+        steps: list[FittedStep] = []
+        names = [marker]
+        for step in reversed(self.steps):
+            own = step.restricted_to(names)
+            if own is None:
+                continue
+            if own.changes_values and not set(names).isdisjoint(own.columns):
+                steps.insert(0, own)
+            names = own.inputs(names)
+        return steps
 
     def panel(self) -> Panel:
-        """The panel, for values of this model's markers in their order."""
-        columns: list[tuple[float, float, float]] = []
-        for j, marker in enumerate(self.markers):
-            if isinstance(marker, NumericMarker):
-                columns.append((j, np.nan, marker.fill))
-            else:
-                columns.extend((j, level, 0.0) for level in range(1, len(marker.levels)))
-        source, level, fill = np.reshape(columns, (-1, 3)).T
-        return Panel(Encoding(source.astype(np.int64), level, fill), self.predictor)
+        """Return the panel, for values of this model's markers in their order."""
+        return Panel(encoding_of(self.markers), self.predictor, self.link)
 
+    def for_report(self) -> Self | None:
+        """Return the copy that a report may hold, or None if it has patients' rows or is large."""
+        if self.predictor.stores_rows or len(self.markers) > _MOST_SHOWN_MARKERS:
+            return None
+        shown = self
+        if self.whole_sample:
+            shown = self.model_copy(update={"steps": [step.abridged() for step in self.steps]})
+        return shown if len(shown.model_dump_json()) <= _MOST_SHOWN_CHARACTERS else None
+
+    def recalibrated_as(self, panel: Panel, strata: Ints, digest: str) -> Self:
+        """Return the model with the panel that a new cohort, of this digest, has recalibrated."""
+        update = {
+            "predictor": panel.predictor,
+            "link": panel.link,
+            "class_shares": np.bincount(strata) / len(strata),
+            "recalibrated": [*self.recalibrated, digest],
+        }
+        return self.model_copy(update=update)
+
+    @takes_options(declared([PredictOptions]))
     def predict(self, table: "Source", **options: Any) -> "pd.DataFrame":
         """Predict for each row of a DataFrame or a file, matching the panel's columns by name.
 
-        ``options`` are those of ``markersift predict``: ``id``, ``missing``, ``sheet``,
-        ``samples``, ``samples_sheet``, ``encoding``, ``decimal`` and ``prevalence``. Returns
-        ``id``, ``p_<label>`` for each class, ``predicted`` and ``note``, in row order.
+        Returns ``id``, ``p_<label>`` for each class, ``predicted`` and ``note``, in row order.
         """
-        from markersift.model.apply import apply_model, prediction_table
-        from markersift.options.table import PredictOptions, checked_options
-        from markersift.tables.read import read_table, without_frame
+        from markersift.model.predictions import predict_table  # which imports pandas
 
-        options, samples = without_frame(options)
-        checked = checked_options(PredictOptions, options)
-        read = read_table(table, self.columns, checked, samples)
-        return prediction_table(self, read, apply_model(self, read, checked), checked.prevalence)
+        return predict_table(self, table, options)
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to a JSON file."""
         write_file(Path(path), self.to_json().encode())
 
 

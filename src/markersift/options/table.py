@@ -1,83 +1,137 @@
-"""What the user says about a table."""
+"""The options that say how to read a table, and what its columns mean."""
 
-from collections.abc import Mapping
-from os import PathLike, fspath
-from typing import Annotated, Any, TypeVar
+from typing import Annotated
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import Field
 
-from markersift.core.errors import InputError, suggestion
-from markersift.core.schema import Record
-
-
-def _as_label(value: Any) -> Any:
-    return str(value) if isinstance(value, int | float) or hasattr(value, "item") else value
-
-
-def as_labels(value: Any) -> Any:
-    if value is None or isinstance(value, str | int | float):
-        value = () if value is None else (value,)
-    if isinstance(value, Mapping) or not hasattr(value, "__iter__"):
-        return value
-    return tuple(map(_as_label, value))
+from markersift.options.base import Option, Options
+from markersift.options.study import ExpressionOptions, PanelOptions, ValidationOptions
+from markersift.options.values import (
+    FileName,
+    Label,
+    LabelList,
+    MissingCodes,
+    Proportion,
+    parse_merges,
+)
 
 
-def _as_codes(value: Any) -> Any:
-    """``{"chol": [0]}`` stands for ``chol=0``."""
-    if isinstance(value, Mapping):
-        return tuple(f"{name}={code}" for name, codes in value.items() for code in as_labels(codes))
-    return as_labels(value)
+class FileOptions(Options):
+    """How to get the cells out of a file."""
+
+    topic = "The file"
+    sheet: Annotated[
+        Label | None,
+        Option("A workbook's sheet, by name or number.", "NAME", "the one with the columns needed"),
+    ] = None
+    samples: Annotated[
+        FileName | None, Option("A sample sheet, series matrix or CLS file.", "FILE")
+    ] = None
+    samples_sheet: Annotated[
+        Label | None, Option("The sample sheet's sheet in its workbook.", "NAME")
+    ] = None
+    encoding: Annotated[
+        str | None, Option("The file's encoding, such as cp1252.", "NAME", "recognised")
+    ] = None
+    decimal: Annotated[
+        str | None, Option("The decimal mark, '.' or ','.", "MARK", "recognised")
+    ] = None
 
 
-Label = Annotated[str, BeforeValidator(_as_label)]
-LabelList = Annotated[tuple[str, ...], BeforeValidator(as_labels)]
-FileName = Annotated[str, BeforeValidator(lambda v: fspath(v) if isinstance(v, PathLike) else v)]
-Share = Annotated[float, Field(gt=0, lt=1)]
+class ReadOptions(FileOptions):
+    """How to read the cells of any table of patients."""
 
-
-class ReadOptions(Record):
-    """How to read the cells."""
-
-    sheet: Label | None = None
-    samples: FileName | None = None
-    samples_sheet: Label | None = None
-    id: Label | None = None
-    missing: Annotated[tuple[str, ...], BeforeValidator(_as_codes)] = ()
-    encoding: str | None = None
-    decimal: str | None = None
+    topic = "The table"
+    id: Annotated[
+        Label | None, Option("The column that names the rows.", "COLUMN", "recognised")
+    ] = None
+    missing: Annotated[
+        MissingCodes,
+        Option(
+            "Further codes for a missing value: -99 anywhere, or chol=0 in one column. Words apply "
+            "to the outcome too.",
+            "CODE,A=CODE",
+        ),
+    ] = ()
 
 
 class PredictOptions(ReadOptions):
-    prevalence: Share | None = None
+    """How to apply a saved model."""
+
+    topic = "The model"
+    prevalence: Annotated[
+        Proportion | None,
+        Option("The prevalence in these patients' population.", "F", "that given to the study"),
+    ] = None
 
 
-class TableOptions(ReadOptions):
-    """What the columns mean."""
+class CohortOptions(ReadOptions):
+    """How to read a table of patients whose outcomes are known."""
 
-    outcome: Label | None = None
-    positive: Label | None = None
-    classes: LabelList = ()
-    merge: dict[Label, LabelList] = Field(default_factory=dict)
-    group: Label | None = None
-    drop: LabelList = ()
-    allow: LabelList = ()
-    categorical: LabelList = ()
-    covariates: LabelList = ()
-    keep: LabelList = ()
-    subgroup: LabelList = ()
+    topic = "The table"
+    outcome: Annotated[Label | None, Option("The column to predict.", "COLUMN")] = None
+    classes: Annotated[LabelList, Option("Use only these classes.", "A,B", "all")] = ()
+    merge: Annotated[
+        dict[Label, LabelList],
+        Option(
+            "Make one class of several labels, where * is all the others. Repeatable.",
+            "NEW=A,B",
+            parse=parse_merges,
+        ),
+    ] = Field(default_factory=dict)
+    group: Annotated[
+        Label | None,
+        Option("Rows with one value are one patient's, and stay in one fold.", "COLUMN"),
+    ] = None
+    subgroup: Annotated[
+        LabelList,
+        Option(
+            "Also give the performance within these columns' values.",
+            "A,B",
+            topic=ValidationOptions.topic,
+        ),
+    ] = ()
 
 
-Options = TypeVar("Options", bound=ReadOptions)
+class TableOptions(CohortOptions):
+    """What the columns of a study's table mean."""
+
+    positive: Annotated[
+        Label | None,
+        Option("Of two classes, the one whose risk is predicted.", "LABEL", "recognised"),
+    ] = None
+    drop: Annotated[LabelList, Option("Columns that are not markers.", "A,B")] = ()
+    allow: Annotated[
+        LabelList,
+        Option(
+            "Columns that are markers, although they look like IDs, follow-up times or the "
+            "outcome.",
+            "A,B",
+        ),
+    ] = ()
+    categorical: Annotated[
+        LabelList, Option("Columns whose numbers are codes for categories.", "A,B")
+    ] = ()
+    covariates: Annotated[
+        LabelList,
+        Option(
+            "Markers that are not expression values, such as age, and a sample sheet's columns to "
+            "use. Unlike those of --keep, a panel need not have them.",
+            "A,B",
+            topic=ExpressionOptions.topic,
+        ),
+    ] = ()
+    keep: Annotated[
+        LabelList, Option("Covariates that every panel has.", "A,B", topic=PanelOptions.topic)
+    ] = ()
 
 
-def checked_options(kind: type[Options], options: dict[str, Any]) -> Options:
-    """Check options given by name. None stands for the default."""
-    for name in options.keys() - kind.model_fields.keys():
-        raise InputError(f"'{name}' is not an option. {suggestion(name, kind.model_fields)}")
-    try:
-        return kind(**{name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        first = error.errors()[0]
-        option = str(first["loc"][0]).replace("_", "-")
-        rule = first["msg"].replace("Input should", "It must")
-        raise InputError(f"--{option} cannot be {first['input']!r}. {rule}.") from None
+class ExternalOptions(CohortOptions, PredictOptions):
+    """How to validate a saved model on a new cohort."""
+
+    topic = "The model"
+    compare: Annotated[
+        FileName | None,
+        Option("Compare with a column of scores, or with another model.json.", "NAME"),
+    ] = None
+    recalibrate: Annotated[bool, Option("Also write a recalibrated model.")] = False

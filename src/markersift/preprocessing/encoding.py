@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from markersift.cohort.types import Markers
 from markersift.core.arrays import Floats, Ints
 
 
@@ -28,3 +29,10 @@ class Encoding:
         raw = values[self.marker, rows[:, None]]
         numeric = np.where(np.isnan(raw), self.fill, raw)
         return np.where(np.isnan(self.level), numeric, raw == self.level)
+
+    def contrast(self, column: int, markers: Markers) -> tuple[str, str] | tuple[None, None]:
+        """Return the level that a column indicates and its reference, or None for a number."""
+        levels = markers.levels.get(self.marker[column])
+        if levels is None:
+            return None, None
+        return levels[int(self.level[column])], levels[int(self.fill[column])]

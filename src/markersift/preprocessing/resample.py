@@ -1,14 +1,14 @@
 """Evening out the classes of one training set."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from markersift.core.arrays import Ints
+from markersift.core.findings import Finding
+from markersift.options.study import Resampler
 from markersift.preprocessing.design import Design
-
-Resampler = Literal["none", "over", "under", "both", "smote"]
 
 _NEIGHBOURS = 5
 
@@ -55,3 +55,16 @@ def _near(design: Design, members: Ints, bases: Ints, rng: np.random.Generator) 
     k = min(_NEIGHBOURS, len(members) - 1)
     nearest = NearestNeighbors(n_neighbors=k).fit(design.x[:, members].T).kneighbors()[1]
     return members[nearest[np.searchsorted(members, bases), rng.integers(k, size=len(bases))]]
+
+
+def resampling_findings(resampling: Mapping[str, Resampler], n_methods: int) -> list[Finding]:
+    """Return the finding that some of so many methods learned from balanced classes."""
+    if not resampling:
+        return []
+    how = ", ".join(sorted(set(resampling.values())))
+    whose = f" for {', '.join(resampling)}" if len(resampling) < n_methods else ""
+    message = (
+        f"The classes of each training set were evened out ({how}){whose}. Risks were then shifted "
+        "back to this cohort's prevalence."
+    )
+    return [Finding(code="resampled", message=message)]

@@ -1,6 +1,6 @@
 """Numbers, intervals and lists as text."""
 
-from markersift.validation.intervals import Estimate
+from markersift.results.estimates import Estimate
 
 
 def span(value: Estimate, style: str = ".2f") -> str:

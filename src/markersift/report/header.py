@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 from markersift.core.errors import counted
 from markersift.core.findings import Finding
-from markersift.evaluation.verdict import CHANCE, verdict
+from markersift.evaluation.verdict import verdict
+from markersift.outcomes.base import CHANCE
 from markersift.report import sentences
 from markersift.report.formatting import marker_list, span
 from markersift.report.kinds import kind_of, terms_of
 from markersift.report.parts import Tile
 from markersift.report.severity import grave_findings
-from markersift.study.external.run import ValidationResults
-from markersift.study.results import Evaluation, Results
+from markersift.results.common import Evaluation
+from markersift.results.external import ValidationResults
+from markersift.results.study import Results
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,7 +130,7 @@ def _validation_headline(results: ValidationResults) -> str:
 
 def _estimate(results: Evaluation, *, where: str) -> str:
     """Return a sentence that gives the headline statistic and its scale."""
-    auc = results.performance.auc
+    auc = results.performance.concordance
     return (
         f"{where}, the {terms_of(results).headline_statistic} was {auc.estimate:.2f} "
         f"(95% interval {span(auc)}), where 0.5 is chance and 1 is perfect."
@@ -137,7 +139,7 @@ def _estimate(results: Evaluation, *, where: str) -> str:
 
 def _caution(results: Evaluation) -> str:
     """Return what an interval that reaches chance leaves open, after a space, or else nothing."""
-    auc = results.performance.auc
+    auc = results.performance.concordance
     # A model that is applied to its own cohort keeps its study's verdict in results.verdict,
     # whereas this sentence is about the interval that stands before it.
     if verdict(auc) == "signal":
@@ -150,12 +152,12 @@ def _caution(results: Evaluation) -> str:
 
 
 def _validation_interpretation(results: ValidationResults) -> str:
-    estimate, low, high = results.development.auc
+    estimate, low, high = results.development.concordance
     text = _estimate(results, where="Here")
     text += f" In the model's own study it was {estimate:.2f} ({low:.2f} to {high:.2f})."
     if results.picked:
         text += " It was picked after that was seen, so that figure is a little too good."
-    if results.performance.auc.high < CHANCE:
+    if results.performance.concordance.high < CHANCE:
         return f"{text} That is worse than chance: check that the labels mean what they did."
     return text + _caution(results)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from markersift.core.exhibits import Chart, Interval, Table
-from markersift.validation.intervals import Estimate
+from markersift.results.estimates import Estimate
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,9 @@
 
 from markersift.report.formatting import marker_list, price, with_span
 from markersift.report.kinds import terms_of
-from markersift.study.external.run import Comparison, ValidationResults
-from markersift.study.results import AddedValue, Evaluation, Results
+from markersift.results.common import Evaluation
+from markersift.results.external import Comparison, ValidationResults
+from markersift.results.study import AddedValue, Results
 
 
 def group_sizes(results: Evaluation) -> list[str]:
@@ -20,7 +21,7 @@ def panel_cost(results: Evaluation) -> str:
 
 def optimism(results: Results) -> str:
     """Return a warning that sets the apparent concordance against the held-out one."""
-    auc = results.performance.auc
+    auc = results.performance.concordance
     return (
         f"On the patients that it was fitted to, the search's pick scores {auc.apparent:.2f}, "
         f"against {auc.estimate:.2f} held out. That apparent {terms_of(results).statistic} "
@@ -31,14 +32,14 @@ def optimism(results: Results) -> str:
 def added_value(results: Results, added: AddedValue) -> str:
     """Say whether the markers were shown to add anything to the covariates."""
     covariates = marker_list(added.covariates, 8)
-    if added.auc_gain.high == added.auc_gain.low:
+    if added.concordance_gain.high == added.concordance_gain.low:
         return f"No fold found a marker worth adding to {covariates}."
-    conclusion = "add" if added.auc_gain.low > 0 else "were not shown to add anything"
-    alone = results.methods["covariates"].auc.estimate
+    conclusion = "add" if added.concordance_gain.low > 0 else "were not shown to add anything"
+    alone = results.methods["covariates"].concordance.estimate
     return (
         f"The markers {conclusion} to {covariates}, which alone give "
         f"{terms_of(results).statistic_with_article} of {alone:.2f}: the paired difference is "
-        f"{with_span(added.auc_gain, '+.3f')}."
+        f"{with_span(added.concordance_gain, '+.3f')}."
     )
 
 

@@ -42,7 +42,7 @@ def recalibrate(probabilities: Floats, slope: Floats, shift: Floats) -> Floats:
     return softmax(slope[:, None, None] * _safe_log(probabilities) + shift[:, None], axis=2)
 
 
-def recalibration(y: Ints, probabilities: Floats) -> tuple[Floats, Floats]:
+def fit_recalibration(y: Ints, probabilities: Floats) -> tuple[Floats, Floats]:
     """Fit the slope (settings,) and the shifts (settings, classes) that ``recalibrate`` takes.
 
     The slope is fitted to Platt's softened labels, which keep it finite, and it stays positive.

@@ -3,7 +3,7 @@
 import math
 
 
-def coarse(value: float, scale: float) -> float:
+def round_to_scale(value: float, scale: float) -> float:
     """Round a value to the second significant digit of ``scale``, such as a standard deviation.
 
     Unless the scale is positive, the value keeps three significant digits of its own.

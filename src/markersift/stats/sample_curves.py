@@ -21,7 +21,7 @@ class Curve(NamedTuple):
     values: Floats  # (sizes,)
     limit: float
 
-    def enough(self, sizes: Ints) -> int | None:
+    def sufficient_size(self, sizes: Ints) -> int | None:
         """Return the first size from which the values stay below the limit, if there is one."""
         stays_below = np.logical_and.accumulate(self.values[::-1] < self.limit)[::-1]
         return int(sizes[stays_below][0]) if stays_below.any() else None

@@ -1,8 +1,8 @@
 """Auditing a table as a study would, without fitting anything."""
 
-from markersift.cohort.audit.summary import Audit, summarise
 from markersift.cohort.build import examine
-from markersift.study.expression import set_up_arrays
+from markersift.cohort.summary import Audit, summarise
+from markersift.preprocessing.setup import set_up_steps
 from markersift.study.reading import read_for
 from markersift.study.settings import Settings
 from markersift.tables.read import Source
@@ -14,7 +14,8 @@ def audit_table(source: Source, samples: Source | None, settings: Settings) -> A
     If an outcome is named and nothing stops a study, the expression steps are audited too.
     """
     table = read_for(source, samples, settings)
-    examination = examine(table, settings)
+    examination = examine(table, settings.table)
     if examination.cohort is None or examination.stops:
         return summarise(examination)
-    return summarise(examination, set_up_arrays(table, examination.cohort, settings).cohort)
+    preprocessed = set_up_steps(table, examination.cohort, settings.table, settings.expression)
+    return summarise(examination, preprocessed.cohort)

@@ -1,46 +1,44 @@
 """From what the user gave to the cohort that is studied."""
 
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import PurePath
 
-import numpy as np
-
 from markersift.cohort.build import build_cohort
 from markersift.cohort.repeats import without_repeats
-from markersift.cohort.types import Cohort
-from markersift.study.description import exclusions
-from markersift.study.expression import Arrays, set_up_arrays
-from markersift.study.results import Data
+from markersift.preprocessing.setup import Preprocessed, require_known_steps, set_up_steps
 from markersift.study.settings import Settings
 from markersift.tables.read import Source, read_table
 from markersift.tables.table import Table
 
 
+@dataclass(frozen=True)
+class StudyInput:
+    """What a study keeps of its table. The cells themselves can be freed."""
+
+    preprocessed: Preprocessed
+    columns: list[str]  # all of the table's, markers or not
+    file: str | None
+    sha256: str
+
+
 def read_for(source: Source, samples: Source | None, settings: Settings) -> Table:
-    expected = [] if settings.outcome is None else [settings.outcome]
-    table = read_table(source, expected, settings, samples)
-    return without_repeats(table, settings) if "repeats" in settings.steps else table
+    """Read a study's table, with its sample sheet."""
+    require_known_steps(settings.expression)
+    options = settings.table
+    expected = [] if options.outcome is None else [options.outcome]
+    table = read_table(source, expected, options, samples)
+    return without_repeats(table, options) if "repeats" in settings.expression.requested else table
 
 
-def read_cohort(
-    source: Source, samples: Source | None, settings: Settings
-) -> tuple[Data, Arrays, list[str]]:
-    """Also gives the names of all the table's columns."""
+def read_cohort(source: Source, samples: Source | None, settings: Settings) -> StudyInput:
+    """Read and audit the table, and set up the preprocessing steps."""
     table = read_for(source, samples, settings)
-    arrays = set_up_arrays(table, build_cohort(table, settings).by_id(), settings)
-    return data_of(arrays.cohort, source, table.sha256), arrays, table.names
+    cohort = build_cohort(table, settings.table).by_id()
+    preprocessed = set_up_steps(table, cohort, settings.table, settings.expression)
+    return StudyInput(preprocessed, table.names, file_name(source), table.sha256)
 
 
-def data_of(cohort: Cohort, source: Source, sha256: str) -> Data:
-    y = cohort.outcome.codes
-    return Data(
-        file=PurePath(source).name if isinstance(source, str | PathLike) else None,
-        sha256=sha256,
-        outcome=cohort.outcome.name,
-        left_out=exclusions(cohort.findings),
-        n_samples=len(y),
-        n_patients=len(y if cohort.groups is None else np.unique(cohort.groups)),
-        n_markers=len(cohort.markers.names),
-        classes=dict(zip(cohort.outcome.classes, np.bincount(y).tolist(), strict=True)),
-        positive=cohort.outcome.positive,
-    )
+def file_name(source: Source) -> str | None:
+    """Return a file's name without its folder, or None for a DataFrame."""
+    return PurePath(source).name if isinstance(source, str | PathLike) else None

@@ -2,76 +2,89 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from markersift.core.errors import InputError
+from markersift.core.errors import InputError, counted
 from markersift.execution.base import Executor
+from markersift.execution.checkpoints import Checkpointed
 from markersift.execution.cluster import connected
-from markersift.execution.processes import checked_jobs
 from markersift.execution.threads import Threads
-from markersift.methods.auto import MOST_ROWS
-from markersift.methods.effort import effort
-from markersift.methods.exhaustive.exhibits import SHUFFLES
-from markersift.study.results import Data
-from markersift.study.settings import Settings
-from markersift.validation.procedure import Procedure
+from markersift.options.running import RunOptions
+from markersift.results.common import versions
+from markersift.study.setup import StudySetup
 
 # Called with the name of the stage and, where that is known, the share of it that is done.
 Progress = Callable[[str, float | None], None]
-MAX_HOURS = 48.0
+_TYPICAL_SHARE = 0.7  # of the rows, in a training set at either level
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Running:
-    jobs: int = -1
-    processes: Executor | None = None
-    scheduler: str | None = None
-    checkpoints: Path | None = None
-    max_hours: float = MAX_HOURS
-    progress: Progress = lambda stage, share: None
+    """Where a study's tasks go, and who hears of its progress."""
 
-    def __post_init__(self) -> None:
-        checked_jobs(self.jobs)
-        if not isinstance(self.max_hours, int | float) or not self.max_hours > 0:
-            raise InputError(f"--max-hours cannot be {self.max_hours!r}. Give a number above 0.")
+    options: RunOptions = field(default_factory=RunOptions)
+    processes: Executor | None = None  # in place of threads
+    checkpoints: Path | None = None
+    progress: Progress = lambda stage, share: None
 
     @contextmanager
     def executor(self) -> Iterator[Executor]:
-        here = self.processes or Threads(self.jobs)
-        if self.scheduler is None:
+        """Yield the executor for the long tasks, and hold any connection to a cluster open."""
+        here = self.processes or Threads(self.options.jobs)
+        if self.options.scheduler is None:
             yield here
             return
-        with connected(
-            self.scheduler, here.local, lambda: self.progress("Waiting for a worker", None)
-        ) as one:
-            yield one
 
-    def require_feasible(
-        self, procedure: Procedure, data: Data, settings: Settings, threads: int
-    ) -> None:
-        studies = 1 + settings.folds * settings.repeats * (1 + settings.permutations)
-        fits, rows = studies * (1 + procedure.inner_folds), int(0.7 * data.n_samples)
-        needs = {}
-        for name, method in procedure.methods.items():
-            own = min(rows, MOST_ROWS) if name in procedure.thinned else rows
-            seconds, options = effort(method, own, data.n_markers, len(data.classes))
-            needs[name] = seconds * (fits + SHUFFLES * (name == "exhaustive")), options
-        hours = sum(seconds for seconds, _ in needs.values()) / 3600 / threads
-        if hours > self.max_hours:
-            slowest = max(needs, key=needs.__getitem__)
-            levers = ["--permutations"] * (settings.permutations > 0) + [needs[slowest][1]]
-            levers += ["--repeats"] * (settings.repeats > 1)
-            lower = ", or ".join(filter(None, levers)) or "the number of methods"
-            raise InputError(
-                f"This study would take roughly {_duration(hours)} on {threads} "
-                f"core{'s' * (threads > 1)}, with '{slowest}' the slowest part, and the limit is "
-                f"{_duration(self.max_hours)}. Lower {lower}; use a cluster with --scheduler; or "
-                "raise --max-hours."
-            )
+        def waiting() -> None:
+            self.progress("Waiting for a worker", None)
+
+        with connected(self.options.scheduler, here.local, waiting) as cluster:
+            yield cluster
+
+    def resuming(self, executor: Executor, study: StudySetup) -> Executor:
+        """Return the executor with this study's checkpoints, if any are to be kept."""
+        if self.checkpoints is None:
+            return executor
+        inputs = (study.cohort, study.procedure, study.settings.flat(), versions())
+        return Checkpointed(executor, self.checkpoints, inputs)
+
+    def require_feasible(self, study: StudySetup, workers: int) -> None:
+        """Refuse a study that would take longer than ``--max-hours``, and say what to lower."""
+        options = study.settings.validation
+        outcome = study.cohort.outcome
+        n_outer = study.splitter.n_folds * study.splitter.n_repeats * (1 + options.permutations)
+        n_fits = (1 + n_outer) * (1 + study.procedure.inner.n_folds)
+        n_rows = int(_TYPICAL_SHARE * len(outcome))
+        efforts = {}
+        seconds = {}
+        for name, method in study.procedure.methods.items():
+            own_rows = min(n_rows, method.traits.max_rows or n_rows)
+            efforts[name] = method.effort(own_rows, study.n_markers, outcome.n_contrasts)
+            seconds[name] = efforts[name].seconds * (n_fits + efforts[name].extra_fits)
+        hours = sum(seconds.values()) / 3600 / workers
+        if hours <= self.options.max_hours:
+            return
+        slowest = max(seconds, key=seconds.__getitem__)
+        to_lower = []
+        if options.permutations:
+            to_lower.append("--permutations")
+        if efforts[slowest].options:
+            to_lower.append(efforts[slowest].options)
+        if options.repeats > 1:
+            to_lower.append("--repeats")
+        raise InputError(
+            f"This study would take roughly {_duration(hours)} on {counted(workers, 'core')}, "
+            f"with '{slowest}' the slowest part, and the limit is "
+            f"{_duration(self.options.max_hours)}. Lower "
+            f"{', or '.join(to_lower) or 'the number of methods'}; use a cluster with --scheduler; "
+            "or raise --max-hours."
+        )
 
 
 def _duration(hours: float) -> str:
+    """Return a time to two digits, in the largest unit of which it has a few."""
     units = (("years", 8766, 2), ("days", 24, 3), ("hours", 1, 2), ("minutes", 1 / 60, 0))
     unit, size = next((unit, size) for unit, size, least in units if hours >= least * size)
-    return f"{float(f'{hours / size:.2g}'):,g} {unit}"
+    rounded = float(f"{hours / size:.2g}")
+    return f"{rounded:,g} {unit}"

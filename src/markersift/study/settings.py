@@ -1,58 +1,104 @@
-"""Everything that decides a study's result."""
+"""Everything that decides a study's result. Nothing here imports NumPy."""
 
-from typing import Annotated, Any, Literal, get_args
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt
+from markersift.methods import auto
+from markersift.methods.registry import METHODS, canonical
+from markersift.options.base import Declared, Options, declared, require_known
+from markersift.options.study import (
+    ExpressionOptions,
+    PanelOptions,
+    SearchOptions,
+    ValidationOptions,
+)
+from markersift.options.table import TableOptions
 
-from markersift.core.errors import InputError
-from markersift.methods.options import MethodOptions
-from markersift.methods.penalized import PENALTIES
-from markersift.methods.registry import AUTO, COVARIATES, expand
-from markersift.options.table import (
-    FileName,
-    LabelList,
-    Share,
+METHOD_RECORDS = tuple(dict.fromkeys(spec.options for spec in METHODS.values()))
+RECORDS: tuple[type[Options], ...] = (
     TableOptions,
-    as_labels,
-    checked_options,
+    PanelOptions,
+    SearchOptions,
+    *METHOD_RECORDS,
+    ExpressionOptions,
+    ValidationOptions,
 )
 
-Step = Literal["repeats", "quality", "log", "quantile", "duplicates"]
+
+def study_options() -> list[Declared]:
+    """Return every option of a study, by topic. The help of ``--method`` lists the registry."""
+    every = declared(RECORDS)
+    topics = list(dict.fromkeys([every[0].topic, *(record.topic for record in RECORDS)]))
+    options = []
+    for option in sorted(every, key=lambda option: topics.index(option.topic)):
+        if option.name == "method":
+            text = f"{option.about.help} Any of: auto, {', '.join(METHODS)}."
+            option = replace(option, about=replace(option.about, help=text))
+        options.append(option)
+    return options
 
 
-class Settings(MethodOptions, TableOptions):
-    method: LabelList = ("auto",)
-    budget: NonNegativeFloat | None = None
-    sensitivity: Share | None = None
-    specificity: Share | None = None
-    prevalence: Share | None = None
-    folds: Annotated[int, Field(ge=2)] = 5
-    repeats: Annotated[int, Field(ge=1, le=1000)] = 10
-    permutations: Annotated[int, Field(ge=0, le=100_000)] = 0
-    seed: NonNegativeInt = 0
-    counts: bool | None = None  # None: if they look like it
-    expression: bool = False
-    preprocess: Annotated[tuple[Step, ...], BeforeValidator(as_labels)] = ()
-    annotation: FileName | None = None
-    probe_level: FileName | None = None
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A study's options, by topic and by method. Users give them under flat names."""
 
-    @property
-    def steps(self) -> set[str]:
-        return set(get_args(Step) if self.expression else self.preprocess)
+    table: TableOptions
+    panel: PanelOptions
+    search: SearchOptions
+    by_method: auto.MethodOptions
+    expression: ExpressionOptions
+    validation: ValidationOptions
+    # Options that are dropped, and not refused, where their method does not run.
+    lenient: frozenset[str] = frozenset()
+
+    @classmethod
+    def checked(cls, given: Mapping[str, Any], lenient: Collection[str] = ()) -> Self:
+        """Return the settings from options under their flat names. None stands for the default."""
+        require_known(given, (name for record in RECORDS for name in record.model_fields))
+
+        def part(record: Any) -> Any:
+            return record.checked({key: given[key] for key in record.model_fields if key in given})
+
+        return cls(
+            table=part(TableOptions),
+            panel=part(PanelOptions),
+            search=part(SearchOptions),
+            by_method={record: part(record) for record in METHOD_RECORDS},
+            expression=part(ExpressionOptions),
+            validation=part(ValidationOptions),
+            lenient=frozenset(lenient),
+        )
 
     @property
     def methods(self) -> list[str]:
-        names = expand(self.method)
-        if self.penalty_weights and set(names).isdisjoint([*PENALTIES, "sparse-ridge", AUTO]):
-            raise InputError(
-                f"--penalty-weights is for --method {', '.join(PENALTIES)}. Add one of those."
+        """The methods that the user named, as the registry spells them."""
+        return canonical(self.search.method)
+
+    def flat(self, *, only_given: bool = False) -> dict[str, Any]:
+        """Return the options under their flat names, as JSON can hold them."""
+        records = (
+            self.table,
+            self.panel,
+            self.search,
+            *self.by_method.values(),
+            self.expression,
+            self.validation,
+        )
+        return {
+            name: value
+            for record in records
+            for name, value in record.model_dump(mode="json", exclude_unset=only_given).items()
+        }
+
+    def for_methods(self, running: Collection[str], left_out: Mapping[str, str]) -> Self:
+        """Return the settings for these methods, and refuse an option of any other."""
+        dropped = self.lenient.intersection(auto.unused_options(self.by_method, running))
+        settings = self
+        if dropped:
+            given = self.flat(only_given=True)
+            settings = self.checked(
+                {key: given[key] for key in given.keys() - dropped}, self.lenient
             )
-        if self.graph is not None and set(names).isdisjoint(["graph", AUTO]):
-            raise InputError("--graph is for --method graph. Add that, or leave --graph out.")
-        if COVARIATES in names and not self.keep:
-            raise InputError(f"--method {COVARIATES} needs some. Name them in --keep.")
-        return names
-
-
-def make_settings(options: dict[str, Any]) -> Settings:
-    return checked_options(Settings, options)
+        auto.require_options_used(settings.by_method, running, left_out)
+        return settings

@@ -48,19 +48,19 @@ def joined(data: Table, sheet: Table, id_name: str | None) -> Table:
         keys = set(_keys(sheet, on.sheet)) - {""}
         name_column = _gene_name_column(data, keys)
         data = transposed(data, name_column, sample_columns(data, name_column, keys))
-    elif data.described:
+    elif data.n_descriptions:
         id_column = on.data
     else:
         others = [column for column in range(len(data.names)) if column != on.data]
-        data = replace(data.only([on.data, *others]), described=1)
+        data = replace(data.select_columns([on.data, *others]), n_descriptions=1)
 
     sheet_rows = _sheet_rows(sheet, on.sheet, _keys(data, id_column))
     matched = sheet_rows >= 0
     only_in_data = [id for id, row in zip(data.text(id_column), sheet_rows, strict=True) if row < 0]
     only_in_sheet = np.delete(np.array(sheet.text(on.sheet), object), sheet_rows[matched]).tolist()
 
-    added = list(range(sheet.described or len(sheet.names)))
-    if data.described == 1:
+    added = list(range(sheet.n_descriptions or len(sheet.names)))
+    if data.n_descriptions == 1:
         # The two ID columns say the same, so keep one, under the sheet's name.
         added.remove(on.sheet)
         data = replace(data, names=[sheet_id_name or "id", *data.names[1:]])
@@ -73,10 +73,10 @@ def joined(data: Table, sheet: Table, id_name: str | None) -> Table:
         table,
         sha256=hashlib.sha256((data.sha256 + sheet.sha256).encode()).hexdigest(),
         categorical=data.categorical | sheet.categorical,
-        some_labels={**data.some_labels, **sheet.some_labels},
+        partial_labels={**data.partial_labels, **sheet.partial_labels},
         sheet_decimal=sheet.decimal,
     )
-    return table.noting(
+    return table.with_findings(
         *sheet.findings,
         Finding(code="joined", message=message),
         *_unmatched(only_in_data, "with measurements but no row in the sample sheet"),
@@ -109,17 +109,17 @@ def _candidates_of_both(
     data: Table, sheet: Table, id_name: str | None
 ) -> tuple[dict[int | None, list[str]], dict[int, list[str]]]:
     """Return the keys that might be sample IDs, by column: of the data, and of the sheet."""
-    leading = range(data.described or min(LEADING_COLUMNS, len(data.names)))
+    leading = range(data.n_descriptions or min(LEADING_COLUMNS, len(data.names)))
     shared = [k for k, name in enumerate(data.names) if name in sheet.names and is_id_name(name)]
     in_data: dict[int | None, list[str]] = dict(_id_candidates(data, {*leading, *shared}).items())
-    if not data.described:
+    if not data.n_descriptions:
         in_data[None] = list(map(sample_id_key, data.names))
     if id_name is None:
-        return in_data, _id_candidates(sheet, range(sheet.described or len(sheet.names)))
+        return in_data, _id_candidates(sheet, range(sheet.n_descriptions or len(sheet.names)))
 
     sheet_column = sheet.find(id_name, "--id")
     data_column = data.look_up(id_name)
-    if data_column is not None and not data.described:
+    if data_column is not None and not data.n_descriptions:
         in_data = {data_column: _keys(data, data_column), None: in_data[None]}
     return in_data, {sheet_column: _keys(sheet, sheet_column)}
 
@@ -140,7 +140,7 @@ def _choose_columns(data: Table, sheet: Table, id_name: str | None) -> _JoinColu
         if (pairing := _pairing(data_keys, sheet_keys))
     }
     if not pairings:
-        ids = data.text(0) if data.described else data.names[1:]
+        ids = data.text(0) if data.n_descriptions else data.names[1:]
         raise sheet.error(
             f"names no sample of {data.source}, which has {quoted(ids, 3)}. Give the sheet a "
             "column of those IDs, and name it with --id: samples are never joined by their order."
@@ -193,7 +193,8 @@ def _sheet_rows(sheet: Table, column: int, wanted: list[str]) -> Ints:
             second = keys.index(key, first + 1)
             raise sheet.error(
                 f"'{sheet.text(column)[first]}' is in '{sheet.names[column]}' on "
-                f"{sheet.place(first)} and on {sheet.place(second)}. Keep one row for each sample, "
+                f"{sheet.row_location(first)} and on {sheet.row_location(second)}. Keep one row "
+                f"for each sample, "
                 "or name the column of sample IDs with --id."
             )
     row_of = {key: row for row, key in enumerate(keys) if key}

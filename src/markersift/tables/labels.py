@@ -50,7 +50,7 @@ def sample_id_key(sample_id: str) -> str:
     return key if stem == key else label_key(stem)
 
 
-def natural(key: str) -> list[str | int]:
+def natural_sort_key(key: str) -> list[str | int]:
     """Return a sort key that compares digits as numbers, so that "T2" comes before "T10"."""
     return [int(part) if k % 2 else part for k, part in enumerate(re.split(r"(\d{1,99})", key))]
 
@@ -62,7 +62,9 @@ def read_labels(cells: Sequence[str], missing: Collection[str] = ()) -> Labels:
     """
     counts = Counter(cells)
     key_of = _level_keys(counts, missing)
-    spellings: dict[str, list[str]] = {key: [] for key in sorted(key_of.values(), key=natural)}
+    spellings: dict[str, list[str]] = {
+        key: [] for key in sorted(key_of.values(), key=natural_sort_key)
+    }
     for cell in sorted(key_of, key=lambda cell: (-counts[cell], len(cell), cell)):
         spellings[key_of[cell]].append(cell)
     code_of = {cell: code for code, alike in enumerate(spellings.values()) for cell in alike}

@@ -21,7 +21,11 @@ _GENE_ANNOTATION = re.compile(
 def samples_in_rows(table: Table, expected: Collection[str]) -> Table:
     """Transpose a table if the expected names are in one of its first columns, not its header."""
     wanted = set(map(name_key, expected))
-    if table.described or not wanted or any(table.look_up(name) is not None for name in expected):
+    if (
+        table.n_descriptions
+        or not wanted
+        or any(table.look_up(name) is not None for name in expected)
+    ):
         return table
     for column in range(min(LEADING_COLUMNS, len(table.names) - 1)):
         names = set(map(name_key, table.text(column)))
@@ -77,7 +81,7 @@ def transposed(matrix: Table, name_column: int, samples: list[int]) -> Table:
         unit="sample",
         categorical=frozenset(),
         top=0,
-        described=1,
+        n_descriptions=1,
     )
 
 
@@ -96,7 +100,7 @@ def with_description_cells(table: Table, names: list[str], cells: Cells) -> Tabl
     Where two columns have one name, a measurement keeps it before a description, and a new
     description before an earlier one. The other gets a suffix.
     """
-    split = table.described
+    split = table.n_descriptions
     measurements = set(table.names[split:])
     added = [f"{name} (sample)" if name and name in measurements else name for name in names]
     earlier = [
@@ -108,5 +112,5 @@ def with_description_cells(table: Table, names: list[str], cells: Cells) -> Tabl
         table,
         names=[*earlier, *added, *table.names[split:]],
         cells=Cells.side_by_side([before, cells, after]),
-        described=split + len(added),
+        n_descriptions=split + len(added),
     )

@@ -20,7 +20,7 @@ class Missing:
 
     def __init__(self, table: Table, declared: Iterable[str] = (), *, strict: bool = True) -> None:
         self.everywhere: set[str] = set()
-        self.by_place: dict[int, set[str]] = defaultdict(set)  # by column index
+        self.by_column: dict[int, set[str]] = defaultdict(set)  # by column index
         for item in declared:
             # A column's name may itself hold "=", so try each. In "<=" and ">=" it is no divider.
             cuts = [k for k in range(1, len(item)) if item[k] == "=" and item[k - 1] not in "<>"]
@@ -30,17 +30,17 @@ class Missing:
             columns = [table.look_up(item[:cut].strip()) for cut in cuts]
             for cut, column in zip(cuts, columns, strict=True):
                 if column is not None:
-                    self.by_place[column].add(label_key(item[cut + 1 :]))
+                    self.by_column[column].add(label_key(item[cut + 1 :]))
             if strict and all(column is None for column in columns):
                 table.find(item[: cuts[0]].strip(), "--missing")  # raises, with a suggestion
 
     def any(self) -> bool:
         """Tell whether any code applies to the table."""
-        return bool(self.everywhere or self.by_place)
+        return bool(self.everywhere or self.by_column)
 
     def of(self, column: int) -> set[str]:
         """Return the codes that apply to a column."""
-        return self.everywhere | self.by_place.get(column, set())
+        return self.everywhere | self.by_column.get(column, set())
 
     def of_outcome(self, column: int) -> set[str]:
         """Return the codes that apply to the outcome's column.
@@ -49,7 +49,7 @@ class Missing:
         such as 0, may well be a class.
         """
         not_numbers = {code for code in self.everywhere if re.search(r"[^-\d.]", code)}
-        return not_numbers | self.by_place.get(column, set())
+        return not_numbers | self.by_column.get(column, set())
 
 
 def is_code(values: Floats, codes: Collection[str]) -> Bools:

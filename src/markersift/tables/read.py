@@ -60,7 +60,7 @@ def read_table(
         else:
             sheet = _read_one_of_two(samples, replace(request, sheet=options.samples_sheet))
             table = joined(table, sheet, options.id)
-    if table.described == len(table.names):
+    if table.n_descriptions == len(table.names):
         raise table.error(
             "describes samples but holds no measurements, as is usual for a sequencing series. "
             "Give the file of counts as the data, and this one as --samples."

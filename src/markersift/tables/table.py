@@ -37,12 +37,12 @@ class Table:
     categorical: frozenset[str] = frozenset()  # columns that the source itself declares so
     top: int = 0  # the position of the header
     findings: tuple[Finding, ...] = ()
-    described: int = 0
+    n_descriptions: int = 0
     assay: bool = False  # the format guarantees that the other columns are all measurements
     sheet_decimal: str | None = "."  # the decimal mark of the columns that describe samples
     stated_decimal: bool = False  # the user gave --decimal
     # The label of each code, by column name, in columns where only some codes have a value label.
-    some_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    partial_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def error(self, message: str) -> InputError:
         """Return an error whose message starts with the table's source."""
@@ -50,9 +50,9 @@ class Table:
 
     def cell_error(self, row: int, column: int, message: str) -> InputError:
         """Return an error whose message starts with the source, row and column of a cell."""
-        return self.error(f"{self.place(row)}, column '{self.names[column]}': {message}")
+        return self.error(f"{self.row_location(row)}, column '{self.names[column]}': {message}")
 
-    def place(self, row: int) -> str:
+    def row_location(self, row: int) -> str:
         """Return where the user finds a row, such as ``line 7`` or ``sample 'GSM1'``."""
         if self.unit == "sample":
             return f"sample '{self.text(0)[row]}'"
@@ -66,7 +66,7 @@ class Table:
         """Return the value label of each code in a column, or nothing if it has no labels."""
         name = self.names[column]
         if name not in self.categorical:
-            return dict(self.some_labels.get(name, {}))
+            return dict(self.partial_labels.get(name, {}))
         pairs = zip(self.cells.numbers[column].tolist(), self.text(column), strict=True)
         return {number_text(code): label for code, label in pairs if code == code}  # not NaN
 
@@ -77,13 +77,13 @@ class Table:
         indices = np.arange(len(self.positions))[rows]
         return replace(self, cells=self.cells.rows(indices), positions=self.positions[indices])
 
-    def only(self, columns: list[int]) -> "Table":
+    def select_columns(self, columns: list[int]) -> "Table":
         """Return the table with only these columns, in this order."""
         return replace(
             self,
             names=[self.names[column] for column in columns],
             cells=self.cells.columns(np.array(columns, np.int64)),
-            described=sum(column < self.described for column in columns),
+            n_descriptions=sum(column < self.n_descriptions for column in columns),
         )
 
     def with_text(self, column: int, texts: list[str]) -> "Table":
@@ -95,7 +95,7 @@ class Table:
         after = self.cells.columns(slice(column + 1, None))
         return replace(self, cells=Cells.side_by_side([before, changed, after]))
 
-    def noting(self, *findings: Finding) -> "Table":
+    def with_findings(self, *findings: Finding) -> "Table":
         """Return the table with further findings."""
         return replace(self, findings=(*self.findings, *findings))
 
@@ -120,11 +120,13 @@ class Table:
         return alike[0] if len(alike) == 1 else None
 
     def _repeated_name(self, name: str, first: int, second: int) -> InputError:
-        if first < self.described:
+        if first < self.n_descriptions:
             which = "a sample description and a measurement"
         else:
-            kind = "measurements" if self.described else "columns"
-            which = f"{kind} {first + 1 - self.described} and {second + 1 - self.described}"
+            kind = "measurements" if self.n_descriptions else "columns"
+            which = (
+                f"{kind} {first + 1 - self.n_descriptions} and {second + 1 - self.n_descriptions}"
+            )
         return self.error(f"{which} are both named '{name}'. Rename or delete one of them.")
 
     def require_unique_names(self) -> None:
@@ -139,8 +141,10 @@ class Table:
         if column is not None:
             return column
         remedy = suggestion(name, self.names)
-        if self.described > 1:
-            remedy = f"The samples are described by {quoted(self.names[: self.described], 30)}."
+        if self.n_descriptions > 1:
+            remedy = (
+                f"The samples are described by {quoted(self.names[: self.n_descriptions], 30)}."
+            )
         elif option == "--outcome" and not remedy.endswith("?"):
             remedy += " If it is in a sample sheet or a CLS file, give that as --samples."
         raise self.error(f"no column '{name}' ({option}). {remedy}")

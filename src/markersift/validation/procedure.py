@@ -14,154 +14,169 @@ from markersift.core.arrays import Ints, NamedArrays
 from markersift.execution.base import Executor
 from markersift.execution.seeds import child_seed
 from markersift.execution.threads import SERIAL
-from markersift.methods.auto import MOST_ROWS
-from markersift.methods.base import Method, Proposal, Training, Traits
+from markersift.methods.base import Proposal, Training
 from markersift.methods.common.refit import Refits
 from markersift.methods.constraints import Constraints
-from markersift.methods.registry import COVARIATES
+from markersift.methods.registry import REFIT
+from markersift.methods.spec import Method, Traits
 from markersift.model.panel import Panel
-from markersift.preprocessing.arrays.steps import ArraySteps, Prepared
-from markersift.preprocessing.resample import Resampler
-from markersift.stats.splits import stratified_folds
-from markersift.validation.recommend import InnerFolds
+from markersift.options.study import Resampler
+from markersift.preprocessing.pipeline import Pipeline, Prepared
 from markersift.validation.selection import ModelSelection
+from markersift.validation.selection_rule import InnerFolds
+from markersift.validation.splitters import RepeatedStratified, Splitter
 from markersift.validation.tuning import Tuned
 
-INNER_FOLDS = 5
-REFIT = "-logistic"
-_DEFAULTS = ("sparse-ridge", "forward")
+INNER_FOLDS = RepeatedStratified(5)
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """The procedure as it was run on one training set."""
+
     prepared: Prepared  # whose markers the panels refer to
     training: Training
-    contest: ModelSelection
+    selection: ModelSelection
 
     @property
     def methods(self) -> Mapping[str, Tuned]:
-        return self.contest.methods
+        """Each method, tuned."""
+        return self.selection.methods
 
     @property
     def winner(self) -> str:
-        return self.contest.choice.method
+        """The method whose panel was chosen."""
+        return self.selection.choice.method
 
     @property
     def panel(self) -> Panel:
-        return self.contest.panel(self.contest.choice)
+        """The panel that was chosen."""
+        return self.selection.panel(self.selection.choice)
+
+    def apparent_concordance(self, panel: Panel) -> float:
+        """Return a panel's concordance on all rows of the cohort."""
+        cohort = self.prepared.cohort
+        response = panel.predict(cohort.markers.values, cohort.rows).response
+        return float(cohort.outcome.concordance(response))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Procedure:
+    """Preprocessing, every method's search, and the choice among their panels."""
+
     methods: Mapping[str, Method]
-    resample: Resampler | None = None
-    arrays: ArraySteps | None = None
-    inner_folds: int = INNER_FOLDS
-    demands: Constraints = field(default_factory=Constraints)
-    recommends: bool = False  # by the rule of auto, and not by the least log-loss
-    thinned: tuple[str, ...] = ()  # methods that learn from some of the rows
+    pipeline: Pipeline = field(default_factory=Pipeline)
+    resample: Resampler | None = None  # in place of each method's own
+    inner: Splitter = INNER_FOLDS  # of which the first repeat is used
+    constraints: Constraints = field(default_factory=Constraints)
+    use_selection_rule: bool = False  # and not the least loss
 
     @cached_property
-    def _alone(self) -> bool:
-        return len(self.methods.keys() - {COVARIATES}) <= 1
+    def _one_method(self) -> bool:
+        return sum(not method.traits.covariates_only for method in self.methods.values()) <= 1
 
     @cached_property
     def entries(self) -> dict[str, Traits]:
-        """The methods. In company, one that stores rows is followed by its logistic stand-in."""
+        """All that is validated, by name.
+
+        Beside other methods, one that stores rows is followed by a linear refit of its markers.
+        """
         entries = {}
         for name, method in self.methods.items():
             traits = replace(method.traits, resample=self.resample or method.traits.resample)
-            entries[name] = replace(traits, yardstick=traits.reference and self._seeks_a_panel)
-            if traits.stores_rows and not self._alone:
-                entries[name + REFIT] = replace(
-                    entries[name], choose_by="log-loss", raw_scores=False, stores_rows=False
-                )
+            entries[name] = traits
+            if traits.stores_rows and not self._one_method:
+                entries[name + REFIT] = Traits(reference=traits.reference, resample=traits.resample)
         return entries
 
+    @property
+    def resampling(self) -> dict[str, Resampler]:
+        """How the training rows are balanced, for each method that has them so."""
+        every = {name: self.entries[name].resample for name in self.methods}
+        return {name: how for name, how in every.items() if how != "none"}
+
     @cached_property
-    def _seeks_a_panel(self) -> bool:
-        return not all(method.traits.reference for method in self.methods.values())
+    def comparison_only(self) -> set[str]:
+        """The references, unless there is nothing else. No budget binds them, and none is saved."""
+        references = {name for name, traits in self.entries.items() if traits.reference}
+        return references if len(references) < len(self.entries) else set()
 
     @cached_property
     def selectable(self) -> list[str]:
-        """Those whose model may be saved. A reference competes only among references."""
+        """The entries whose model may be saved."""
         names = [
             name
             for name, traits in self.entries.items()
-            if not traits.yardstick
-            and name != COVARIATES
-            and (self._alone or not traits.stores_rows)
+            if name not in self.comparison_only
+            and not traits.covariates_only
+            and (self._one_method or not traits.stores_rows)
         ]
-        # If the markers add nothing, the covariates alone are the smallest panel.
-        return names + [COVARIATES] * (
-            COVARIATES in self.methods and (self.recommends or not names)
-        )
+        if self.use_selection_rule or not names:
+            # If the markers add nothing, the covariates alone are the smallest panel.
+            names += [name for name, traits in self.entries.items() if traits.covariates_only]
+        return names
 
     def prepare(self, cohort: Cohort, rows: Ints) -> Prepared:
-        """A marker that no panel within the budget can hold is made constant, so none takes it."""
-        prepared = (
-            self.arrays.fit(cohort, rows) if self.arrays else Prepared.unchanged(cohort, rows)
-        )
-        if np.all(affordable := self.demands.affordable(self.demands.kept)):
-            return prepared
-        markers = prepared.cohort.markers
-        markers = replace(
-            markers, values=np.where(np.array(affordable)[:, None], markers.values, 0.0)
-        )
+        """Fit the preprocessing to these rows, and blank the markers that the budget rules out."""
+        prepared = self.pipeline.fit(cohort, rows)
+        markers = self.constraints.within_budget(prepared.cohort.markers)
         return replace(prepared, cohort=replace(prepared.cohort, markers=markers))
+
+    def training_set(
+        self, prepared: Prepared, seed: np.random.SeedSequence, executor: Executor = SERIAL
+    ) -> Training:
+        """Return what the methods may learn from."""
+        return Training.of(prepared.cohort, prepared.rows, seed, executor, self.constraints)
 
     def fit(
         self, cohort: Cohort, rows: Ints, seed: np.random.SeedSequence, executor: Executor = SERIAL
     ) -> Fitted:
         """Choose each method's setting, and then the panel, in inner folds of ``rows``."""
         prepared = self.prepare(cohort, rows)
-        training = Training.of(
-            prepared.cohort, prepared.rows, child_seed(seed, 0), executor, self.demands
-        )
+        training = self.training_set(prepared, child_seed(seed, 0), executor)
         proposals = self._propose(training)
-        y, groups = (
-            cohort.outcome.codes[rows],
-            None if cohort.groups is None else cohort.groups[rows],
-        )
-        rng = np.random.default_rng(child_seed(seed, 1))
-        fold = stratified_folds(y, groups, self.inner_folds, rng)
 
+        fold = self.inner.split(cohort, rows, np.random.default_rng(child_seed(seed, 1)))[0]
+        inner = InnerFolds(cohort.outcome.take(rows), fold, cohort.groups_of(rows))
         splits = [
             (rows[fold != k], rows[fold == k], child_seed(seed, 1, k))
             for k in range(fold.max() + 1)
         ]
         parts = list(executor.map(Procedure._inner_fold, (self, cohort), splits, name="inner"))
-        in_order, inner, tuned = (
-            np.argsort(np.argsort(fold, kind="stable")),
-            InnerFolds(y, fold, groups),
-            {},
-        )
+        in_row_order = np.argsort(np.argsort(fold, kind="stable"))
+
+        tuned = {}
         for name, traits in self.entries.items():
-            risks = np.concatenate([part.pop(name) for part in parts], axis=1)[:, in_order]
-            tuned[name] = Tuned(proposals[name], traits, training, inner, risks)
-        defaults = [name for name in _DEFAULTS if self.recommends and name in tuned]
-        return Fitted(prepared, training, ModelSelection(tuned, self.selectable, defaults, inner))
+            scores = np.concatenate([part.pop(name) for part in parts], axis=1)[:, in_row_order]
+            exempt = name in self.comparison_only
+            tuned[name] = Tuned(
+                proposals[name], traits, training, inner, scores, ignore_budget=exempt
+            )
+        family = []
+        if self.use_selection_rule:
+            family = [name for name, traits in self.entries.items() if traits.default_family]
+        return Fitted(prepared, training, ModelSelection(tuned, self.selectable, family, inner))
 
     def _inner_fold(
         self, cohort: Cohort, split: tuple[Ints, Ints, np.random.SeedSequence]
     ) -> NamedArrays:
+        """Return each entry's scores (settings, rows, n_scores) for the held-out rows."""
         train, test, seed = split
-        own = self.prepare(cohort, train)
-        made = self._propose(Training.of(own.cohort, own.rows, seed, SERIAL, self.demands))
-        return {name: one.probabilities(test) for name, one in made.items()}
+        proposals = self._propose(self.training_set(self.prepare(cohort, train), seed))
+        return {name: proposal.scores(test) for name, proposal in proposals.items()}
 
     def _propose(self, training: Training) -> dict[str, Proposal]:
-        samples = {
-            how: training.resampled(how) for how in {t.resample for t in self.entries.values()}
-        }
+        resamplers = {traits.resample for traits in self.entries.values()}
+        resampled = {how: training.resampled(how) for how in resamplers}
         proposals: dict[str, Proposal] = {}
         for name, method in self.methods.items():
-            rows = samples[self.entries[name].resample]
-            own = rows
-            if name in self.thinned and len(training.y) > MOST_ROWS:
-                own = training.thinned(MOST_ROWS).resampled(self.entries[name].resample)
-            proposals[name] = proposal = method.propose(own)
+            traits = self.entries[name]
+            own = resampled[traits.resample]
+            if traits.max_rows is not None and training.n_rows > traits.max_rows:
+                own = training.subsample(traits.max_rows).resampled(traits.resample)
+            proposal = method.propose(own)
+            proposals[name] = proposal
             if name + REFIT in self.entries:
-                sets = [proposal.markers(k) for k in range(len(proposal.sizes))]
-                proposals[name + REFIT] = Refits(rows, sets)
+                sets = [proposal.markers(setting) for setting in range(len(proposal.sizes))]
+                proposals[name + REFIT] = Refits(resampled[traits.resample], sets)
         return proposals

@@ -1,31 +1,55 @@
 """One method's settings, judged and calibrated by its predictions in the inner folds."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
 
 import numpy as np
 
 from markersift.core.arrays import Floats, Ints
-from markersift.methods.base import Proposal, Training, Traits, Tuning
+from markersift.evaluation.held_out import Ranking
+from markersift.methods.base import Proposal, Training, Tuning
 from markersift.methods.common.refit import baseline_panel
-from markersift.model.learners import Learner
+from markersift.methods.spec import Traits
 from markersift.model.panel import Panel
-from markersift.stats.calibration import log_loss, recalibrate, recalibration
-from markersift.stats.roc import best_threshold, mean_fold_auc, required_threshold
-from markersift.validation.recommend import InnerFolds, standings
+from markersift.outcomes.base import Link, Outcome
+from markersift.validation.selection_rule import Candidate, InnerFolds, selection_scores
 
-NONE = -1  # the setting of a method none of whose panels fits
-_LADDER = (*range(1, 13), 15, 20, 25, 30, 40, 50, 75, 100, 200, 500, 1000)
+NO_SETTING = -1  # the setting of a method none of whose panels fits
+_SIZE_LIMITS = (*range(1, 13), 15, 20, 25, 30, 40, 50, 75, 100, 200, 500, 1000)
 
 
-def best_of(losses: Floats, sizes: Ints | Floats) -> int:
-    """The least loss; then the fewest markers; then the first."""
+def least_loss(losses: Floats, sizes: Ints | Floats) -> int:
+    """Return the index of the least loss. Ties go to the smallest size, and then to the first."""
     return int(np.where(losses <= losses.min() + 1e-12, sizes, np.inf).argmin())
 
 
+def meeting_requirement(
+    panel: Panel, training: Training, held_out: Sequence[tuple[Outcome, Floats]] = ()
+) -> Panel:
+    """Return the panel with a threshold that meets the user's requirement, if there is one.
+
+    It is the safer of those that held-out predictions and the panel's own give. Patients who tie
+    under this panel differ a little between the inner folds, so a threshold from those alone could
+    leave all of them on the wrong side.
+    """
+    requirement = training.constraints.requirement
+    if requirement is None:
+        return panel
+    apparent = panel.predict(training.design.markers.values, training.design.rows).response
+    samples = [(training.outcome, apparent), *held_out]
+    return replace(panel, link=panel.link.meeting(requirement, samples))
+
+
 class Tuned:
-    """``risks`` (settings, rows, classes) are held out, by the inner folds."""
+    """A method's proposal, with each setting's performance in the inner folds.
+
+    Attributes
+    ----------
+    sizes, costs : of each setting's panel. Without prices, its cost is its size.
+    tuning : each setting's loss.
+    setting : the one that the method would choose on its own.
+    """
 
     def __init__(
         self,
@@ -33,122 +57,112 @@ class Tuned:
         traits: Traits,
         training: Training,
         inner: InnerFolds,
-        risks: Floats,
+        scores: Floats,
+        *,
+        ignore_budget: bool = False,
     ) -> None:
-        self.proposal, self.sizes, self._training, self._y = (
-            proposal,
-            proposal.sizes,
-            training,
-            inner.y,
-        )
+        """``scores`` (settings, rows, n_scores) are held out, by the inner folds."""
+        self.proposal = proposal
+        self.traits = traits
+        self.sizes = proposal.sizes
+        self._training = training
+        self._inner = inner
+        self._scores = scores
         self._panels: dict[int, Panel] = {}
-        demands, aucs = training.demands, None
-        if traits.choose_by == "auc":
-            aucs = np.array([mean_fold_auc(inner.y, inner.fold[None], one[None]) for one in risks])
-        self._raw = self.risks = risks
+        self._response = inner.outcome.identity_link().response(scores)
+        concordances = self._concordances() if traits.choose_by == "concordance" else None
         if traits.raw_scores or traits.resample != "none":  # these losses mean nothing uncalibrated
-            self.risks = recalibrate(risks, *recalibration(inner.y, risks))
-        self.tuning = Tuning(log_loss(inner.y, self.risks).mean(axis=1), aucs)
-        self._ranking = self.tuning.losses if aucs is None else -aucs
-
-        self.burdens: Floats = self.sizes.astype(float)
-        if demands.prices is not None:
-            self.burdens = np.array(
-                [demands.burden(proposal.markers(k)) for k in range(len(risks))]
-            )
+            pairs = zip(inner.outcome.fit_links(scores), scores, strict=True)
+            self._response = np.array([link.response(own) for link, own in pairs])
+        self.tuning = Tuning(inner.outcome.loss(self._response), concordances)
+        self._criterion = self.tuning.losses if concordances is None else -concordances
+        constraints = training.constraints
+        self.costs: Floats = self.sizes.astype(float)
+        if constraints.prices is not None:
+            markers = map(proposal.markers, range(len(scores)))
+            self.costs = np.array(list(map(constraints.prices.cost, markers)))
         # A panel without markers is the last resort: whether there is a signal is for the verdict.
-        self._usable = (self.sizes > 0) & ((self.burdens <= demands.budget) | traits.yardstick)
-        self.setting = self._choose(traits, inner) if self._usable.any() else NONE
+        self._usable = self.sizes > 0
+        if not ignore_budget:
+            self._usable &= self.costs <= constraints.budget
+        self.setting = self._choose() if self._usable.any() else NO_SETTING
 
-    def _choose(self, traits: Traits, inner: InnerFolds) -> int:
-        if traits.choose_by == "itself":
-            own = cast(Any, self.proposal).choice
-            return own if self._usable[own] or not self.sizes[own] else self.setting_within(np.inf)
-        if traits.choose_by == "rule":
-            rungs = self.rungs
-            kin, last = np.ones(len(rungs), bool), len(rungs) - 1
-            ranked = standings(
-                inner, self.risks[rungs], self.sizes[rungs], self.burdens[rungs], kin, last
-            )
-            return int(rungs[ranked.winner])
-        return best_of(np.where(self._usable, self._ranking, np.inf), self.sizes)
+    def _concordances(self) -> Floats:
+        rankings = (Ranking(self._inner.fold[None], own[None]) for own in self._response)
+        return np.array([ranking.concordance(self._inner.outcome) for ranking in rankings])
+
+    def _choose(self) -> int:
+        own = self.proposal.choice
+        if own is not None:
+            over_budget = self.sizes[own] and not self._usable[own]
+            return self.setting_within(np.inf) if over_budget else own
+        if self.traits.choose_by == "rule":
+            settings = self.best_of_each_cost
+            candidates = [self.candidate(setting) for setting in settings]
+            largest = len(settings) - 1
+            return int(settings[selection_scores(self._inner, candidates, largest).winner])
+        return least_loss(np.where(self._usable, self._criterion, np.inf), self.sizes)
+
+    def candidate(self, setting: int, *, same_family: bool = True) -> Candidate:
+        """Return a setting as the selection rule sees it."""
+        return Candidate(
+            self._response[setting], self.sizes[setting], self.costs[setting], same_family
+        )
 
     @cached_property
-    def rungs(self) -> Ints:
-        """The best setting of each size, or with prices of each cost. Rising."""
+    def best_of_each_cost(self) -> Ints:
+        """The best usable setting of each size or, with prices, of each cost. They rise."""
         settings = np.flatnonzero(self._usable)
-        order = settings[np.lexsort((self._ranking[settings], self.burdens[settings]))]
-        return order[np.unique(self.burdens[order], return_index=True)[1]]
+        order = settings[np.lexsort((self._criterion[settings], self.costs[settings]))]
+        return order[np.unique(self.costs[order], return_index=True)[1]]
 
     def limits(self) -> list[float]:
-        """The limits that give the points of its front. Past 12 markers, only round ones."""
-        if self._training.demands.prices is not None:
-            return self._training.demands.cost_limits()
-        n_markers = len(self._training.design.markers.names)
-        ladder = np.array([*(limit for limit in _LADDER if limit < n_markers), n_markers])
-        return np.unique(ladder[np.searchsorted(ladder, self.sizes[self.rungs])]).tolist()
+        """Return the limits that give the points of its front. Past 12 markers they are round."""
+        if self._training.constraints.prices is not None:
+            return self._training.constraints.cost_limits()
+        n_markers = self._training.n_markers
+        limits = np.array([*(limit for limit in _SIZE_LIMITS if limit < n_markers), n_markers])
+        sizes = self.sizes[self.best_of_each_cost]
+        return np.unique(limits[np.searchsorted(limits, sizes)]).tolist()
 
     def setting_within(self, limit: float) -> int:
-        """The rung that makes the most use of this size or cost."""
-        within = self.rungs[self.burdens[self.rungs] <= limit]
-        return int(within[-1]) if len(within) else NONE
+        """Return the setting of the largest panel within a limit on the size or the cost."""
+        settings = self.best_of_each_cost
+        within = settings[self.costs[settings] <= limit]
+        return int(within[-1]) if len(within) else NO_SETTING
 
     @property
     def panel(self) -> Panel:
-        return self.finished(self.setting)
+        """The panel that the method would choose on its own."""
+        return self.calibrated_panel(self.setting)
 
-    def within(self, limit: float) -> Panel:
-        return self.finished(self.setting_within(limit))
+    def panel_within(self, limit: float) -> Panel:
+        """Return the largest panel within a limit on the size or the cost."""
+        return self.calibrated_panel(self.setting_within(limit))
 
-    @cached_property
-    def _calibrations(self) -> dict[int, tuple[float, Floats]]:
-        settings = np.union1d(self.rungs, [self.setting])
-        slopes, shifts = recalibration(self._y, self._raw[settings])
-        return dict(zip(settings.tolist(), zip(slopes.tolist(), shifts, strict=True), strict=True))
-
-    def finished(self, setting: int) -> Panel:
-        """With its risks recalibrated and its threshold placed, both by the inner folds.
-
-        The fitted shift also undoes resampling. The textbook one, the difference of the logit
-        prevalences, holds only for a calibrated model.
-        """
+    def calibrated_panel(self, setting: int) -> Panel:
+        """Return a setting's panel, with its calibration and threshold from the inner folds."""
         if setting not in self._panels:
-            if setting != NONE and self.sizes[setting] > 0:
-                self._panels[setting] = self._finish(setting)
+            if setting != NO_SETTING and self.sizes[setting] > 0:
+                panel = self._calibrate(setting)
             else:
-                self._panels[setting] = self._as_required(baseline_panel(self._training))
+                panel = meeting_requirement(baseline_panel(self._training), self._training)
+            self._panels[setting] = panel
         return self._panels[setting]
 
-    def _finish(self, setting: int) -> Panel:
-        panel, (slope, shift) = self.proposal.panel(setting), self._calibrations[setting]
-        predictor, demands = panel.predictor.recalibrated(slope, shift), self._training.demands
-        panel = replace(panel, predictor=predictor)
-        # A learner's scores on its training rows are far too good to place even Youden's by.
-        if self._y.max() > 1 or not (demands.has_rate or isinstance(predictor, Learner)):
+    @cached_property
+    def _calibrations(self) -> dict[int, Link]:
+        settings = np.union1d(self.best_of_each_cost, [self.setting])
+        links = self._inner.outcome.fit_links(self._scores[settings])
+        return dict(zip(settings.tolist(), links, strict=True))
+
+    def _calibrate(self, setting: int) -> Panel:
+        calibration = self._calibrations[setting]
+        panel = self.proposal.panel(setting).recalibrated(calibration)
+        has_requirement = self._training.constraints.requirement is not None
+        if not (has_requirement or panel.predictor.flexible):
             return panel
-        risks = recalibrate(self._raw[[setting]], np.array([slope]), shift[None])[0, :, 1]
-        if demands.has_rate:
-            return self._as_required(panel, risks)
-        return _with_threshold(panel, best_threshold(self._y == 1, risks))
-
-    def _as_required(self, panel: Panel, held_out: Floats | None = None) -> Panel:
-        """At the safer of the thresholds that its held-out risks and its own give.
-
-        Patients who tie under this panel differ a little between the inner folds, so a threshold
-        from those alone could leave all of them on the wrong side.
-        """
-        training = self._training
-        demands, design = training.demands, training.design
-        if not demands.has_rate:
-            return panel
-        own = panel.predict(design.markers.values, design.rows).probabilities[:, 1]
-        found = [
-            required_threshold(y == 1, risks, demands.sensitivity, demands.specificity)
-            for y, risks in ((training.y, own), (self._y, held_out))
-            if risks is not None
-        ]
-        return _with_threshold(panel, min(found) if demands.sensitivity else max(found))
-
-
-def _with_threshold(panel: Panel, threshold: float) -> Panel:
-    return replace(panel, predictor=panel.predictor.model_copy(update={"threshold": threshold}))
+        held_out = (self._inner.outcome, calibration.response(self._scores[setting]))
+        if has_requirement:
+            return meeting_requirement(panel, self._training, [held_out])
+        return replace(panel, link=panel.link.with_best_threshold(*held_out))

@@ -3,15 +3,15 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from markersift.cohort.types import Outcome
 from markersift.core.arrays import Floats, Ints
+from markersift.outcomes.classes import Classes
 
 STRONG_ASSOCIATION = 0.3  # a Cramér's V that is worth a finding
 _CHI_SQUARED_ALPHA = 1e-3
 
 
 def one_row_per_patient(
-    values: Floats, outcome: Outcome, groups: Ints | None
+    values: Floats, outcome: Classes, groups: Ints | None
 ) -> tuple[Floats, Ints]:
     """Return the value and the class on the first row of each patient in each class.
 
@@ -33,7 +33,7 @@ def contingency_table(values: Floats, y: Ints) -> Ints:
     return counts
 
 
-def cramers_v(categories: Floats, outcome: Outcome, groups: Ints | None) -> float:
+def cramers_v(categories: Floats, outcome: Classes, groups: Ints | None) -> float:
     """Return Cramér's V between the categories (NaN where missing) and the classes.
 
     V = sqrt(chi^2 / n / (min(categories, classes) - 1)). Return 0 where Pearson's chi-squared test

@@ -10,9 +10,9 @@ from markersift.cohort.audit.association import STRONG_ASSOCIATION, cramers_v
 from markersift.cohort.column_names import is_batch_name
 from markersift.cohort.columns import Columns
 from markersift.cohort.roles import Role
-from markersift.cohort.types import Outcome
 from markersift.core.arrays import Floats, Ints
 from markersift.core.findings import Finding
+from markersift.outcomes.classes import Classes
 from markersift.tables.missing import labels_of
 from markersift.tables.table import Table
 
@@ -23,7 +23,7 @@ _FEWEST_ROWS_PER_BATCH = 3  # on average
 def confounded_batches(
     table: Table,
     columns: Columns,
-    outcome: Outcome,
+    outcome: Classes,
     groups: Ints | None,
     *,
     outcome_column: int | None,
@@ -33,7 +33,7 @@ def confounded_batches(
     Columns that were dropped are tested too, since the markers may still carry their effect.
     """
     date_columns = {reading.column for reading in columns.readings if reading.role is Role.DATE}
-    names = table.names[: table.described] if table.assay else table.names
+    names = table.names[: table.n_descriptions] if table.assay else table.names
     for column, name in enumerate(names):
         holds_dates = column in date_columns
         if column == outcome_column or not (holds_dates or is_batch_name(name)):

@@ -21,10 +21,11 @@ from markersift.cohort.audit.association import (
 from markersift.cohort.audit.stops import Stops
 from markersift.cohort.columns import Columns, Reading, significance_level
 from markersift.cohort.roles import CLINICAL_WIDTH, MOST_LEVELS
-from markersift.cohort.types import Markers, Outcome
+from markersift.cohort.types import Markers
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.core.errors import quoted
 from markersift.core.findings import Finding
+from markersift.outcomes.classes import Classes
 from markersift.stats.roc import auc
 from markersift.tables.labels import Labels
 from markersift.tables.table import Table
@@ -48,7 +49,7 @@ class LeakageTest:
         one class alone.
     """
 
-    outcome: Outcome
+    outcome: Classes
     groups: Ints | None
     alpha: float
     many_markers: bool
@@ -154,7 +155,7 @@ class LeakageTest:
 
 
 def leakage_test(
-    table: Table, markers: Markers, outcome: Outcome, groups: Ints | None
+    table: Table, markers: Markers, outcome: Classes, groups: Ints | None
 ) -> LeakageTest:
     """Return the leakage test that suits a table of this width."""
     return LeakageTest(
@@ -178,13 +179,13 @@ def check_leaks(
         for reading in columns.readings
         if is_marker[reading.column]
         and reading.column not in columns.allowed
-        and (reading.column < table.described or not table.assay)
+        and (reading.column < table.n_descriptions or not table.assay)
     ]
     # A sample sheet is a clinical table, however wide the matrix beside it.
     sheet_test = replace(test, many_markers=False, many_incomplete=False)
     leaks = {}
     for reading in suspects:
-        own_test = sheet_test if reading.column < table.described else test
+        own_test = sheet_test if reading.column < table.n_descriptions else test
         if description := own_test.describe_leak(reading):
             leaks[reading.name] = description
     if leaks:
@@ -193,7 +194,7 @@ def check_leaks(
     return list(_near_misses(test, others))
 
 
-def _leak_message(outcome: Outcome, leaks: dict[str, str]) -> str:
+def _leak_message(outcome: Classes, leaks: dict[str, str]) -> str:
     """Return the message for the columns in ``leaks``, which says how each leaks the outcome."""
     clauses = [f"'{name}' ({description})" for name, description in leaks.items()]
     listed = "; ".join(clauses[:_MOST_LISTED])

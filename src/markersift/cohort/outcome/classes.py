@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markersift.cohort.types import Outcome
 from markersift.core.arrays import Bools, Ints
 from markersift.core.errors import counted, quoted, suggestion
 from markersift.core.findings import Finding
 from markersift.options.table import TableOptions
+from markersift.outcomes.classes import Classes
 from markersift.stats.splits import patients_per_class
 from markersift.tables.labels import Labels, label_key, match_label, read_labels
 from markersift.tables.missing import cells_without
@@ -34,7 +34,7 @@ _NEGATIVE_LABEL = re.compile(
 class OutcomeReading:
     """The outcome column as it was read, and the rows of the table that it keeps."""
 
-    outcome: Outcome  # of the rows that are kept
+    outcome: Classes  # of the rows that are kept
     labels: Labels  # of all rows, before any merging
     kept: Bools  # (rows,)
     findings: tuple[Finding, ...]
@@ -48,7 +48,7 @@ class _OutcomeColumn:
         self.name = table.names[column]
         self.value_labels = table.codes(column)  # the label of each code, if the file has them
         cells = cells_without(table, column, missing)
-        if self.name in table.some_labels:
+        if self.name in table.partial_labels:
             cells = [self.value_labels.get(cell, cell) for cell in cells]
         self.written = read_labels(cells, missing)
 
@@ -78,14 +78,14 @@ def read_outcome(
         outcome, positive_findings = _binary_outcome(source, kept_labels, options.positive)
         findings += positive_findings
     else:
-        outcome = Outcome(source.name, kept_labels.levels, kept_labels.codes)
+        outcome = Classes(source.name, kept_labels.levels, kept_labels.codes)
     outcome = replace(outcome, labels=_class_of_each_label(source, labels, kept))
     return OutcomeReading(outcome, source.written, kept, tuple(findings))
 
 
 def merged_labels(
     table: Table,
-    place: int,
+    column: int,
     merge: Mapping[str, tuple[str, ...]],
     classes: tuple[str, ...],
     missing: set[str],
@@ -95,7 +95,7 @@ def merged_labels(
     Return the merged labels, the indices of the levels that ``--classes`` names, and a finding that
     says what was merged, if anything was.
     """
-    return _merge_and_select(_OutcomeColumn(table, place, missing), merge, classes)
+    return _merge_and_select(_OutcomeColumn(table, column, missing), merge, classes)
 
 
 def _merge_and_select(
@@ -204,7 +204,7 @@ def _require_class_count(
 
 def _binary_outcome(
     source: _OutcomeColumn, labels: Labels, positive: str | None
-) -> tuple[Outcome, list[Finding]]:
+) -> tuple[Classes, list[Finding]]:
     """Return an outcome of two classes, with the positive one second.
 
     The positive class is the one that the user names, or else the one that the labels suggest, or
@@ -226,7 +226,7 @@ def _binary_outcome(
         findings.append(Finding(code="positive-class", message=message))
     classes = (levels[1 - code], levels[code])
     y = (labels.codes == code).astype(np.int64)
-    return Outcome(source.name, classes, y), findings
+    return Classes(source.name, classes, y), findings
 
 
 def _positive_by_label(source: _OutcomeColumn, levels: tuple[str, ...]) -> int | None:
@@ -247,7 +247,7 @@ def _polarity(label: str) -> int:
     return bool(_POSITIVE_LABEL.fullmatch(key)) - bool(_NEGATIVE_LABEL.fullmatch(key))
 
 
-def require_patients(table: Table, outcome: Outcome, groups: Ints | None) -> None:
+def require_patients(table: Table, outcome: Classes, groups: Ints | None) -> None:
     """Refuse an outcome with a class of fewer than ``FEWEST_PATIENTS`` independent patients."""
     n_patients = np.zeros(len(outcome.classes), np.int64)
     n_patients[: outcome.codes.max() + 1] = patients_per_class(outcome.codes, groups)
@@ -263,7 +263,7 @@ def require_patients(table: Table, outcome: Outcome, groups: Ints | None) -> Non
     example = ""
     if len(outcome.codes) == len(table.positions):  # otherwise the rows are not the table's
         first_row = np.flatnonzero(outcome.codes == rarest)[0]
-        example = f" (see {table.place(first_row)})"
+        example = f" (see {table.row_location(first_row)})"
     raise table.error(
         f"class '{outcome.classes[rarest]}' of '{outcome.name}'{example} has "
         f"{counted(n_patients[rarest], 'independent patient')}, and every class needs at least "

@@ -149,7 +149,7 @@ def _read_price_column(table: Table, column: int) -> Floats:
     if wrong.any():
         row = int(wrong.argmax())
         raise table.error(
-            f"{table.place(row)}: the price {written[row]} is negative or not exact. Give 0 "
+            f"{table.row_location(row)}: the price {written[row]} is negative or not exact. Give 0 "
             "or more."
         )
     return numbers.values
@@ -161,7 +161,8 @@ def _rows_by_marker(table: Table, names: list[str]) -> dict[str, int]:
     for row, name in enumerate(names):
         if name and first.setdefault(name, row) != row:
             raise table.error(
-                f"'{name}' is on {table.place(first[name])} and {table.place(row)}. Keep one."
+                f"'{name}' is on {table.row_location(first[name])} and {table.row_location(row)}. "
+                f"Keep one."
             )
     return {name_key(name): row for name, row in first.items()}
 
@@ -183,7 +184,7 @@ def _require_known_markers(
     for row, name in enumerate(listed.markers):
         if name and name_key(name) not in known:
             raise listed.table.error(
-                f"{listed.table.place(row)}: '{name}' is no marker of the cohort. "
+                f"{listed.table.row_location(row)}: '{name}' is no marker of the cohort. "
                 f"{suggestion(name, markers)}"
             )
 
@@ -201,12 +202,16 @@ def _items(listed: _PriceList) -> tuple[list[int], list[float]]:
         first = priced_on.setdefault(keys[row], row)
         if prices[first] != prices[row]:
             raise table.error(
-                f"the assay '{listed.assays[row]}' costs {prices[first]:g} on {table.place(first)} "
-                f"and {prices[row]:g} on {table.place(row)}. Give the price of the whole assay."
+                f"the assay '{listed.assays[row]}' costs {prices[first]:g} on "
+                f"{table.row_location(first)} "
+                f"and {prices[row]:g} on {table.row_location(row)}. Give the price of the whole "
+                f"assay."
             )
     for row, key in enumerate(keys):
         if key not in priced_on and (listed.assays[row] or not listed.parts[row]):
-            raise table.error(f"{table.place(row)} has no price. Give one, or 0 if it is free.")
+            raise table.error(
+                f"{table.row_location(row)} has no price. Give one, or 0 if it is free."
+            )
     item_of = {key: item for item, key in enumerate(dict.fromkeys(keys))}
     item_prices = [float(prices[priced_on[key]]) if key in priced_on else 0.0 for key in item_of]
     return [item_of[key] for key in keys], item_prices
@@ -218,13 +223,16 @@ def _needed_items(
     """Return a row's item and, recursively, those of its parts. ``ancestors`` reveal a cycle."""
     table = listed.table
     if row in ancestors:
-        raise table.error(f"{table.place(row)}: '{listed.markers[row]}' needs itself. Correct it.")
+        raise table.error(
+            f"{table.row_location(row)}: '{listed.markers[row]}' needs itself. Correct it."
+        )
     items = {item_of_row[row]}
     for part in listed.parts[row]:
         part_row = listed.row_of.get(name_key(part))
         if part_row is None:
             raise table.error(
-                f"{table.place(row)} needs '{part}', which has no row. Add one with its price."
+                f"{table.row_location(row)} needs '{part}', which has no row. Add one with its "
+                f"price."
             )
         items |= _needed_items(listed, item_of_row, part_row, (*ancestors, row))
     return items

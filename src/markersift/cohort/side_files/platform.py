@@ -40,7 +40,9 @@ def read_annotation(path: Path, probes: Sequence[str]) -> tuple[tuple[str, ...],
     genes_of: dict[str, set[str]] = defaultdict(set)
     for row, (probe, cell) in enumerate(zip(listed_probes, table.text(gene_column), strict=True)):
         if cell and not probe:
-            raise table.error(f"{table.place(row)} has the gene '{cell}' but no probe. Fill it in.")
+            raise table.error(
+                f"{table.row_location(row)} has the gene '{cell}' but no probe. Fill it in."
+            )
         genes_of[name_key(probe)] |= _genes_in(cell)
     # A file may have no header. If it has one, that names no probe and does no harm.
     genes_of[name_key(table.names[probe_column])] |= _genes_in(table.names[gene_column])

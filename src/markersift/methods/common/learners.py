@@ -9,9 +9,14 @@ from typing import Any
 import numpy as np
 
 from markersift.core.arrays import Floats, Ints
-from markersift.methods.base import Training, empty_panel
-from markersift.model.learners import Neighbours, SupportVectors, Trees, View
-from markersift.model.panel import Panel, Predictor
+from markersift.methods.base import Training
+from markersift.methods.common.panels import empty_panel
+from markersift.model.panel import Panel
+from markersift.model.predictors.base import Predictor
+from markersift.model.predictors.neighbours import Metric, Neighbours
+from markersift.model.predictors.svm import SupportVectors
+from markersift.model.predictors.trees import Trees
+from markersift.stats.columns import mean_and_sd
 
 Fit = Callable[[Floats, Ints, int], Predictor]  # of x (rows, columns), y and a seed
 
@@ -23,17 +28,15 @@ def fit_panel(fit: Fit, training: Training, markers: Ints) -> Panel:
         return empty_panel(training)
     encoding, seed = design.encoding(columns), int(training.seed.generate_state(1)[0])
     return Panel(
-        encoding, fit(encoding.apply(design.markers.values, design.rows), training.y, seed)
+        encoding,
+        fit(encoding.apply(design.markers.values, design.rows), training.y, seed),
+        training.outcome.identity_link(),
     )
 
 
-def _uncalibrated(y: Ints) -> dict[str, Any]:
-    return {"shift": np.zeros(y.max() + 1), "threshold": 0.5 if y.max() == 1 else None}
-
-
 def _standardised(x: Floats) -> tuple[dict[str, Any], Floats]:
-    mean, spread = x.mean(axis=0), x.std(axis=0)
-    scale = 1 / np.where(spread > 1e-12 * abs(mean), spread, np.inf)
+    mean, sd = mean_and_sd(x)
+    scale = 1 / sd
     return {"mean": mean, "scale": scale}, (x - mean) * scale
 
 
@@ -50,7 +53,6 @@ def svm(x: Floats, y: Ints, seed: int) -> SupportVectors:
         coef[k, machine.support_], intercept[k] = machine.dual_coef_[0], machine.intercept_[0]
     support = coef.any(axis=0)
     return SupportVectors(
-        **_uncalibrated(y),
         **scaling,
         rows=z[support],
         gamma=gamma,
@@ -61,10 +63,8 @@ def svm(x: Floats, y: Ints, seed: int) -> SupportVectors:
 
 def knn(x: Floats, y: Ints, seed: int) -> Neighbours:
     scaling, z = _standardised(x)
-    view = View(weights=np.ones(x.shape[1]), rows=np.arange(len(y)))
-    return Neighbours(
-        **_uncalibrated(y), **scaling, rows=z, k=min(5, len(y)), labels=y, views=[view]
-    )
+    view = Metric(weights=np.ones(x.shape[1]), rows=np.arange(len(y)))
+    return Neighbours(**scaling, rows=z, k=min(5, len(y)), labels=y, views=[view])
 
 
 def random_forest(x: Floats, y: Ints, seed: int) -> Trees:
@@ -72,7 +72,7 @@ def random_forest(x: Floats, y: Ints, seed: int) -> Trees:
 
     scaling, z = _standardised(x)
     trees = [one.tree_ for one in RandomForestClassifier(100, random_state=seed).fit(z, y)]
-    return _trees(trees, [tree.value[:, 0] / len(trees) for tree in trees], y, **scaling)
+    return _trees(trees, [tree.value[:, 0] / len(trees) for tree in trees], **scaling)
 
 
 def adaboost(x: Floats, y: Ints, seed: int) -> Trees:
@@ -83,17 +83,15 @@ def adaboost(x: Floats, y: Ints, seed: int) -> Trees:
     scaling, z = _standardised(x)
     first = DecisionTreeClassifier(max_depth=1, random_state=seed).fit(z, y)
     if first.score(z, y) <= 1 / (y.max() + 1) + 1e-9:  # boosting refuses to start from chance
-        return _trees([first.tree_], [first.tree_.value[:, 0]], y, **scaling)
+        return _trees([first.tree_], [first.tree_.value[:, 0]], **scaling)
     boosted = AdaBoostClassifier(n_estimators=50, random_state=seed).fit(z, y)
     trees, weights = [one.tree_ for one in boosted], boosted.estimator_weights_
     votes = [np.eye(y.max() + 1)[tree.value[:, 0].argmax(axis=1)] for tree in trees]
     values = [vote * weight / weights.sum() for vote, weight in zip(votes, weights, strict=False)]
-    return _trees(trees, values, y, **scaling)
+    return _trees(trees, values, **scaling)
 
 
-def _trees(
-    trees: Sequence[Any], values: list[Floats], y: Ints, mean: Floats, scale: Floats
-) -> Trees:
+def _trees(trees: Sequence[Any], values: list[Floats], mean: Floats, scale: Floats) -> Trees:
     """They are grown on standardised columns, since scikit-learn cannot split tiny units."""
     sizes = [tree.node_count for tree in trees]
     roots = np.cumsum([0, *sizes[:-1]])
@@ -106,7 +104,6 @@ def _trees(
     column = np.where(leaf, 0, joined("feature"))
     cut = joined("threshold") / np.where(leaf, 1.0, scale[column]) + mean[column]
     return Trees(
-        **_uncalibrated(y),
         roots=roots,
         column=column,
         cut=np.where(leaf, 0.0, cut),

@@ -6,7 +6,9 @@ import numpy as np
 
 from markersift.core.arrays import Floats, Ints
 from markersift.model.panel import Panel
-from markersift.model.predictors import Logistic, PairwiseVote, Voter
+from markersift.model.predictors.linear import Linear
+from markersift.model.predictors.vote import PairwiseVote, Voter
+from markersift.outcomes.class_link import ClassLink
 from markersift.preprocessing.design import Design
 
 
@@ -34,8 +36,10 @@ def panel_of(design: Design, fits: list[tuple[tuple[int, int], PanelFit]]) -> Pa
         for (negative, positive), fit in fits
     ]
     if len(voters) > 1:
-        return Panel(design.encoding(columns), PairwiseVote(voters=voters))
+        vote = PairwiseVote(voters=voters)
+        return Panel(design.encoding(columns), vote, ClassLink(shift=np.zeros(vote.n_classes)))
     (only,), coef = voters, np.zeros((1, len(columns)))
     coef[0, only.columns] = only.coef
-    single = Logistic(intercept=np.array([only.intercept]), coef=coef, threshold=only.threshold)
-    return Panel(design.encoding(columns), single)
+    single = Linear(intercept=np.array([only.intercept]), coef=coef)
+    link = ClassLink(shift=np.zeros(2), threshold=only.threshold)
+    return Panel(design.encoding(columns), single, link)

@@ -9,8 +9,8 @@ from markersift.core.exhibits import Axis, Chart, Plot, Series
 from markersift.kernels.solvers import Path
 from markersift.methods.base import Description, Training, Tuning
 from markersift.model.panel import Panel
-from markersift.model.predictors import Logistic, linear_scores, probabilities_of
-from markersift.stats.roc import best_threshold
+from markersift.model.predictors.base import linear_scores
+from markersift.model.predictors.linear import Linear
 
 PENALTY_AXIS = Axis(label="Penalty \N{GREEK SMALL LETTER LAMDA}", scale="log")
 
@@ -25,6 +25,8 @@ def first_markers(path_at: Callable[[Floats | None], Path], n_lambdas: int) -> P
 
 class PathProposal:
     """A setting is a step down from the largest penalty. Past the cap, the last one repeats."""
+
+    choice: int | None = None
 
     def __init__(self, training: Training, path: Path, n_settings: int) -> None:
         design = training.design
@@ -48,12 +50,12 @@ class PathProposal:
         squares = (self.path.coef[self._step[setting]] ** 2).sum(axis=0)
         return np.sqrt(np.bincount(self._marker, squares, len(self._training.design.starts) - 1))
 
-    def probabilities(self, rows: Ints) -> Floats:
+    def scores(self, rows: Ints) -> Floats:
         design = self._training.design
         x = design.encoding(self.path.columns, for_new_patients=False).apply(
             design.markers.values, rows
         )
-        return probabilities_of(linear_scores(x, self.coef, self.intercept))[self._step]
+        return linear_scores(x, self.coef, self.intercept)[self._step]
 
     def panel(self, setting: int) -> Panel:
         design, step = self._training.design, self._step[setting]
@@ -62,14 +64,11 @@ class PathProposal:
         encoding = design.encoding(columns)
         coef = np.zeros((self.coef.shape[1], len(columns)))
         coef[:, np.searchsorted(columns, self.path.columns[active])] = self.coef[step][:, active]
-        threshold = None
-        if len(coef) == 1:
-            x = encoding.apply(design.markers.values, design.rows)
-            risks = probabilities_of(linear_scores(x, coef, self.intercept[step]))[:, 1]
-            threshold = best_threshold(self._training.y == 1, risks)
-        return Panel(
-            encoding, Logistic(intercept=self.intercept[step], coef=coef, threshold=threshold)
-        )
+        outcome = self._training.outcome
+        predictor = Linear(intercept=self.intercept[step], coef=coef)
+        link = outcome.identity_link()
+        fitted = link.response(predictor.scores(encoding.apply(design.markers.values, design.rows)))
+        return Panel(encoding, predictor, link.with_best_threshold(outcome, fitted))
 
     def describe(self, setting: int, tuning: Tuning) -> Description:
         lambdas, step = self.path.lambdas, self._step[setting]

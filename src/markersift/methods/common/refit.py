@@ -6,8 +6,9 @@ import numpy as np
 
 from markersift.core.arrays import Floats, Ints
 from markersift.kernels.logistic import ridge_fit
-from markersift.kernels.solvers import Path, PathSolver, targets
-from markersift.methods.base import Description, Training, Tuning, empty_panel
+from markersift.kernels.solvers import Path, PathSolver
+from markersift.methods.base import Description, Training, Tuning
+from markersift.methods.common.panels import empty_panel
 from markersift.methods.common.paths import PathProposal
 from markersift.model.panel import Panel
 
@@ -20,8 +21,10 @@ _FREE = 1e-4  # a covariate's share of that, which only keeps it finite under se
 def _fit(training: Training, columns: Ints, variances: Floats) -> tuple[Floats, Floats]:
     """Coefficients (equations, columns) for the design's columns, and the intercepts."""
     design, n = training.design, len(training.y)
-    share = np.where(np.isin(design.marker[columns], training.demands.kept), _FREE, 1 / variances)
-    y = targets(training.y, len(training.classes))
+    share = np.where(
+        np.isin(design.marker[columns], training.constraints.covariates), _FREE, 1 / variances
+    )
+    y = training.outcome.glm_response()
     if len(y) == 1:
         x = np.vstack([np.ones(n), design.x[columns, :n] / np.sqrt(share)[:, None]])
         coef = ridge_fit(x, y[0], PRECISION)[0]
@@ -45,7 +48,7 @@ class Refits(PathProposal):
         self, training: Training, sets: Sequence[Ints], variances: Sequence[Floats] | None = None
     ) -> None:
         design = training.design
-        keys = [tuple(training.demands.with_kept(one).tolist()) for one in sets]
+        keys = [tuple(training.constraints.with_covariates(one).tolist()) for one in sets]
         columns = design.columns_of(np.array(sorted(set().union(*keys)), np.int64))
         columns = columns[design.sd[columns] > 0]
         marker, fits = design.marker[columns], {}
@@ -65,6 +68,6 @@ class Refits(PathProposal):
 
 def baseline_panel(training: Training) -> Panel:
     """What is left without markers: the covariates, or else the prevalence."""
-    if not len(training.demands.kept):
+    if not len(training.constraints.covariates):
         return empty_panel(training)
-    return Refits(training, [training.demands.kept]).panel(0)
+    return Refits(training, [training.constraints.covariates]).panel(0)

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from markersift.cohort.types import Cohort
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.core.errors import InputError
-from markersift.methods.base import Description, Training, Traits, Tuning
+from markersift.methods.base import Description, Training, Tuning
 from markersift.methods.common.pairs import panel_of
 from markersift.methods.common.screen import Screen, strongest
-from markersift.methods.exhaustive.exhibits import describe
+from markersift.methods.exhaustive.exhibits import SHUFFLES, describe
 from markersift.methods.exhaustive.search import (
     Kept,
     PairSearch,
@@ -19,21 +19,30 @@ from markersift.methods.exhaustive.search import (
     count_subsets,
     markers_within,
 )
-from markersift.methods.options import Criterion, MethodOptions
+from markersift.methods.spec import Effort, Method, Traits
 from markersift.model.panel import Panel
 
-STUDY_BUDGET = 50_000
+if TYPE_CHECKING:
+    from markersift.methods.exhaustive.spec import Criterion
+
+
+_SECONDS_PER_SUBSET_ROW = 1.2e-8
 
 
 @dataclass(frozen=True)
-class Exhaustive:
+class Exhaustive(Method):
     size: int
     min_size: int
     n_best: int | None  # by default 1 for two classes, and the paper's 5 for more
-    criterion: Criterion
+    criterion: "Criterion"
     budget: int  # subsets for each pair of classes
     max_size: int | None
-    traits = Traits()
+    max_rows: int | None = None
+
+    @property
+    def traits(self) -> Traits:
+        """How the procedure must treat it."""
+        return Traits(max_rows=self.max_rows)
 
     def __post_init__(self) -> None:
         if not self.sizes:
@@ -51,6 +60,13 @@ class Exhaustive:
     def sizes(self) -> range:
         return range(self.min_size, min(self.size, self.max_size or self.size) + 1)
 
+    def effort(self, n_rows: int, n_markers: int, n_contrasts: int) -> Effort:
+        """Return the time of one search, which is proportional to its subsets and rows."""
+        n_subsets = min(self.budget, count_subsets(n_markers, self.sizes))
+        seconds = super().effort(n_rows, n_markers, n_contrasts).seconds
+        seconds += _SECONDS_PER_SUBSET_ROW * n_subsets * n_rows * n_contrasts
+        return Effort(seconds, "--subsets or --subset-size", extra_fits=SHUFFLES)
+
     def propose(self, training: Training) -> "ExhaustiveProposal":
         n_best = self.n_best or (1 if len(training.classes) == 2 else 5)
         ranking = Ranking(
@@ -61,6 +77,8 @@ class Exhaustive:
 
 class ExhaustiveProposal:
     """A setting is the largest subset size."""
+
+    choice = None
 
     def __init__(self, training: Training, ranking: Ranking, cap: int | None) -> None:
         self._training, self._ranking, self._cap = training, ranking, cap
@@ -105,7 +123,7 @@ class ExhaustiveProposal:
                 sorted((-self._strength[search.pair][marker], marker) for marker in leader.markers)
             )
         )
-        covariates = self._training.demands.kept.tolist()
+        covariates = self._training.constraints.covariates.tolist()
         return list(dict.fromkeys([*covariates, *(marker for *_, marker in turns)]))
 
     def markers(self, setting: int) -> Ints:
@@ -117,9 +135,9 @@ class ExhaustiveProposal:
             [len(self._by_priority(self.kept(k))) for k in range(len(self._ranking.sizes))]
         )
 
-    def probabilities(self, rows: Ints) -> Floats:
+    def scores(self, rows: Ints) -> Floats:
         values, settings = self._training.design.markers.values, range(len(self._ranking.sizes))
-        return np.array([self.panel(k).predict(values, rows).probabilities for k in settings])
+        return np.array([self.panel(k).scores(values, rows) for k in settings])
 
     def panel(self, setting: int) -> Panel:
         design = self._training.design
@@ -132,17 +150,3 @@ class ExhaustiveProposal:
 
     def describe(self, setting: int, tuning: Tuning) -> Description:
         return describe(self._training, self._ranking, self.searches, self.kept(setting), setting)
-
-
-def from_options(options: MethodOptions, cohort: Cohort) -> Exhaustive:
-    n_classes = len(cohort.outcome.classes)
-    # Each row is searched once for every other class, so this keeps the work the same.
-    usual = max(STUDY_BUDGET // (n_classes - 1), 2**options.subset_size)
-    return Exhaustive(
-        min(options.subset_size, options.cap(n_classes) - len(options.keep)),
-        options.min_subset_size,
-        options.n_best,
-        options.criterion,
-        options.subsets or usual,
-        options.cap(n_classes),
-    )

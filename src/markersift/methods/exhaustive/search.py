@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from functools import cached_property
 from math import comb
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -13,10 +13,12 @@ from markersift.execution.threads import SERIAL
 from markersift.kernels.subsets import TIE, Leaders, Pair, new_leaders, new_pair, offer, scan
 from markersift.methods.base import Training
 from markersift.methods.common.pairs import PanelFit
-from markersift.methods.options import Criterion
+from markersift.stats.columns import mean_and_sd
 from markersift.stats.firth import FirthFit
 from markersift.stats.roc import best_threshold
 
+if TYPE_CHECKING:
+    from markersift.methods.exhaustive.spec import Criterion
 _STEP = 10_000_000  # subsets times rows in one call of the kernel, which cannot be interrupted
 _MOST_RANGES = 256
 
@@ -59,7 +61,7 @@ class Ranking(NamedTuple):
 
     sizes: range
     n_best: int
-    criterion: Criterion
+    criterion: "Criterion"
     n_markers: int  # the most that the budget covers
 
 
@@ -92,17 +94,21 @@ class PairSearch:
         design, self.pair, self._executor = training.design, pair, training.executor
         rows = np.append(np.flatnonzero(y == pair[1]), np.flatnonzero(y == pair[0]))
         self._positive = y[rows] == pair[1]
-        demands = training.demands
-        self._kept = tuple(demands.kept.tolist())
-        columns = np.append(*map(design.columns_of, (demands.kept, demands.without_kept(markers))))
+        constraints = training.constraints
+        self._kept = tuple(constraints.covariates.tolist())
+        columns = np.append(
+            *map(
+                design.columns_of, (constraints.covariates, constraints.without_covariates(markers))
+            )
+        )
         x = design.encoding(columns, for_new_patients=False).apply(
             design.markers.values, design.rows[rows]
         )
-        varies = x.std(axis=0) > 1e-12 * abs(x.mean(axis=0))
+        varies = np.isfinite(mean_and_sd(x)[1])
         self._columns, self._x = columns[varies], x[:, varies]
         self._marker = design.marker[self._columns]
         # To the kernel the covariates are one marker, the first. Only subsets with it are scanned.
-        n_fixed = int(np.isin(self._marker, demands.kept).sum())
+        n_fixed = int(np.isin(self._marker, constraints.covariates).sum())
         self._fixed = min(n_fixed, 1)
         self.markers, firsts = np.unique(self._marker[n_fixed:], return_index=True)
         self._starts = np.array([0] * self._fixed + [*(n_fixed + firsts), len(self._columns)])
@@ -110,7 +116,8 @@ class PairSearch:
 
     @cached_property
     def _kernel_input(self) -> Pair:
-        standard = (self._x - self._x.mean(axis=0)) / self._x.std(axis=0)
+        mean, sd = mean_and_sd(self._x)
+        standard = (self._x - mean) / sd
         return new_pair(np.ascontiguousarray(standard.T), int(self._positive.sum()), self._starts)
 
     def run(self, ranking: Ranking, histogram: Ints | None = None) -> list[list[Leader]]:

@@ -1,5 +1,7 @@
 """From a structure, given or estimated, to the weighted groups of columns that the kernel takes."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from markersift.cohort.side_files.graph import Structure, membership
@@ -8,8 +10,10 @@ from markersift.kernels.group_newton import Groups
 from markersift.kernels.solvers import FREE
 from markersift.methods.base import Training
 from markersift.methods.common.screen import Screen, strongest
-from markersift.methods.options import GraphWeights
 from markersift.stats.graphs import estimate_graph
+
+if TYPE_CHECKING:
+    from markersift.methods.graph.spec import GraphWeights
 
 
 def estimate_structure(training: Training, n_markers: int) -> Structure:
@@ -38,7 +42,7 @@ def _trimmed(structure: Structure, strength: Floats, cap: int) -> tuple[Ints, In
 
 
 def weighted_groups(
-    structure: Structure, training: Training, weights: GraphWeights, cap: int | None
+    structure: Structure, training: Training, weights: "GraphWeights", cap: int | None
 ) -> Groups:
     """Of groups with the same columns, only the lightest is kept. Covariates are free."""
     design, (n_groups, n_markers) = training.design, structure.members.shape
@@ -48,7 +52,9 @@ def weighted_groups(
     columns = membership(design.marker[varying], varying, (n_markers, len(design.marker)))
     held = (
         membership(
-            *_trimmed(structure, strength, (cap or n_markers) - len(training.demands.kept)),
+            *_trimmed(
+                structure, strength, (cap or n_markers) - len(training.constraints.covariates)
+            ),
             (n_groups, n_markers),
         )
         @ columns
@@ -65,7 +71,7 @@ def weighted_groups(
     distinct = np.unique((held.astype(np.uint64) @ tickets)[lightest_first], return_index=True)[1]
     rows = np.sort(lightest_first[distinct])
     held = held[rows].sorted_indices()
-    free = np.intersect1d(design.columns_of(training.demands.kept), varying)
+    free = np.intersect1d(design.columns_of(training.constraints.covariates), varying)
     return Groups(
         np.append(held.indptr, held.nnz + np.arange(1, len(free) + 1)).astype(np.int64),
         np.append(held.indices, free).astype(np.int64),

@@ -1,37 +1,38 @@
 """The latent group lasso path over a graph's neighbourhoods."""
 
-import pathlib
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from markersift.cohort.side_files.graph import Structure, read_structure
-from markersift.cohort.types import Cohort
+from markersift.cohort.side_files.graph import Structure
 from markersift.core.arrays import Floats
 from markersift.core.findings import Finding
-from markersift.kernels.solvers import GroupSolver, Path, targets
-from markersift.methods.base import Description, Training, Traits, Tuning
+from markersift.kernels.solvers import GroupSolver, Path
+from markersift.methods.base import Description, Training, Tuning
 from markersift.methods.common.paths import PathProposal, first_markers
 from markersift.methods.graph.exhibits import subnetwork
 from markersift.methods.graph.groups import estimate_structure, weighted_groups
-from markersift.methods.options import GraphWeights, MethodOptions
+from markersift.methods.spec import Method
+
+if TYPE_CHECKING:
+    from markersift.methods.graph.spec import GraphWeights
 
 
 @dataclass(frozen=True)
-class GraphLogistic:
+class GraphLogistic(Method):
     structure: Structure | None = None  # by default, estimated from each training set
-    weights: GraphWeights = "adaptive"
+    weights: "GraphWeights" = "adaptive"
     n_screened: int = 100
     max_size: int | None = None
     n_lambdas: int = 50
     lambda_min_ratio: float = 0.01
     tol: float = 1e-5
-    traits = Traits()
 
     def propose(self, training: Training, lambdas: Floats | None = None) -> "GraphProposal":
         structure = self.structure or estimate_structure(training, self.n_screened)
         groups = weighted_groups(structure, training, self.weights, self.max_size)
-        design, y = training.design, targets(training.y, len(training.classes))
+        design, y = training.design, training.outcome.glm_response()
 
         def path_at(lambdas: Floats | None) -> Path:
             solver = GroupSolver(design.x, y, groups, self.tol)
@@ -74,13 +75,3 @@ class GraphProposal(PathProposal):
             structure, design.markers.names, effects, self._training.classes
         )
         return description
-
-
-def from_options(options: MethodOptions, cohort: Cohort) -> GraphLogistic:
-    structure = None
-    if options.graph is not None:
-        structure = read_structure(
-            pathlib.Path(options.graph), cohort.markers.names, (*options.covariates, *options.keep)
-        )
-    cap = options.cap(len(cohort.outcome.classes))
-    return GraphLogistic(structure, options.graph_weights, options.graph_screen or 100, cap)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from markersift.core.arrays import Bools, Floats, Ints
-from markersift.kernels.solvers import PathSolver, targets
+from markersift.kernels.solvers import PathSolver
 from markersift.methods.base import Training
 from markersift.stats.splits import half_samples, patients_per_class, stratified_folds
 
@@ -27,7 +27,7 @@ class _Runs:
     def __init__(
         self, training: Training, n_tunings: int, n_folds: int, rng: np.random.Generator
     ) -> None:
-        self._training, self._y = training, targets(training.y, len(training.classes))
+        self._training, self._y = training, training.outcome.glm_response()
         y, own = training.y, np.arange(len(training.y))
         self._partner = own if training.partner is None else training.partner
         # Only real rows are scored, weighted so that the classes count as they do in the fit.
@@ -56,7 +56,9 @@ class _Runs:
             solver, deviances = self._solver(columns, tol), []
             for fold in folds:
                 inside = fold != np.arange(fold.max() + 1)[:, None]
-                losses, _ = solver.rerun(self._weights(inside), ~inside * self._scored, lambdas)
+                losses, _ = solver.resampled_paths(
+                    self._weights(inside), ~inside * self._scored, lambdas
+                )
                 deviances.append(2 * losses.sum(axis=0) / len(fold))
             return deviances
 
@@ -67,7 +69,7 @@ class _Runs:
     def _solver(self, columns: Ints, tol: float) -> PathSolver:
         """The covariates come after these columns, unpenalised."""
         design = self._training.design
-        fixed = design.columns_of(self._training.demands.kept)
+        fixed = design.columns_of(self._training.constraints.covariates)
         factor = np.append(np.ones(len(columns)), np.zeros(len(fixed)))
         x = design.take(np.append(columns, fixed))
         return PathSolver(x, self._y, np.ones(self._y.shape[1]), factor, tol)
@@ -90,7 +92,7 @@ class CrossValidatedRuns(_Runs):
         lowest = 0.01 if len(columns) > self._y.shape[1] else 1e-4
         lambdas, deviance, chosen = self._tune(columns, 100, lowest, 1e-5)
         # The runs differ in their penalty alone, so one path serves them all.
-        fixed = self._training.design.columns_of(self._training.demands.kept)
+        fixed = self._training.design.columns_of(self._training.constraints.covariates)
         each = np.arange(len(columns) + len(fixed))
         path = self._solver(columns, 1e-5).path(lambdas[: chosen.max() + 1], 1.0, each, len(each))
         sizes = np.zeros((len(chosen), len(each)))
@@ -109,23 +111,25 @@ class HalfSampleRuns(_Runs):
         training: Training,
         n_runs: int,
         rng: np.random.Generator,
-        hasty_above: int | None = None,
+        fast_above: int | None = None,
     ) -> None:
         """In haste, the path is coarser, and half of the markers go until so many are left."""
-        super().__init__(training, 1, 3 if hasty_above else 5, rng)
-        self._hasty_above, self._grid = hasty_above, (6, 0.05) if hasty_above else (15, 0.01)
+        super().__init__(training, 1, 3 if fast_above else 5, rng)
+        self._fast_above, self._grid = fast_above, (6, 0.05) if fast_above else (15, 0.01)
         self._halves = self._weights(half_samples(training.y, training.groups, n_runs, rng))
 
     def __call__(self, markers: Ints) -> Round:
         columns = self._training.design.columns_of(markers)
         lambdas, deviance, chosen = self._tune(columns, *self._grid, 1e-4)
         on_the_way = lambdas[chosen[0] % 5 : chosen[0] + 1 : 5].copy()
-        _, sizes = self._solver(columns, 1e-4).rerun(self._halves, 0 * self._halves, on_the_way)
+        _, sizes = self._solver(columns, 1e-4).resampled_paths(
+            self._halves, 0 * self._halves, on_the_way
+        )
         return Round(markers, *self._per_marker(markers, columns, sizes), lambdas, deviance, chosen)
 
     def to_drop(self, n_markers: int) -> int:
-        if self._hasty_above:
-            surplus = n_markers - self._hasty_above
+        if self._fast_above:
+            surplus = n_markers - self._fast_above
             return min(n_markers // 2, surplus) if surplus > 0 else max(1, n_markers // 3)
         return max(1, min(n_markers // 10, n_markers - _ONE_BY_ONE))
 

@@ -5,27 +5,27 @@ from typing import Literal
 
 import numpy as np
 
-from markersift.cohort.types import Cohort
 from markersift.core.arrays import Floats, Ints
 from markersift.core.exhibits import Table
 from markersift.execution.seeds import child_seed
-from markersift.methods.base import Description, PanelList, Training, Traits, Tuning, empty_panel
+from markersift.methods.base import Description, Training, Tuning
+from markersift.methods.common.panels import PanelList, empty_panel
 from markersift.methods.common.screen import Screen, screened_finding, strongest
-from markersift.methods.logistic import univariate_screen
+from markersift.methods.logistic.method import univariate_screen
 from markersift.methods.networks import training as trainers
 from markersift.methods.networks.training import Trained
-from markersift.methods.options import MethodOptions
-from markersift.model.networks import Net, Networks, forward
+from markersift.methods.spec import NARROW, Method, Traits
 from markersift.model.panel import Panel
+from markersift.model.predictors.networks import Net, Networks, forward
+from markersift.stats.columns import divisor
 
 Form = Literal["backpropagation", "least-squares", "evidence"]
 
-NARROW = 50  # markers that a net takes unscreened
 _AFTER_SCREEN = 20
 
 
 @dataclass(frozen=True)
-class Network:
+class Network(Method):
     form: Form
     max_size: int | None = None
     units: int | None = None  # by default log2 of the inputs, and at least 2 or 4
@@ -33,10 +33,11 @@ class Network:
     screen: bool = False  # whether the paper's univariate screen comes first
     rate: float = 0.01
     epochs: int = 20_000
+    max_rows: int | None = None
 
     @property
     def traits(self) -> Traits:
-        return Traits(raw_scores=self.form != "evidence")
+        return Traits(raw_scores=self.form != "evidence", max_rows=self.max_rows)
 
     def candidates(self, training: Training) -> Ints:
         """A screen would lose markers that matter only together, so it is for wide tables alone."""
@@ -44,7 +45,7 @@ class Network:
         strength = Screen(real.design, real.y).overall()
         if self.screen:
             strength[univariate_screen(real, "likelihood-ratio") >= 0.05] = -1
-        strength[training.demands.kept] = np.inf
+        strength[training.constraints.covariates] = np.inf
         narrow = np.count_nonzero(strength >= 0) <= NARROW
         return strongest(strength, NARROW if narrow else max(_AFTER_SCREEN, self.max_size or 0))
 
@@ -57,7 +58,7 @@ class Network:
         mean, spread = x.mean(axis=0), x.std(axis=0)
         if self.form == "backpropagation":  # the paper scales to [-1, 1]
             mean, spread = (x.max(axis=0) + x.min(axis=0)) / 2, np.ptp(x, axis=0) / 2
-        scale = 1 / np.where(spread > 1e-12 * abs(mean), spread, np.inf)
+        scale = 1 / divisor(mean, spread)
         inputs = np.vstack([((x - mean) * scale).T, np.ones(len(x))])
         # A product of two markers takes four tanh units with biases. The Bayesian net's decay makes
         # spare units harmless, so it starts with both.
@@ -79,16 +80,13 @@ class Network:
                     one = train(inputs, y, weights, units)
                 trained.append(one)
                 nets.append(Net(target=target, weights=one.weights, covariance=one.covariance))
-        threshold = 0.5 if n_classes == 2 else None
         predictor = Networks(
-            shift=np.zeros(n_classes),
-            threshold=threshold,
             mean=mean,
             scale=scale,
             units=units,
             nets=nets,
         )
-        return Panel(encoding, predictor), trained
+        return Panel(encoding, predictor, training.outcome.identity_link()), trained
 
     def narrowed(self, training: Training, sizes: list[int]) -> list[tuple[Panel, list[Trained]]]:
         """A fit for each of the falling sizes."""
@@ -96,7 +94,7 @@ class Network:
         for size in sizes:
             panel = latest[0]
             if len(panel.markers) > size:
-                kept = np.isin(panel.markers, training.demands.kept)
+                kept = np.isin(panel.markers, training.constraints.covariates)
                 relied_on = np.where(kept, np.inf, reliance(training, panel))
                 latest = self.fit(training, panel.markers[strongest(relied_on, size)])
             fits.append(latest)
@@ -104,7 +102,7 @@ class Network:
 
     def propose(self, training: Training) -> "NetworkProposal":
         cap = min(self.max_size or NARROW, len(training.design.markers.names))
-        room = cap - len(training.demands.kept)
+        room = cap - len(training.constraints.covariates)
         sizes = [room, *(2**k for k in reversed(range(room.bit_length())) if 2**k < 0.75 * room)]
         sizes = [size + cap - room for size in sizes]
         return NetworkProposal(self, training, self.narrowed(training, sizes)[::-1])
@@ -171,16 +169,3 @@ class NetworkProposal(PanelList):
         return Description(
             [table], screened_finding("The network", covered, len(names), NARROW), facts
         )
-
-
-def _from_options(form: Form, options: MethodOptions, cohort: Cohort) -> Network:
-    cap = options.cap(len(cohort.outcome.classes))
-    return Network(form, cap, options.hidden_units, screen=options.univariate_screen)
-
-
-def bp_net(options: MethodOptions, cohort: Cohort) -> Network:
-    return _from_options("backpropagation", options, cohort)
-
-
-def bayes_net(options: MethodOptions, cohort: Cohort) -> Network:
-    return _from_options(options.net_form, options, cohort)

@@ -11,7 +11,7 @@ from markersift.core.arrays import Floats
 from markersift.core.errors import InputError
 from markersift.kernels.backprop import descend
 from markersift.kernels.simd import LANES, vectors
-from markersift.model.networks import forward, jacobian
+from markersift.model.predictors.networks import forward, jacobian
 
 _BIAS_PRECISION = 0.01
 

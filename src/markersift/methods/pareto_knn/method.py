@@ -1,32 +1,36 @@
 """From the search's front to kNN panels."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from markersift.cohort.types import Cohort
 from markersift.core.arrays import Floats
 from markersift.core.errors import InputError
 from markersift.core.exhibits import Axis, Cell, Chart, Plot, Series
 from markersift.kernels.neighbours import Sample, errors
-from markersift.methods.base import Description, PanelList, Training, Traits, Tuning, empty_panel
+from markersift.methods.base import Description, Training, Tuning
+from markersift.methods.common.panels import PanelList, empty_panel
 from markersift.methods.common.screen import Screen, screened_finding, strongest
-from markersift.methods.options import Distance, Genome, MethodOptions
 from markersift.methods.pareto_knn.nsga import HEAVIEST, Breeder
 from markersift.methods.pareto_knn.search import Member, Search
-from markersift.model.learners import Neighbours, View
+from markersift.methods.spec import Effort, Method, Traits
 from markersift.model.panel import Panel
+from markersift.model.predictors.neighbours import Metric, Neighbours
 
+if TYPE_CHECKING:
+    from markersift.methods.pareto_knn.spec import Distance, Genome
 MOST_SEARCHED = 100
 _ENSEMBLE = 5
+_SECONDS_PER_PAIR_OF_ROWS = 3e-9
 
 
 @dataclass(frozen=True)
-class ParetoKnn:
+class ParetoKnn(Method):
     max_size: int | None = None
-    genome: Genome = "mask"
+    genome: "Genome" = "mask"
     k: int = 5
-    distance: Distance = "euclidean"
+    distance: "Distance" = "euclidean"
     balanced: bool = False
     prototypes: bool = False
     ensemble: bool = False
@@ -39,7 +43,18 @@ class ParetoKnn:
 
     @property
     def traits(self) -> Traits:
-        return Traits("itself", raw_scores=True, stores_rows=True, reference=not self.selects)
+        return Traits(raw_scores=True, stores_rows=True, reference=not self.selects)
+
+    def effort(self, n_rows: int, n_markers: int, n_contrasts: int) -> Effort:
+        """Return the time of the search, in which each genome compares all pairs of rows."""
+        n_genomes = (self.population or 100) * self.generations
+        if self.genome == "all":
+            n_genomes = 1
+        elif self.genome == "mask" and not self.prototypes:
+            n_genomes = min(n_genomes, 2**n_markers)
+        seconds = super().effort(n_rows, n_markers, n_contrasts).seconds
+        seconds += _SECONDS_PER_PAIR_OF_ROWS * n_genomes * n_rows**2
+        return Effort(seconds, "--population or --generations")
 
     def propose(self, training: Training) -> "ParetoProposal":
         return ParetoProposal(self, training)
@@ -60,8 +75,11 @@ class ParetoProposal(PanelList):
             method.max_size or n_all, n_all, n_all if method.genome == "all" else MOST_SEARCHED
         )
         most = MOST_SEARCHED if method.selects else cap
-        cap, strength = cap - len(training.demands.kept), Screen(design, training.y).overall()
-        strength[training.demands.kept] = -1
+        cap, strength = (
+            cap - len(training.constraints.covariates),
+            Screen(design, training.y).overall(),
+        )
+        strength[training.constraints.covariates] = -1
         self.searched = strongest(strength, most)
         limits = range(1, cap + 1) if method.selects else [cap]
         self.front: list[Member] = []
@@ -71,9 +89,9 @@ class ParetoProposal(PanelList):
             self._members = [self._within(limit) for limit in limits]
         made = {tuple(members): self._panel_of(members) for members in self._members}
         super().__init__(training, [made[tuple(members)] for members in self._members])
+        self.choice: int = self._within_one_standard_error()
 
-    @property
-    def choice(self) -> int:
+    def _within_one_standard_error(self) -> int:
         """The smallest within one binomial standard error of the least error."""
         if not self.front or not self._method.selects or self._method.ensemble:
             return len(self.sizes) - 1
@@ -83,9 +101,9 @@ class ParetoProposal(PanelList):
 
     def _search(self, cap: int) -> None:
         method, training, design = self._method, self._training, self._training.design
-        self._columns = design.columns_of(training.demands.with_kept(self.searched))
+        self._columns = design.columns_of(training.constraints.with_covariates(self.searched))
         self._marker = np.searchsorted(self.searched, design.marker[self._columns])
-        self._marker[np.isin(design.marker[self._columns], training.demands.kept)] = len(
+        self._marker[np.isin(design.marker[self._columns], training.constraints.covariates)] = len(
             self.searched
         )
         x = design.encoding(self._columns).apply(design.markers.values, design.rows)
@@ -150,11 +168,9 @@ class ParetoProposal(PanelList):
                 own = used[weights > 0]
                 mixing = np.linalg.inv(np.linalg.cholesky(sample.covariance[np.ix_(own, own)]))
             views.append(
-                View(weights=weights, mixing=mixing, rows=np.searchsorted(rows, member.rows))
+                Metric(weights=weights, mixing=mixing, rows=np.searchsorted(rows, member.rows))
             )
         predictor = Neighbours(
-            shift=np.zeros(sample.n_classes),
-            threshold=0.5 if sample.n_classes == 2 else None,
             mean=design.mean[self._columns[used]],
             scale=self._scale[used],
             rows=sample.z[used][:, rows].T,
@@ -162,7 +178,9 @@ class ParetoProposal(PanelList):
             k=sample.k,
             views=views,
         )
-        return Panel(design.encoding(self._columns[used]), predictor)
+        return Panel(
+            design.encoding(self._columns[used]), predictor, self._training.outcome.identity_link()
+        )
 
     def describe(self, setting: int, tuning: Tuning) -> Description:
         if not self.front:
@@ -223,23 +241,3 @@ class ParetoProposal(PanelList):
             "table has the held-out figures.",
             plots=[Plot(x=axes[0], y=axes[1], series=series)],
         )
-
-
-def from_options(options: MethodOptions, cohort: Cohort) -> ParetoKnn:
-    n_rows, n_classes = len(cohort.outcome.codes), len(cohort.outcome.classes)
-    if options.neighbours >= n_rows:
-        raise InputError(
-            f"--neighbours is {options.neighbours}, but each of the {n_rows} rows has only "
-            f"{n_rows - 1} others. Lower it."
-        )
-    return ParetoKnn(
-        options.cap(n_classes) if "mask" in options.genome else options.max_size,
-        options.genome,
-        options.neighbours,
-        options.distance,
-        options.balanced_error,
-        options.prototypes,
-        options.ensemble,
-        options.population,
-        options.generations or 100,
-    )

@@ -1,18 +1,18 @@
 """What the report says and shows for each kind of outcome.
 
-A kind is a module or a package that satisfies ``OutcomeKind``, and one entry in ``_KINDS``.
+A kind is a module or a package that satisfies ``ReportKind``, and one entry in ``_KINDS``.
 """
 
 from markersift.report.kinds import classes
-from markersift.report.kinds.base import OutcomeKind, Terms
-from markersift.study.results import Evaluation
+from markersift.report.kinds.base import ReportKind, Terms
+from markersift.results.common import Evaluation
 
-_KINDS: dict[str, OutcomeKind] = {"classes": classes}
+_KINDS: dict[str, ReportKind] = {"classes": classes}
 
 
-def kind_of(results: Evaluation) -> OutcomeKind:
+def kind_of(results: Evaluation) -> ReportKind:
     """Return the part of the report that is particular to these results' kind of outcome."""
-    return _KINDS["classes"]
+    return _KINDS[results.data.outcome_kind]
 
 
 def terms_of(results: Evaluation) -> Terms:

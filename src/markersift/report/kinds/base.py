@@ -6,9 +6,9 @@ from typing import NamedTuple, Protocol
 from markersift.core.exhibits import Chart, Row, Table
 from markersift.report.parts import Part, Section, Tile
 from markersift.report.references import Citations
-from markersift.study.external.run import ValidationResults
-from markersift.study.external.updating import Updating
-from markersift.study.results import Evaluation, Results
+from markersift.results.common import Evaluation
+from markersift.results.external import Updating, ValidationResults
+from markersift.results.study import Results
 
 
 class Group(NamedTuple):
@@ -45,7 +45,7 @@ class Sentences:
     performance_statement: str  # without a full stop
 
 
-class OutcomeKind(Protocol):
+class ReportKind(Protocol):
     """The words, tables and charts of one kind of outcome."""
 
     def terms(self, results: Evaluation) -> Terms:

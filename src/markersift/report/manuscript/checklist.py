@@ -9,12 +9,12 @@ from typing import Literal
 from markersift.core.exhibits import Cell, Table
 from markersift.core.schema import Record
 from markersift.report.kinds import kind_of
-from markersift.report.manuscript.facts import common_facts
 from markersift.report.manuscript.statements import MethodsText
 from markersift.report.references import WORKS
 from markersift.report.severity import grave_findings
-from markersift.study.external.run import ValidationResults
-from markersift.study.results import Evaluation, Results
+from markersift.results.common import Evaluation
+from markersift.results.external import ValidationResults
+from markersift.results.study import Results
 
 _Phase = Literal["development", "evaluation"]
 _CITATION_MARK = re.compile(r" \[\d+\]")
@@ -61,8 +61,9 @@ def _common_answers(results: Evaluation) -> dict[str, str]:
         performance = f"{figures}. See tables/performance.csv and tables/subgroups.csv."
     else:
         performance = f"{figures}. See tables/performance.csv. --subgroup adds subgroups."
+    size = results.finding("small-cohort") or results.finding("few-events")
     return {
-        "size": common_facts(results).sample_size_note,
+        "size": "" if size is None else size.message,
         "baseline": "See tables/baseline.csv." if results.baseline else "",
         "performance": performance,
         "limits": " ".join(finding.message for finding in grave_findings(results.findings)),

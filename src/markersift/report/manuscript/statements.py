@@ -3,34 +3,16 @@
 from dataclasses import dataclass
 
 from markersift.core.errors import counted
+from markersift.methods.registry import REFIT
+from markersift.preprocessing.steps.registry import STEPS
 from markersift.report.formatting import listed, marker_list
 from markersift.report.kinds import kind_of, terms_of
-from markersift.report.manuscript.facts import (
-    StudyFacts,
-    common_facts,
-    study_facts,
-    validation_steps,
-)
 from markersift.report.manuscript.method_names import method_phrase
 from markersift.report.references import Citations
-from markersift.study.external.run import ValidationResults
-from markersift.study.external.updating import FOLDS, REPEATS
-from markersift.study.results import Evaluation, Results
-from markersift.validation.intervals import DRAWS
-from markersift.validation.procedure import INNER_FOLDS, REFIT
+from markersift.results.common import Evaluation
+from markersift.results.external import ValidationResults
+from markersift.results.study import Results
 
-# Each step's sentence, and the key of the work that is cited at its {}.
-_STEPS = {
-    "counts": ("Counts were transformed to log2(1 + counts per million).", None),
-    "log": ("Expression values were transformed to log2(1 + x).", None),
-    "quality": ("Outlying arrays were withheld from training.", None),
-    "quantile": ("Arrays were quantile-normalised{} to the training arrays.", "quantile"),
-    "probes-collapsed": ("Each gene was represented by its most variable probe.", None),
-    "detection-limit": (
-        "Values below a detection limit were set to half of it, and those above one to the limit.",
-        None,
-    ),
-}
 # Each resampler's name, and the key of the work to cite for it.
 _RESAMPLERS = {
     "over": ("oversampling", None),
@@ -61,27 +43,26 @@ class MethodsText:
 
 def study_methods(results: Results) -> MethodsText:
     """Return the methods paragraph of a study."""
-    facts = study_facts(results)
     cite = Citations()
     missing = _NOTHING_MISSING
-    if facts.imputed:
+    if results.finding("missing-values"):
         missing = "Missing values were replaced by the training median or most common category."
     # Works are numbered as they are cited, so the statements are built in their final order.
     statements = {
         "participants": _participants(results),
         "outcome": _outcome(results),
         "predictors": f"There were {counted(results.data.n_markers, 'candidate marker')}.",
-        "preparation": f"{_preprocessing(facts.steps, cite)} Numeric markers were standardised, "
-        "and categorical ones coded as indicators.",
+        "preparation": f"{_preprocessing(results, results.procedure.steps, cite)} Numeric markers "
+        "were standardised, and categorical ones coded as indicators.",
         "missing": missing,
-        "model": _model_building(results, facts, cite),
-        "imbalance": _class_imbalance(facts, cite),
+        "model": _model_building(results, cite),
+        "imbalance": _class_imbalance(results, cite),
         "output": kind_of(results).sentences(results).output_statement,
-        "validation": _internal_validation(results, facts, cite),
+        "validation": _internal_validation(results, cite),
         "measures": f"{_measures(results, cite)} {_selection_stability(results, cite)}",
         "final": "The final model is this procedure applied to all patients, and came from "
         f"{method_phrase(results.panel.method, cite)}.",
-        "software": _software(results),
+        "software": _software(results, results.procedure.seed),
     }
     return _methods_text(statements, cite)
 
@@ -99,7 +80,7 @@ def validation_methods(results: ValidationResults) -> MethodsText:
         "participants": _participants(results),
         "outcome": _outcome(results),
         "predictors": _saved_model(results, cite),
-        "preparation": _preprocessing(validation_steps(results), cite),
+        "preparation": _preprocessing(results, results.transforms, cite),
         "missing": missing,
         "output": kind_of(results).sentences(results).output_statement,
         "measures": f"{_measures(results, cite)} {_external_inference(results, cite)}",
@@ -134,16 +115,33 @@ def _participants(results: Evaluation) -> str:
 
 
 def _outcome(results: Evaluation) -> str:
-    facts = common_facts(results)
-    text = f"{kind_of(results).sentences(results).outcome_statement} {facts.merged_classes_note}"
-    if facts.ignored_censoring:
+    text = kind_of(results).sentences(results).outcome_statement
+    if merged := results.finding("merged-classes"):
+        text += f" {merged.message}"
+    if results.finding("censoring"):
         text += " Censoring was not modelled."
     return text
 
 
-def _preprocessing(steps: set[str], cite: Citations) -> str:
-    sentences = [text.format(cite(work)) for step, (text, work) in _STEPS.items() if step in steps]
+def _preprocessing(results: Evaluation, steps: list[str], cite: Citations) -> str:
+    sentences = [
+        STEPS[name].description.format(cite=cite.work(STEPS[name].citation))
+        for name in steps
+        if name in STEPS
+    ]
+    if results.finding("detection-limit"):
+        sentences.append(
+            "Values below a detection limit were set to half of it, and those above one to the "
+            "limit."
+        )
     return " ".join(sentences)
+
+
+def _software(results: Evaluation, seed: int | None = None) -> str:
+    details = f"Python {results.versions['python']}"
+    if seed is not None:
+        details += f", seed {seed}"
+    return f"We used markersift {results.versions['markersift']} ({details})."
 
 
 def _measures(results: Evaluation, cite: Citations) -> str:
@@ -154,16 +152,9 @@ def _measures(results: Evaluation, cite: Citations) -> str:
     return text
 
 
-def _software(results: Evaluation) -> str:
-    details = f"Python {results.versions['python']}"
-    seed = common_facts(results).seed
-    if seed is not None:
-        details += f", seed {seed}"
-    return f"We used markersift {results.versions['markersift']} ({details})."
-
-
-def _model_building(results: Results, facts: StudyFacts, cite: Citations) -> str:
+def _model_building(results: Results, cite: Citations) -> str:
     """Say which methods ran, under what constraints, and how one was selected."""
+    procedure = results.procedure
     methods = [name for name in results.methods if not name.endswith(REFIT)]
     candidates = [name for name in methods if not results.methods[name].reference] or methods
     text = f"Models were built by {listed([method_phrase(name, cite) for name in candidates])}"
@@ -173,11 +164,11 @@ def _model_building(results: Results, facts: StudyFacts, cite: Citations) -> str
     text += "."
     if results.added_value:
         text += f" Every model held {listed(results.added_value.covariates)}, unpenalised."
-    if facts.max_size:
-        text += f" A panel had at most {facts.max_size} markers."
-    if facts.budget is not None:
-        text += f" A panel cost at most {facts.budget:g}."
-    text += f" Settings were tuned in up to {INNER_FOLDS} inner folds."
+    if procedure.max_size:
+        text += f" A panel had at most {procedure.max_size} markers."
+    if procedure.budget is not None:
+        text += f" A panel cost at most {procedure.budget:g}."
+    text += f" Settings were tuned in up to {procedure.inner_folds} inner folds."
     if results.contenders:
         default = next(contender for contender in results.contenders if contender.default)
         saving = "fewer markers" if default.cost is None else "lower cost"
@@ -191,29 +182,35 @@ def _model_building(results: Results, facts: StudyFacts, cite: Citations) -> str
     return text
 
 
-def _class_imbalance(facts: StudyFacts, cite: Citations) -> str:
-    text = "Classes were not resampled."
-    if facts.resampled:
-        subject = "Training" if facts.resampler else "For Lasso-RFE, training"
-        name, work = _RESAMPLERS.get(facts.resampler or "both", _RESAMPLERS["both"])
-        text = f"{subject} classes were evened out by {name}{cite(work)}."
+def _class_imbalance(results: Results, cite: Citations) -> str:
+    resampling = results.procedure.resampling
+    everywhere = all(name.removesuffix(REFIT) in resampling for name in results.methods)
+    sentences = []
+    for how in dict.fromkeys(resampling.values()):
+        methods = listed([name for name in resampling if resampling[name] == how])
+        subject = "Training" if everywhere else f"For {methods}, training"
+        name, work = _RESAMPLERS[how]
+        sentences.append(f"{subject} classes were evened out by {name}{cite(work)}.")
+    text = " ".join(sentences) or "Classes were not resampled."
     return f"{text} Risks were recalibrated on inner held-out predictions{cite('platt')}."
 
 
-def _internal_validation(results: Results, facts: StudyFacts, cite: Citations) -> str:
-    folds_per_repeat = results.selection.n_folds / facts.n_repeats
+def _internal_validation(results: Results, cite: Citations) -> str:
+    procedure = results.procedure
+    folds_per_repeat = results.selection.n_folds / procedure.repeats
     text = (
         "Every step that learns from data was repeated within stratified, nested cross-validation"
-        f"{cite('nested')} ({folds_per_repeat:g} folds, {counted(facts.n_repeats, 'repeat')})"
+        f"{cite('nested')} ({folds_per_repeat:g} folds, {counted(procedure.repeats, 'repeat')})"
     )
     if _has_repeated_samples(results):
         text += ", keeping each patient in one fold"
     text += (
         f". The {terms_of(results).statistic} is the mean over the outer folds, and 95% intervals "
-        f"come from {DRAWS:,} out-of-bag bootstrap draws{cite('bootstrap')}."
+        f"come from {procedure.bootstrap_draws:,} out-of-bag bootstrap "
+        f"draws{cite('bootstrap')}."
     )
-    if facts.n_permutations:
-        text += f" A p-value came from {facts.n_permutations:,} reruns on permuted labels."
+    if procedure.permutations:
+        text += f" A p-value came from {procedure.permutations:,} reruns on permuted labels."
     return text
 
 
@@ -256,5 +253,6 @@ def _updating(results: ValidationResults, cite: Citations) -> str:
         return "The model was not updated here."
     return (
         f"The model was then recalibrated by a slope and a shift{cite('platt')}, and that step "
-        f"was assessed by cross-validation ({FOLDS} folds, {REPEATS} repeats)."
+        f"was assessed by cross-validation ({results.updating.folds} folds, "
+        f"{results.updating.repeats} repeats)."
     )

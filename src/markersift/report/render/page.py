@@ -23,11 +23,11 @@ from markersift.report.render.figures import images
 from markersift.report.sections.patients import flow_table
 from markersift.report.sections.study import study_sections
 from markersift.report.sections.validation import validation_sections
-from markersift.study.external.run import ValidationResults
-from markersift.study.results import Results
+from markersift.results.external import ValidationResults
+from markersift.results.study import Results
 
 _PACKAGE = "markersift.report.render"  # which holds templates/
-_SCRIPTS = ("predictors.js", "calculator.js", "slider.js", "page.js")
+_SCRIPTS = ("predictors.js", "steps.js", "calculator.js", "slider.js", "page.js")
 
 _svg_and_png = partial(images, formats=("svg", "png"))
 

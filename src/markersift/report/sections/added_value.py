@@ -4,7 +4,7 @@ from markersift.core.exhibits import Row, Table
 from markersift.report import sentences
 from markersift.report.kinds import terms_of
 from markersift.report.parts import Section, interval_cell
-from markersift.study.results import Results
+from markersift.results.study import Results
 
 
 def added_value_section(results: Results) -> Section | None:
@@ -14,9 +14,12 @@ def added_value_section(results: Results) -> Section | None:
         return None
     statistic = terms_of(results).statistic
     rows: list[Row] = [
-        [f"{statistic} of the covariates alone", interval_cell(results.methods["covariates"].auc)],
-        [f"{statistic} of the whole procedure", interval_cell(results.performance.auc)],
-        [f"Rise in {statistic}", interval_cell(added.auc_gain)],
+        [
+            f"{statistic} of the covariates alone",
+            interval_cell(results.methods["covariates"].concordance),
+        ],
+        [f"{statistic} of the whole procedure", interval_cell(results.performance.concordance)],
+        [f"Rise in {statistic}", interval_cell(added.concordance_gain)],
         ["Fall in Brier score", interval_cell(added.brier_gain)],
     ]
     table = Table.with_intervals(

@@ -4,8 +4,7 @@ import numpy as np
 
 from markersift.core.exhibits import Axis, Chart, Plot, Series
 from markersift.report.kinds import terms_of
-from markersift.study.description import MarkerSummary
-from markersift.study.results import Evaluation
+from markersift.results.common import Evaluation, MarkerSummary
 
 _MAX_PLOTS = 12
 

@@ -6,7 +6,7 @@ from markersift.core.exhibits import Axis, Chart, Plot, Row, Series, Table
 from markersift.report.formatting import marker_list, price
 from markersift.report.kinds import terms_of
 from markersift.report.parts import Part, Section, interval_cell
-from markersift.study.results import FrontPoint, Results
+from markersift.results.study import FrontPoint, Results
 
 # The methods that are drawn as level lines to compare the front with, and their labels.
 _BASELINES = {
@@ -68,7 +68,7 @@ def front_table(results: Results, *, method: str | None, folded: bool) -> Table:
             row.append(point.method)
         row.append(marker_list(point.markers, 40))
         row += [point.details.get(detail) for detail in details]
-        row.append(interval_cell(point.auc))
+        row.append(interval_cell(point.concordance))
         rows.append(row)
 
     return Table.with_intervals(
@@ -94,24 +94,24 @@ def _front_chart(results: Results) -> Chart:
         label="Best panel within the limit",
         style="linked",
         x=np.array([_size_or_cost_limit(point) for point in points], float),
-        y=np.array([point.auc.estimate for point in points]),
-        low=np.array([point.auc.low for point in points]),
-        high=np.array([point.auc.high for point in points]),
+        y=np.array([point.concordance.estimate for point in points]),
+        low=np.array([point.concordance.low for point in points]),
+        high=np.array([point.concordance.high for point in points]),
     )
     saved = Series(
         label="The saved model",
         style="points",
         x=np.array([len(panel.markers) if panel.cost is None else panel.cost], float),
-        y=np.array([results.performance.auc.estimate]),
+        y=np.array([results.performance.concordance.estimate]),
     )
     series = [front, saved]
     ends = np.array([min(front.x.min(), saved.x[0]), max(front.x.max(), saved.x[0])])
     for name, label in _BASELINES.items():
         if name not in results.methods or name == panel.method:
             continue
-        if name != "covariates" and results.settings["budget"] is not None:
+        if name != "covariates" and results.procedure.budget is not None:
             label += " (affordable ones)"
-        level = np.full(2, results.methods[name].auc.estimate)
+        level = np.full(2, results.methods[name].concordance.estimate)
         series.append(Series(label=label, x=ends, y=level))
 
     if panel.cost is None:

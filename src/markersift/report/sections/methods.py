@@ -4,7 +4,7 @@ from markersift.core.exhibits import Row, Table
 from markersift.report.kinds import kind_of, terms_of
 from markersift.report.parts import Part, Section, interval_cell
 from markersift.report.sections.front import front_table
-from markersift.study.results import Results
+from markersift.results.study import Results
 
 
 def comparison_section(results: Results) -> Section | None:
@@ -40,14 +40,20 @@ def method_sections(results: Results) -> list[Section]:
         if not parts:
             continue
         lead = f"Fitted to all rows, to show how the method works here. {subject} is an estimate."
-        folded = name not in results.settings["method"] or results.verdict != "signal"
+        folded = name not in results.procedure.requested_methods or results.verdict != "signal"
         sections.append(Section(f"Inside the method: {name}", lead, parts, folded=folded))
     return sections
 
 
 def _methods_table(results: Results) -> Table:
     rows: list[Row] = [
-        [name, interval_cell(method.auc), method.auc.apparent, len(method.markers), method.chosen]
+        [
+            name,
+            interval_cell(method.concordance),
+            method.concordance.apparent,
+            len(method.markers),
+            method.chosen,
+        ]
         for name, method in results.methods.items()
     ]
     statistic = terms_of(results).statistic

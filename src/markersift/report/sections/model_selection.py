@@ -4,8 +4,7 @@ from markersift.core.exhibits import Cell, Table
 from markersift.report.formatting import price
 from markersift.report.kinds import terms_of
 from markersift.report.parts import Section
-from markersift.study.results import Contender, Results
-from markersift.validation.recommend import MARKER_WORTH
+from markersift.results.study import Contender, Results
 
 
 def model_selection_section(results: Results) -> Section | None:
@@ -14,7 +13,7 @@ def model_selection_section(results: Results) -> Section | None:
         return None
     default = next(contender for contender in results.contenders if contender.default)
     priced = default.cost is not None
-    size_penalty = MARKER_WORTH / (len(results.data.classes) - 1)
+    size_penalty = results.procedure.size_penalty
     unit = "typical marker price" if priced else "marker"
     lead = (
         "Among many panels, the best is often only the luckiest. So the default is a simple, "
@@ -56,7 +55,7 @@ def _candidate_row(candidate: Contender) -> list[Cell]:
     if candidate.cost is not None:
         row.append(price(candidate.cost))
     score = round(candidate.score, 3)
-    return [*row, candidate.inner_auc, candidate.standard_error, score, ", ".join(roles)]
+    return [*row, candidate.inner_concordance, candidate.standard_error, score, ", ".join(roles)]
 
 
 def _left_out_table(results: Results) -> Table:

@@ -6,8 +6,7 @@ from markersift.core.exhibits import Axis, Cell, Chart, Plot, Series, Table
 from markersift.report.formatting import measurement, term_name
 from markersift.report.parts import Part, Section
 from markersift.report.sections.distributions import distribution_charts
-from markersift.study.external.run import ValidationResults
-from markersift.study.external.shift import Shift
+from markersift.results.external import Shift, ValidationResults
 
 _MAX_BARS = 40
 

@@ -5,7 +5,7 @@ from markersift.report.formatting import marker_list
 from markersift.report.kinds import kind_of
 from markersift.report.parts import Block, Part, Section
 from markersift.report.sections.distributions import distribution_charts
-from markersift.study.results import Results
+from markersift.results.study import Results
 
 
 def panel_section(results: Results) -> Section:

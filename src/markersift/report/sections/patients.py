@@ -11,8 +11,7 @@ from markersift.report.formatting import measurement
 from markersift.report.kinds import terms_of
 from markersift.report.parts import Block, Part, Section
 from markersift.report.sections.distributions import name_with_unit
-from markersift.study.description import MarkerSummary
-from markersift.study.results import Evaluation
+from markersift.results.common import Evaluation, MarkerSummary
 
 _MAX_UNFOLDED_ROWS = 25
 
@@ -66,7 +65,7 @@ def _baseline_table(results: Evaluation) -> Table:
         else:
             rows.append(_quartile_row(marker))
     caption = "Median (quartiles), rounded, or count (share of those recorded)."
-    if results.model and results.model.arrays:
+    if results.model and any(step.changes_values for step in results.model.steps):
         caption += " Genes are on the scale that the model takes."
     if len(results.baseline) < results.data.n_markers:
         caption += " Only the covariates and the panel are listed."

@@ -4,8 +4,8 @@ from markersift.core.exhibits import Interval, Row, Table
 from markersift.report import sentences
 from markersift.report.kinds import kind_of, terms_of
 from markersift.report.parts import Block, Section, interval_cell
-from markersift.study.external.run import Comparison, ValidationResults
-from markersift.study.results import Results
+from markersift.results.external import Comparison, ValidationResults
+from markersift.results.study import Results
 
 
 def study_performance_section(results: Results) -> Section:
@@ -14,7 +14,7 @@ def study_performance_section(results: Results) -> Section:
     extra_measures: list[Row] = [
         [
             f"Apparent {terms_of(results).statistic}",
-            Interval(performance.auc.apparent),
+            Interval(performance.concordance.apparent),
             "On the training rows, and so too good",
         ]
     ]
@@ -36,7 +36,7 @@ def validation_performance_section(results: ValidationResults) -> Section:
     """Return the section on the performance of a saved model in a new cohort."""
     in_development: Row = [
         f"{terms_of(results).statistic} in its own study",
-        Interval(*results.development.auc),
+        Interval(*results.development.concordance),
         "Held out there, for comparison",
     ]
     lead = "The model and its threshold were applied as they were saved. Nothing was refitted."
@@ -48,7 +48,7 @@ def paired_test_section(results: ValidationResults, comparison: Comparison) -> S
     """Return the section that tests a saved model against another score, on the same rows."""
     row: Row = [
         comparison.name,
-        interval_cell(comparison.auc),
+        interval_cell(comparison.concordance),
         interval_cell(comparison.difference),
         comparison.p,
     ]

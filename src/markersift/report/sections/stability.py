@@ -7,8 +7,7 @@ from markersift.core.exhibits import Cell, Chart, Table, marker_bars
 from markersift.report.formatting import marker_list, price, yes_or_no
 from markersift.report.kinds import terms_of
 from markersift.report.parts import Part, Section
-from markersift.study.belief import LARGEST_LOSS, LEAST_CORRELATION, Decoys, Replacements
-from markersift.study.results import Results
+from markersift.results.study import LARGEST_LOSS, LEAST_CORRELATION, Decoys, Replacements, Results
 
 _MAX_BARS = 20
 
@@ -55,7 +54,7 @@ def _substitutes_table(results: Results) -> Table:
             name,
             f"{results.selection.frequency.get(name, 0.0):.0%}",
             yes_or_no(name in results.decoys.above_all),
-            round(replacements.auc_change_without, 3),
+            round(replacements.concordance_change_without, 3),
             _substitutes_cell(replacements, statistic),
         ]
         for name, replacements in results.replacements.items()
@@ -80,7 +79,9 @@ def _substitutes_table(results: Results) -> Table:
 def _substitutes_cell(replacements: Replacements, statistic: str) -> str:
     entries = []
     for substitute in replacements.substitutes:
-        details = f"r = {substitute.correlation:.2f}, {statistic} {substitute.auc_change:+.3f}"
+        details = (
+            f"r = {substitute.correlation:.2f}, {statistic} {substitute.concordance_change:+.3f}"
+        )
         if substitute.cost is not None:
             details += f", panel cost {price(substitute.cost)}"
         entries.append(f"{substitute.marker} ({details})")

@@ -15,7 +15,7 @@ from markersift.report.sections.panel import panel_section
 from markersift.report.sections.patients import patients_section
 from markersift.report.sections.performance import study_performance_section
 from markersift.report.sections.stability import stability_section
-from markersift.study.results import Results
+from markersift.results.study import Results
 
 
 def study_sections(results: Results, methods: MethodsText) -> list[Section]:

@@ -11,7 +11,7 @@ from markersift.report.sections.performance import (
     paired_test_section,
     validation_performance_section,
 )
-from markersift.study.external.run import ValidationResults
+from markersift.results.external import ValidationResults
 
 
 def validation_sections(results: ValidationResults, methods: MethodsText) -> list[Section]:

@@ -2,7 +2,7 @@
 
 from rich.cells import cell_len, set_cell_size
 
-from markersift.cohort.audit.summary import Audit
+from markersift.cohort.summary import Audit
 from markersift.core.errors import counted
 from markersift.core.findings import Finding
 from markersift.report.terminal.notes import FEW_IDS, bullets, finding_text

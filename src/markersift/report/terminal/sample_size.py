@@ -23,7 +23,7 @@ def curves_text(curves: SampleCurves) -> str:
     """Return the sample size from which each curve stays below its limit."""
     lines = [f"Patients needed for this fixed panel, from resamples of {curves.sizes[-1]:,}:"]
     for title, quantity, curve in criteria(curves):
-        enough = curve.enough(curves.sizes)
+        enough = curve.sufficient_size(curves.sizes)
         size = "not reached" if enough is None else f"{enough:,}"
         lines.append(f"{size:>12}  {title}: {quantity.lower()} stays below {curve.limit}")
     return "\n".join([*lines, "", "They do not allow for having searched for the panel."])

@@ -39,7 +39,7 @@ def read_gct(text: Text, request: ReadRequest) -> Table:
             "was cut short, get it again."
         )
     table = transposed(block, 0, list(range(1 + n_gene_fields, len(block.names))))
-    return replace(table, described=1 + n_sample_fields, assay=True)
+    return replace(table, n_descriptions=1 + n_sample_fields, assay=True)
 
 
 def refuse_classes_alone(path: Path, request: ReadRequest) -> NoReturn:

@@ -55,12 +55,12 @@ def _read_labelled(path: Path, request: ReadRequest, read: Callable[..., Any], k
         message = (
             f"Read as numbers, since other codes of their columns have no label: {quoted(listed)}."
         )
-        table = table.noting(Finding(code="value-labels", message=message))
+        table = table.with_findings(Finding(code="value-labels", message=message))
     return replace(
         table,
         cells=table.cells.with_value_labels(complete),
         sha256=sha256,
-        some_labels=partial,
+        partial_labels=partial,
         categorical=frozenset(table.names[column] for column in complete),
     )
 

@@ -1,4 +1,4 @@
-"""The report of an outcome of two or more classes. This package satisfies ``OutcomeKind``."""
+"""The report of an outcome of two or more classes. This package satisfies ``ReportKind``."""
 
 from markersift.report.kinds.classes.effects import effect_parts
 from markersift.report.kinds.classes.formula import model_parts

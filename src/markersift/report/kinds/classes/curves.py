@@ -4,8 +4,8 @@ import numpy as np
 
 from markersift.core.exhibits import Axis, Chart, Plot, Series
 from markersift.report.kinds.classes.names import class_name
-from markersift.study.results import Evaluation
-from markersift.validation.performance import GRID, Roc
+from markersift.results.classes import GRID, Roc
+from markersift.results.common import Evaluation
 
 # Every second stored threshold, without the ends: 0.01, 0.02, ... 0.99.
 _DECISION_THRESHOLDS = slice(2, -2, 2)

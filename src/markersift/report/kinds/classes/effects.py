@@ -9,7 +9,8 @@ from markersift.core.exhibits import Axis, Chart, Plot, Row, Series, Table
 from markersift.report.formatting import term_name
 from markersift.report.kinds.classes.names import class_name
 from markersift.report.parts import Part, interval_cell
-from markersift.study.results import MOST_ODDS_RATIOS, OddsRatio, Results
+from markersift.results.classes import MOST_ODDS_RATIOS, OddsRatio
+from markersift.results.study import Results
 
 _MAX_FOREST_PLOTS = 6
 _PLOTTED_RANGE = (1e-5, 1e5)  # odds ratios beyond it are drawn at its ends

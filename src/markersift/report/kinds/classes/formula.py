@@ -6,11 +6,13 @@ import numpy as np
 
 from markersift.core.arrays import Floats
 from markersift.core.exhibits import Cell, Table
-from markersift.model.predictors import Logistic, PairwiseVote
-from markersift.model.saved import CategoricalMarker, Model
+from markersift.model.markers import CategoricalMarker
+from markersift.model.predictors.linear import Linear
+from markersift.model.predictors.vote import PairwiseVote
+from markersift.model.saved import Model
 from markersift.report.kinds.classes.names import class_names
 from markersift.report.parts import Block, Part
-from markersift.study.results import Results
+from markersift.results.study import Results
 
 _MAX_NOMOGRAM_MARKERS = 15
 _MINUS = "\N{MINUS SIGN}"
@@ -58,24 +60,21 @@ def model_parts(results: Results) -> list[Part]:
 
 
 def _read_formula(model: Model, names: list[str]) -> _Formula:
-    """Return the model's terms and equations, given the names of its classes.
-
-    Apart from the page's scripts, only this function reads ``model.predictor``, and only it looks
-    inside ``model.arrays``.
-    """
-    arrays = model.arrays
+    """Return the model's terms and equations, given the names of its classes."""
     terms = []
-    for marker, column in zip(model.markers, model.marker_columns, strict=True):
+    for marker in model.markers:
         if isinstance(marker, CategoricalMarker):
             terms += [f"[{marker.name} = {level}]" for level in marker.levels[1:]]
-        elif arrays is not None and not arrays.whole and column in arrays.probes:
-            terms.append(f"log2(1 + {marker.name})")
-        else:
-            terms.append(marker.name)
+            continue
+        term = marker.name
+        if not model.whole_sample:
+            for step in model.steps_of(marker.name):
+                term = step.term(term)
+        terms.append(term)
 
     predictor = model.predictor
     equations = []
-    if isinstance(predictor, Logistic):
+    if isinstance(predictor, Linear):
         if len(names) == 2:
             titles = [f"Log odds of '{names[1]}'"]
         else:
@@ -96,8 +95,8 @@ def _read_formula(model: Model, names: list[str]) -> _Formula:
     return _Formula(
         terms=terms,
         equations=equations,
-        is_logistic=isinstance(predictor, Logistic),
-        needs_whole_sample=arrays is not None and arrays.whole,
+        is_logistic=isinstance(predictor, Linear),
+        needs_whole_sample=model.whole_sample,
     )
 
 
@@ -111,12 +110,23 @@ def _calculator(model: Model, formula: _Formula, names: list[str]) -> Block:
         return _no_calculator(
             "This model first normalises a whole sample, so the panel's values alone give no risk."
         )
+    if not all(step.in_calculator for step in model.steps):
+        return _no_calculator("This model has a preprocessing step that the page cannot apply.")
     caption = (
         "An empty field counts as the study's typical value. Each bar is how far that marker "
         "moves the log odds from there. Nothing that you type leaves this page. For research "
         "use, and not for decisions on care."
     )
-    content = {"model": model.model_dump(mode="json"), "names": names}
+    steps = [
+        [step.model_dump(mode="json") for step in model.steps_of(name)]
+        for name in model.marker_names
+    ]
+    content = {
+        "model": model.model_dump(mode="json"),
+        "columns": [model.inputs([name])[0] for name in model.marker_names],
+        "steps": steps,
+        "names": names,
+    }
     return Block("calculator", "Risk calculator", content, caption)
 
 

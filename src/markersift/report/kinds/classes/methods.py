@@ -3,7 +3,7 @@
 from markersift.core.exhibits import Cell, Chart, Table
 from markersift.report.kinds.classes.curves import roc_plot
 from markersift.report.kinds.classes.names import target
-from markersift.study.results import Results
+from markersift.results.study import Results
 
 
 def method_exhibits(results: Results) -> tuple[list[Chart], list[Table]]:

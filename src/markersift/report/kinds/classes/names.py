@@ -3,7 +3,7 @@
 import re
 
 from markersift.report.kinds.base import Group, Terms
-from markersift.study.results import Evaluation
+from markersift.results.common import Evaluation
 
 _BARE_LABEL = re.compile(r"[-+]?[\d.]*|y|n|yes|no|t|f|true|false")
 

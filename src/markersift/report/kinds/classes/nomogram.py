@@ -8,10 +8,11 @@ from scipy.special import logit
 
 from markersift.core.arrays import Floats
 from markersift.core.exhibits import Axis, Chart, Plot, Series
-from markersift.model.saved import CategoricalMarker, Model, NumericMarker
+from markersift.model.markers import CategoricalMarker, NumericMarker
+from markersift.model.saved import Model
 from markersift.report.formatting import measurement
 from markersift.report.kinds.classes.names import class_names
-from markersift.study.results import Evaluation
+from markersift.results.common import Evaluation
 
 _RISKS = (0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
 _ROUND_STEPS = (1, 2, 5, 10)

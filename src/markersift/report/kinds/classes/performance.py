@@ -6,10 +6,11 @@ from markersift.report.kinds.classes import thresholds
 from markersift.report.kinds.classes.curves import performance_charts
 from markersift.report.kinds.classes.names import target
 from markersift.report.parts import Part, Tile, interval_cell
-from markersift.study.external.run import ValidationResults
-from markersift.study.results import Evaluation, Results
-from markersift.validation.intervals import Estimate
-from markersift.validation.performance import Calibration
+from markersift.results.classes import Calibration
+from markersift.results.common import Evaluation
+from markersift.results.estimates import Estimate
+from markersift.results.external import ValidationResults
+from markersift.results.study import Results
 
 
 def tiles(results: Evaluation) -> list[Tile]:
@@ -20,7 +21,7 @@ def tiles(results: Evaluation) -> list[Tile]:
 
     performance = results.performance
     return [
-        tile("AUC", performance.auc, ".2f"),
+        tile("AUC", performance.concordance, ".2f"),
         tile("Sensitivity", performance.sensitivity, ".0%"),
         tile("Specificity", performance.specificity, ".0%"),
     ]
@@ -71,7 +72,7 @@ def _measures_table(results: Evaluation, extra_measures: list[Row], caption: str
     rows: list[Row] = [
         [
             "AUC",
-            interval_cell(performance.auc),
+            interval_cell(performance.concordance),
             "How well the risks rank patients. 0.5 is chance, and 1 is perfect",
         ],
         [
@@ -145,7 +146,9 @@ def _pairs_table(results: Evaluation) -> Table:
         title="Each pair of classes",
         caption="With 95% intervals. The headline AUC is the mean of these.",
         columns=["Class", "Against", "AUC"],
-        rows=[[*pair.classes, interval_cell(pair.auc)] for pair in results.performance.pairs],
+        rows=[
+            [*pair.classes, interval_cell(pair.concordance)] for pair in results.performance.pairs
+        ],
         decimals=2,
     )
 
@@ -161,13 +164,13 @@ def _subgroups_table(results: Evaluation) -> Table:
         row: Row = [
             f"{subgroup.column}: {subgroup.level}",
             n_rows,
-            interval_cell(subgroup.auc),
+            interval_cell(subgroup.concordance),
             interval_cell(subgroup.sensitivity),
             interval_cell(subgroup.specificity),
         ]
         if binary:
             # A subgroup that is too small for an AUC gets no other figure either.
-            observed = None if subgroup.auc is None else subgroup.classes[1] / n_rows
+            observed = None if subgroup.concordance is None else subgroup.classes[1] / n_rows
             row += [subgroup.mean_risk, observed]
         rows.append(row)
     return Table.with_intervals(

@@ -2,8 +2,7 @@
 
 from markersift.core.exhibits import Row, Table
 from markersift.report.parts import Section, interval_cell
-from markersift.study.external.run import ValidationResults
-from markersift.study.external.updating import FOLDS, REPEATS, Updating
+from markersift.results.external import Updating, ValidationResults
 
 
 def recalibration_section(results: ValidationResults, updating: Updating) -> Section:
@@ -32,7 +31,7 @@ def _before_and_after(results: ValidationResults, updating: Updating) -> Table:
     for name, performance in models.items():
         row: Row = [
             name,
-            performance.auc.estimate,
+            performance.concordance.estimate,
             performance.sensitivity.estimate,
             performance.specificity.estimate,
             interval_cell(performance.brier),
@@ -44,7 +43,8 @@ def _before_and_after(results: ValidationResults, updating: Updating) -> Table:
     return Table.with_intervals(
         name="recalibration",
         title="Before and after",
-        caption=f"The second row is cross-validated ({FOLDS} folds, {REPEATS} times): no patient's "
+        caption=f"The second row is cross-validated ({updating.folds} folds, {updating.repeats} "
+        "times): no patient's "
         "risk comes from a recalibration that saw that patient.",
         columns=columns,
         rows=rows,

@@ -7,9 +7,8 @@ from markersift.report.kinds.classes.curves import prevalence
 from markersift.report.kinds.classes.names import class_names
 from markersift.report.kinds.classes.wording import threshold_rule
 from markersift.report.parts import Block, interval_cell
-from markersift.study.results import Evaluation
-from markersift.validation.operating import OperatingPoint
-from markersift.validation.performance import ByThreshold
+from markersift.results.classes import ByThreshold, OperatingPoint
+from markersift.results.common import Evaluation
 
 _CUT_OFFS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 

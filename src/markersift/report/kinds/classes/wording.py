@@ -4,8 +4,8 @@ from markersift.report.formatting import with_span
 from markersift.report.kinds.base import Sentences
 from markersift.report.kinds.classes.names import target
 from markersift.report.references import Citations
-from markersift.study.results import Evaluation
-from markersift.validation.operating import OperatingPoint
+from markersift.results.classes import OperatingPoint
+from markersift.results.common import Evaluation
 
 _VOTING_METHODS = ("exhaustive", "logistic")
 
@@ -20,7 +20,7 @@ def sentences(results: Evaluation) -> Sentences:
         decision_rule=_decision_rule(results),
         outcome_statement=_outcome_statement(results),
         output_statement=_output_statement(results),
-        performance_statement=f"AUC {with_span(performance.auc)}, "
+        performance_statement=f"AUC {with_span(performance.concordance)}, "
         f"sensitivity {with_span(performance.sensitivity)}, "
         f"specificity {with_span(performance.specificity)}",
     )

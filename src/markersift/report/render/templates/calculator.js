@@ -16,21 +16,20 @@ function typedNumber(text) {
 }
 
 function startCalculator(tool) {
-  const { model, names: classes } = JSON.parse(tool.dataset.content);
+  const { model, steps, names: classes } = JSON.parse(tool.dataset.content);
   const { markers } = model;
   const fields = [...tool.querySelectorAll("input, select")];
   const effects = [...tool.querySelectorAll(".effect")];
-  const logged = markers.map((marker) => model.arrays?.probes.includes(marker.probe ?? marker.name));
   markers.forEach((marker, j) => {
     if (marker.kind === "numeric") {
-      fields[j].placeholder = `such as ${Number((logged[j] ? 2 ** marker.fill - 1 : marker.fill).toPrecision(3))}`;
+      fields[j].placeholder = `such as ${Number(beforeSteps(steps[j], marker.fill).toPrecision(3))}`;
     }
   });
 
   function update() {
     const values = fields.map((field, j) => {
       const value = typedNumber(field.value);
-      return logged[j] && value !== null ? Math.log2(1 + Math.max(value, 0)) : value;
+      return value === null ? null : afterSteps(steps[j], value);
     });
     const named = (test) => markers.filter((marker, j) => test(values[j], marker)).map((marker) => marker.name);
     const wrong = named(Number.isNaN);

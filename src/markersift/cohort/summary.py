@@ -1,0 +1,124 @@
+"""The summary that ``inspect`` returns: how each column was read, and what would stop a study."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from markersift.cohort.build import Examination
+from markersift.cohort.columns import read_column
+from markersift.cohort.roles import Role
+from markersift.cohort.types import Cohort
+from markersift.core.errors import quoted
+from markersift.core.findings import Finding
+from markersift.outcomes.classes import Classes, as_classes
+from markersift.tables.labels import Labels
+from markersift.tables.numbers import Numbers
+
+_MOST_LEVELS_SHOWN = 6
+_ROLE_NAMES = {
+    Role.IDENTIFIER: "identifier",
+    Role.ROW_NUMBER: "row number",
+    Role.REPEATED_ID: "repeated ID",
+    Role.DATE: "date",
+    Role.FREE_TEXT: "free text",
+    Role.FOLLOW_UP: "follow-up time",
+    Role.DESCRIPTION: "sample description",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Audit:
+    """What a table holds.
+
+    Attributes
+    ----------
+    columns : a row for each column, with its ``name``, ``use``, ``missing`` count and ``values``.
+    classes : the number of rows in each class; empty if no outcome was named.
+    stops : the findings that must be settled before ``discover`` runs.
+    findings : the others, each with a ``code``, a ``message``, a ``remedy`` and ``ids``.
+    """
+
+    source: str
+    n_samples: int
+    n_markers: int
+    outcome: str | None
+    classes: dict[str, int]
+    positive: str | None
+    columns: pd.DataFrame
+    stops: list[Finding]
+    findings: list[Finding]
+
+
+def summarise(examination: Examination, cohort: Cohort | None = None) -> Audit:
+    """Return the audit of an examined table.
+
+    ``cohort`` is the examination's cohort as the expression steps left it. If it is given, the
+    counts and the findings are taken from it.
+    """
+    if cohort is None:
+        cohort = examination.cohort
+    latest = examination if cohort is None else cohort
+    outcome = None if cohort is None else as_classes(cohort.outcome)
+    return Audit(
+        source=examination.table.source,
+        n_samples=len(latest.ids),
+        n_markers=len(latest.markers.names),
+        outcome=None if outcome is None else outcome.name,
+        classes={} if outcome is None else _class_sizes(outcome),
+        positive=None if outcome is None else outcome.positive,
+        columns=_column_table(examination),
+        stops=list(examination.stops),
+        findings=list(latest.findings),
+    )
+
+
+def _class_sizes(outcome: Classes) -> dict[str, int]:
+    return dict(zip(outcome.classes, np.bincount(outcome.codes).tolist(), strict=True))
+
+
+def _column_table(examination: Examination) -> pd.DataFrame:
+    """Return a row for each column: its name, its use, its missing count and its values."""
+    table = examination.table
+    values = examination.columns.values
+    readings = {reading.column: reading for reading in examination.columns.readings}
+    for column in examination.uses:
+        if column not in readings:
+            readings[column] = read_column(table, column, (), None, categorical=True)
+    n_missing = np.isnan(values).sum(axis=1)
+    minima = np.fmin.reduce(values, axis=1).tolist()
+    maxima = np.fmax.reduce(values, axis=1).tolist()
+
+    rows = []
+    for column, name in enumerate(table.names):
+        reading = readings.get(column)
+        content = None if reading is None else reading.content
+        is_empty = math.isnan(minima[column])
+
+        if column in examination.uses:
+            use = examination.uses[column]
+        elif reading is not None and reading.role in _ROLE_NAMES:
+            use = _ROLE_NAMES[reading.role]
+        elif examination.is_marker[column]:
+            use = "categories" if isinstance(content, Labels) else "number"
+        else:
+            use = "empty" if is_empty else "constant"
+
+        if isinstance(content, Labels):
+            n_missing[column] = (content.codes < 0).sum()
+            description = _describe_levels(content)
+        else:
+            description = "" if is_empty else f"{minima[column]:.4g} to {maxima[column]:.4g}"
+            if isinstance(content, Numbers) and content.unit:
+                description += f" {content.unit}"
+        rows.append((name or f"column {column + 1}", use, n_missing[column], description))
+    return pd.DataFrame(rows, columns=["name", "use", "missing", "values"])
+
+
+def _describe_levels(labels: Labels) -> str:
+    """Return the levels with their counts, or only the first two if there are many."""
+    if len(labels.levels) > _MOST_LEVELS_SHOWN:
+        return f"{len(labels.levels):,} different: {quoted(labels.levels[:2])}, ..."
+    counts = np.bincount(labels.codes[labels.codes >= 0]).tolist()
+    return ", ".join(f"{level} ({n:,})" for level, n in zip(labels.levels, counts, strict=True))

@@ -1,0 +1,1 @@
+"""The measures of an outcome of classes."""

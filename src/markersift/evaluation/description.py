@@ -1,0 +1,80 @@
+"""The patients in aggregate: how many were left out, and their markers in each stratum."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from markersift.cohort.types import Cohort
+from markersift.core.arrays import Floats
+from markersift.core.findings import Finding
+from markersift.results.common import FEWEST_VALUES, PERCENTILES, MarkerSummary
+from markersift.stats.rounding import round_to_scale
+
+MOST_DESCRIBED = 40  # markers
+_MOST_CODES = 4
+_REASONS = {
+    "unmatched-ids": "In only one of the two files",
+    "repeated-samples": "A sample that was listed before",
+    "missing-outcome": "No outcome",
+    "other-classes": "Of another class",
+    "nuse": "The array failed its quality check",
+    "no-prediction": "Most of the panel is missing",
+}
+
+
+def exclusions(findings: Iterable[Finding]) -> dict[str, int]:
+    """Return the number of rows that were left out for each reason."""
+    counts = Counter[str]()
+    for finding in findings:
+        if finding.code in _REASONS and finding.ids:
+            counts[_REASONS[finding.code]] += len(finding.ids)
+    return dict(counts)
+
+
+def marker_summaries(cohort: Cohort, markers: Iterable[int]) -> list[MarkerSummary]:
+    """Return the baseline characteristics for these markers."""
+    return [_summary(cohort, j) for j in markers]
+
+
+def _summary(cohort: Cohort, j: int) -> MarkerSummary:
+    markers = cohort.markers
+    strata = cohort.outcome.strata
+    by_stratum = [markers.values[j, strata == k] for k in range(strata.max() + 1)]
+    known = [values[~np.isnan(values)] for values in by_stratum]
+    levels = dict(enumerate(markers.levels.get(j, ()))) or _codes(np.concatenate(known))
+    return MarkerSummary(
+        name=markers.names[j],
+        unit=markers.units.get(markers.names[j]),
+        missing=[int(np.isnan(values).sum()) for values in by_stratum],
+        percentiles=[] if levels else _percentiles(known),
+        counts={
+            level: [int((values == code).sum()) for values in known]
+            for code, level in levels.items()
+        },
+    )
+
+
+def _codes(values: Floats) -> dict[int, str]:
+    """Return the values of a numeric marker that takes only a few small whole ones, as levels."""
+    distinct = np.unique(values)
+    if len(distinct) > _MOST_CODES or not np.isin(distinct, range(-1, 10)).all():
+        return {}
+    return {int(code): f"{code:z.0f}" for code in distinct}
+
+
+def _percentiles(by_stratum: list[Floats]) -> list[list[float] | None]:
+    """Return each stratum's rounded percentiles, or None where it has too few values."""
+    pooled = np.concatenate(by_stratum)
+    scale = 0.0
+    if len(pooled):
+        scale = float(np.ptp(np.percentile(pooled, [25, 75])) or pooled.std())
+    found: list[list[float] | None] = []
+    for values in by_stratum:
+        if len(values) < FEWEST_VALUES:
+            found.append(None)
+        else:
+            found.append(
+                [round_to_scale(value, scale) for value in np.percentile(values, PERCENTILES)]
+            )
+    return found

@@ -1,0 +1,61 @@
+"""Predictions for rows that the model had not seen."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from markersift.core.arrays import Floats, Ints
+from markersift.outcomes.base import Outcome, Prediction
+from markersift.stats.fold_auc import fold_percentiles
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Values that rank the rows within each fold, which is all that a concordance needs."""
+
+    folds: Ints  # (repeats, rows)
+    values: Floats  # (repeats, rows, columns), with the columns of a response
+
+    @classmethod
+    def in_one_fold(cls, values: Floats) -> "Ranking":
+        """Return the ranking in which every row of a repeat is compared with every other."""
+        return cls(np.zeros(values.shape[:2], np.int64), values)
+
+    @cached_property
+    def percentiles(self) -> Floats:
+        """Each row's percentile within its fold, so that folds can be pooled."""
+        return np.array(list(map(fold_percentiles, self.values, self.folds)))
+
+    def concordance(self, outcome: Outcome) -> float:
+        """Return the mean over folds. Pooling them would mix differently calibrated models."""
+        each = [
+            outcome.take(fold == k).concordance(values[fold == k])
+            for fold, values in zip(self.folds, self.values, strict=True)
+            for k in range(fold.max() + 1)
+        ]
+        return float(np.mean(each))
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """What one procedure predicted for each row, in each repeat, without having seen that row."""
+
+    folds: Ints  # (repeats, rows)
+    response: Floats  # (repeats, rows, columns)
+    labels: Ints  # (repeats, rows)
+    panels: list[Ints] = field(default_factory=list)  # the markers of each fold
+
+    @classmethod
+    def empty(cls, folds: Ints, n_columns: int) -> "HeldOut":
+        """Return a record for the folds to fill."""
+        return cls(folds, np.zeros((*folds.shape, n_columns)), np.zeros(folds.shape, np.int16))
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """The order of the predictions within their folds."""
+        return Ranking(self.folds, self.response)
+
+    def stacked(self) -> Prediction:
+        """Return the predictions of all repeats, one repeat after another."""
+        return Prediction(self.response.reshape(self.folds.size, -1), self.labels.ravel())

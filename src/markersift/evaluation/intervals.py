@@ -1,0 +1,223 @@
+"""95% confidence intervals: after a search, and for a model that was fixed beforehand."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from markersift.core.arrays import Bools, Floats, Ints
+from markersift.evaluation.held_out import Ranking
+from markersift.outcomes.base import Outcome
+from markersift.results.estimates import Estimate
+from markersift.stats.delong import standard_error, two_sided_p
+from markersift.stats.intervals import wilson_interval
+from markersift.stats.roc import Z_95
+from markersift.stats.splits import out_of_bag, patients_per_class
+
+DRAWS = 1000
+_CELLS = 2_000_000  # draws times rows that are scored at once
+_FEWEST_FOR_VARIANCE = 5  # patients of a stratum
+
+
+class Intervals(ABC):
+    """Gives figures of predictions for these rows, each with its 95% confidence interval."""
+
+    def __init__(self, outcome: Outcome, groups: Ints | None) -> None:
+        self.outcome = outcome
+        self.groups = groups
+        self.patients = patients_per_class(outcome.strata, groups)  # of each stratum
+
+    @abstractmethod
+    def for_rows(self, outcome: Outcome, groups: Ints | None) -> "Intervals":
+        """Return intervals of the same kind for other rows, such as a subgroup."""
+
+    @abstractmethod
+    def concordance(self, ranking: Ranking) -> Estimate:
+        """Return the concordance."""
+
+    @abstractmethod
+    def difference(self, first: Ranking, second: Ranking) -> Estimate:
+        """Return the paired difference of two concordances, the first minus the second."""
+
+    @abstractmethod
+    def mean(self, values: Floats) -> Estimate:
+        """Return the mean of values (repeats, rows)."""
+
+    @abstractmethod
+    def proportion(self, hits: Sequence[Bools], among: Sequence[Bools]) -> Estimate:
+        """Return the mean of several proportions, each of ``hits`` (repeats, rows) in some rows."""
+
+    @abstractmethod
+    def wald_limits(self, estimate: float, error: float) -> tuple[float, float] | None:
+        """Return the limits from a standard error for independent rows, or None if none hold."""
+
+    def _wilson_limits(self, estimate: float, among: Sequence[Bools]) -> tuple[float, float]:
+        strata = np.unique(self.outcome.strata[np.any(among, axis=0)])
+        return wilson_interval(estimate, self.patients[strata].sum())
+
+
+class BootstrapIntervals(Intervals):
+    """The out-of-bag bootstrap of Tsamardinos et al. (2018), for predictions after a search.
+
+    Each draw uses one repeat. Averaging the repeats first, or DeLong's formula, gives intervals
+    that are too narrow. One set of draws is shared by every figure and method of a study.
+    """
+
+    def __init__(
+        self, outcome: Outcome, groups: Ints | None, n_repeats: int, rng: np.random.Generator
+    ) -> None:
+        super().__init__(outcome, groups)
+        self._rng = rng
+        draws_per_repeat = -(-DRAWS // n_repeats)
+        self._draws = [
+            out_of_bag(outcome.strata, groups, draws_per_repeat, rng) for _ in range(n_repeats)
+        ]
+
+    def for_rows(self, outcome: Outcome, groups: Ints | None) -> Intervals:
+        """Return the bootstrap of other rows, with new draws."""
+        return BootstrapIntervals(outcome, groups, len(self._draws), self._rng)
+
+    def _percentile_interval(
+        self,
+        estimate: float,
+        statistic: Callable[[int, Bools], Floats],
+        narrowest: tuple[float, ...] = (),
+    ) -> Estimate:
+        """Return the percentiles of ``statistic(repeat, draws)``, widened to hold the others."""
+        batch = max(25, _CELLS // len(self.outcome))
+        values = [
+            statistic(repeat, draws[first : first + batch])
+            for repeat, draws in enumerate(self._draws)
+            for first in range(0, len(draws), batch)
+        ]
+        percentiles = np.quantile(np.concatenate(values), [0.025, 0.975])
+        return _spanning(estimate, [*percentiles, *narrowest])
+
+    def concordance(self, ranking: Ranking) -> Estimate:
+        """Return the mean concordance over folds.
+
+        Its interval is never narrower than the number of patients allows, since perfect
+        predictions would resample to 1.00 to 1.00.
+        """
+        outcome = self.outcome
+        estimate = ranking.concordance(outcome)
+        low, high = outcome.concordance_limits(estimate, self.patients)
+        pooled = self._percentile_interval(
+            estimate, lambda repeat, draws: outcome.concordance(ranking.percentiles[repeat], draws)
+        )
+        # Pooling uneven folds biases the draws down. That is safe for the lower limit alone.
+        bias = estimate - np.mean([outcome.concordance(one) for one in ranking.percentiles])
+        corrected = min(1.0, pooled.high + max(0.0, bias))
+        return Estimate(estimate=estimate, low=min(pooled.low, low), high=max(corrected, high))
+
+    def difference(self, first: Ranking, second: Ranking) -> Estimate:
+        """Return the difference of two concordances, both scored on the same draws."""
+        outcome = self.outcome
+
+        def statistic(repeat: int, draws: Bools) -> Floats:
+            of_first = outcome.concordance(first.percentiles[repeat], draws)
+            return of_first - outcome.concordance(second.percentiles[repeat], draws)
+
+        estimate = first.concordance(outcome) - second.concordance(outcome)
+        return self._percentile_interval(estimate, statistic)
+
+    def mean(self, values: Floats) -> Estimate:
+        """Return the mean of values (repeats, rows)."""
+        return self._percentile_interval(
+            values.mean(), lambda repeat, draws: draws @ values[repeat] / draws.sum(axis=1)
+        )
+
+    def proportion(self, hits: Sequence[Bools], among: Sequence[Bools]) -> Estimate:
+        """Return the mean of several proportions, with an interval no narrower than Wilson's."""
+        pairs = list(zip(hits, among, strict=True))
+
+        def statistic(repeat: int, draws: Bools) -> Floats:
+            each = [
+                (draws & hit[repeat] & rows).sum(axis=1) / (draws & rows).sum(axis=1)
+                for hit, rows in pairs
+            ]
+            return np.mean(each, axis=0)
+
+        estimate = float(np.mean([hit[:, rows].mean() for hit, rows in pairs]))
+        return self._percentile_interval(estimate, statistic, self._wilson_limits(estimate, among))
+
+    def wald_limits(self, estimate: float, error: float) -> None:
+        """Return no limits, since such a standard error ignores the search."""
+
+
+class AnalyticIntervals(Intervals):
+    """DeLong's and Wilson's intervals, for a model that was fixed before it met these rows.
+
+    There is one repeat. The influences of one patient's rows are summed before they are squared
+    (Obuchowski 1997).
+    """
+
+    def for_rows(self, outcome: Outcome, groups: Ints | None) -> "AnalyticIntervals":
+        """Return the analytic intervals of other rows."""
+        return AnalyticIntervals(outcome, groups)
+
+    def _standard_error(self, influence: Floats) -> float:
+        return standard_error(influence, self.outcome.strata, self.groups)
+
+    def _influence(self, *rankings: Ranking) -> tuple[Floats, Floats]:
+        values = np.concatenate([ranking.values for ranking in rankings])
+        return self.outcome.concordance_influence(values, np.zeros(len(self.outcome), np.int64))
+
+    def concordance(self, ranking: Ranking) -> Estimate:
+        """Return the concordance, with the variance of its influence function."""
+        (estimate,), (influence,) = self._influence(ranking)
+        error = self._standard_error(influence)
+        limits = list(np.clip(_normal_limits(estimate, error), 0, 1))
+        if error < 1e-12 or self.patients.min() < _FEWEST_FOR_VARIANCE:
+            limits += self.outcome.concordance_limits(estimate, self.patients)
+        return _spanning(estimate, limits)
+
+    def paired_test(self, first: Ranking, second: Ranking) -> tuple[Estimate, float | None]:
+        """Return the difference of two concordances and its p-value, if that is defined."""
+        concordances, influence = self._influence(first, second)
+        difference = concordances[0] - concordances[1]
+        error = self._standard_error(influence[0] - influence[1])
+        p = two_sided_p(difference, error)
+        return _spanning(difference, _normal_limits(difference, error)), None if np.isnan(p) else p
+
+    def difference(self, first: Ranking, second: Ranking) -> Estimate:
+        """Return the paired difference of two concordances."""
+        return self.paired_test(first, second)[0]
+
+    def mean(self, values: Floats) -> Estimate:
+        """Return the mean. The interval of values that are never negative stops at zero."""
+        (own,) = values
+        error = self._standard_error((own - own.mean()) / len(own))
+        low, high = _normal_limits(own.mean(), error)
+        return Estimate(estimate=own.mean(), low=max(low, float(min(own.min(), 0))), high=high)
+
+    def proportion(self, hits: Sequence[Bools], among: Sequence[Bools]) -> Estimate:
+        """Return the mean of several proportions, with an interval no narrower than Wilson's."""
+        shares = [hit[0, rows].mean() for hit, rows in zip(hits, among, strict=True)]
+        estimate = float(np.mean(shares))
+        limits = list(self._wilson_limits(estimate, among))
+        if len(hits) > 1:  # a mean of proportions in strata of unequal size varies more
+            influences = [
+                rows * (hit[0] - share) / rows.sum()
+                for hit, rows, share in zip(hits, among, shares, strict=True)
+            ]
+            error = self._standard_error(np.mean(influences, axis=0))
+            limits += list(np.clip(_normal_limits(estimate, error), 0, 1))
+        return _spanning(estimate, limits)
+
+    def wald_limits(self, estimate: float, error: float) -> tuple[float, float] | None:
+        """Return Wald's limits. A patient's rows count as one, which errs on the safe side."""
+        if not np.isfinite(error):
+            return None
+        n_rows = len(self.outcome)
+        n_patients = n_rows if self.groups is None else len(np.unique(self.groups))
+        return _normal_limits(estimate, error * np.sqrt(n_rows / n_patients))
+
+
+def _normal_limits(estimate: float, error: float) -> tuple[float, float]:
+    return estimate - Z_95 * error, estimate + Z_95 * error
+
+
+def _spanning(estimate: float, limits: Sequence[float]) -> Estimate:
+    """Return the estimate with the narrowest interval that holds it and all these limits."""
+    return Estimate(estimate=estimate, low=min(estimate, *limits), high=max(estimate, *limits))

@@ -1,0 +1,133 @@
+"""How the panel's markers in a new cohort differ from those that the model was fitted to."""
+
+import hashlib
+
+import numpy as np
+
+from markersift.core.arrays import Floats
+from markersift.core.errors import counted, quoted
+from markersift.core.findings import Finding
+from markersift.model.apply import Applied
+from markersift.model.markers import CategoricalMarker
+from markersift.model.saved import Model
+from markersift.results.common import FEWEST_VALUES
+from markersift.results.external import Shift
+
+_MUCH_MISSING = 0.2
+_TOO_MISSING = 0.8  # the few values that are left say little of the cohort
+_LARGE_SHIFT = 0.5  # standard deviations
+_OFTEN_OUTSIDE = 0.05
+
+
+class CovariateShift:
+    """The comparison of a new cohort's markers with the summaries that the model saved."""
+
+    def __init__(self, model: Model, applied: Applied) -> None:
+        values = applied.markers.values
+        self._model = model
+        self._applied = applied
+        shares = np.isnan(values).mean(axis=1).tolist()
+        self.missing: dict[str, float] = dict(zip(model.marker_names, shares, strict=True))
+        self.shifts = _shifts(model, values)
+        self._sizes = [one.standardised for one in self.shifts if one.standardised is not None]
+        self.own_cohort = self._is_own_cohort()
+
+    def _is_own_cohort(self) -> bool:
+        """Return whether these rows fitted or recalibrated the model, however they were saved."""
+        refused = self._applied.refused
+        same_size = self._model.development.n_samples == len(refused)
+        same_means = bool(self._sizes) and all(abs(size) < 1e-6 for size in self._sizes)
+        if same_size and same_means:
+            return True
+        return digest(self._applied.markers.values[:, ~refused]) in self._model.recalibrated
+
+    def _may_overlap(self) -> bool:
+        """Return whether the means are far nearer the study's than sampling error allows."""
+        if len(self._model.markers) <= 2 or not self._sizes:
+            return False
+        variance = 1 / len(self._applied.refused) + 1 / self._model.development.n_samples
+        return bool(np.mean(np.square(self._sizes)) < variance / 50)
+
+    def findings(self) -> list[Finding]:
+        """Return what users should know of the overlap, the gaps and the shifts."""
+        messages = {}
+        if self.own_cohort:
+            messages["own-cohort"] = (
+                "The model has learned from these patients, so every figure here is too good."
+            )
+        elif self._may_overlap():
+            messages["possible-overlap"] = (
+                "The markers' means are so near the study's that these may be its patients."
+            )
+        lacking = [
+            f"'{name}' ({share:.0%})"
+            for name, share in self.missing.items()
+            if share >= _MUCH_MISSING
+        ]
+        if lacking:
+            messages["panel-missing"] = (
+                f"Much of {counted(len(lacking), 'panel marker')} is missing here: "
+                f"{', '.join(lacking[:12])}. A gap counts as the study's typical value, so this "
+                "tests less than the whole panel."
+            )
+        if outside := [one.marker for one in self.shifts if one.outside >= _OFTEN_OUTSIDE]:
+            messages["outside-range"] = (
+                f"Many values of {quoted(outside)} are far outside the study's range."
+            )
+        moved = dict.fromkeys(
+            one.marker
+            for one in self.shifts
+            if self.missing[one.marker] < _TOO_MISSING
+            and abs(one.standardised or 0) >= _LARGE_SHIFT
+        )
+        if moved:
+            messages["marker-shift"] = (
+                "These differ from the study by half a standard deviation or more: "
+                f"{quoted(moved)}."
+            )
+        return [Finding(code=code, message=message) for code, message in messages.items()]
+
+
+def _shifts(model: Model, values: Floats) -> list[Shift]:
+    shifts = []
+    for marker, own in zip(model.markers, values, strict=True):
+        known = own[~np.isnan(own)]
+        if isinstance(marker, CategoricalMarker):
+            for code, (level, share) in enumerate(zip(marker.levels, marker.shares, strict=True)):
+                indicator = (known == code).astype(np.float64)
+                sd = np.sqrt(share * (1 - share))
+                shifts.append(_shift(marker.name, indicator, mean=share, sd=sd, level=level))
+        else:
+            n_outside = np.count_nonzero((known < marker.usual[0]) | (known > marker.usual[1]))
+            outside = n_outside / max(len(known), 1)
+            shifts.append(
+                _shift(marker.name, known, mean=marker.mean, sd=marker.sd, outside=outside)
+            )
+    return shifts
+
+
+def _shift(
+    marker: str,
+    values: Floats,
+    *,
+    mean: float,
+    sd: float,
+    level: str | None = None,
+    outside: float = 0.0,
+) -> Shift:
+    now = float(values.mean()) if len(values) >= FEWEST_VALUES else None
+    return Shift(
+        marker=marker,
+        level=level,
+        before=mean,
+        spread=sd,
+        now=now,
+        standardised=None if now is None or not sd else (now - mean) / sd,
+        outside=outside,
+    )
+
+
+def digest(values: Floats) -> str:
+    """Return a digest of a panel's values in a cohort, whatever the order of its rows."""
+    text = (f"{value + 0.0:.5g}" for value in np.sort(values, axis=1).ravel())
+    return hashlib.sha256(" ".join(text).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Forward selection orders the markers, and ridge regression refits each size."""

@@ -1,0 +1,1 @@
+"""A univariate logistic screen, and then one logistic regression on what passes it."""

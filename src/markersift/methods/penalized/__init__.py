@@ -1,0 +1,1 @@
+"""Penalised regression paths: the lasso and its relatives."""

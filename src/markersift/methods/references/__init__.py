@@ -1,0 +1,1 @@
+"""What panels are compared with: common learners, the best single marker, and the covariates."""

@@ -1,0 +1,1 @@
+"""The elastic net orders the markers, and ridge regression refits each size."""

@@ -1,0 +1,146 @@
+"""What a method declares of itself. Nothing here imports NumPy, so ``--help`` stays instant."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+
+from markersift.options.base import Options
+from markersift.options.study import PanelOptions, Resampler, SearchOptions
+from markersift.options.table import TableOptions
+
+if TYPE_CHECKING:
+    from markersift.cohort.types import Cohort
+    from markersift.methods.base import Proposal, Training
+    from markersift.methods.constraints import Constraints
+    from markersift.outcomes.base import OutcomeKind
+
+OwnOptions = TypeVar("OwnOptions", bound=Options)
+MAX_ROWS_INSIDE_AUTO = 2000  # that a slow method learns from
+NARROW = 50  # the most markers of a narrow table
+FOR_WIDE_TABLES = f"It is for tables of more than {NARROW} markers."
+_SECONDS_PER_CELL = 2e-8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    """How the procedure must treat a method.
+
+    Attributes
+    ----------
+    choose_by : what picks its setting in the inner folds, unless its proposal has a ``choice``.
+        ``"rule"`` is the standard-error rule by which ``auto`` recommends.
+    raw_scores : its scores only rank, until the inner folds calibrate them.
+    stores_rows : its predictors hold patients' values, so beside other methods it competes through
+        a linear refit of its markers.
+    reference : it is there to be compared with, and seeks no small panel.
+    default_family : ``auto`` takes its default panel from the first such method that has one.
+    covariates_only : it is the model of the covariates alone.
+    resample : how it balances the classes, unless the user says otherwise.
+    max_rows : of more training rows than this, it learns from a random subsample.
+    """
+
+    choose_by: Literal["loss", "concordance", "rule"] = "loss"
+    raw_scores: bool = False
+    stores_rows: bool = False
+    reference: bool = False
+    default_family: bool = False
+    covariates_only: bool = False
+    resample: Resampler = "none"
+    max_rows: int | None = None
+
+
+class Effort(NamedTuple):
+    """Roughly how long a method takes. It only has to tell hours from weeks."""
+
+    seconds: float  # of one fit on one core
+    options: str = ""  # those that shorten it
+    extra_fits: int = 0  # that describing its fit to all rows takes
+
+
+class Method(ABC):
+    """A way to find panels, with all its options settled."""
+
+    @property
+    def traits(self) -> Traits:
+        """How the procedure must treat it."""
+        return Traits()
+
+    @abstractmethod
+    def propose(self, training: "Training") -> "Proposal":
+        """Return a panel for each of its settings, learned from these rows alone."""
+
+    def effort(self, n_rows: int, n_markers: int, n_contrasts: int) -> Effort:
+        """Return the time of one fit. By default that is a few passes over the table."""
+        return Effort(0.005 + _SECONDS_PER_CELL * n_rows * n_markers)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyContext:
+    """What a method may know when it is built. Only names and counts may decide anything.
+
+    The cohort has every row, so whatever is taken from its values would leak into the folds.
+    """
+
+    cohort: "Cohort"
+    constraints: "Constraints"
+    table: TableOptions
+    panel: PanelOptions
+    search: SearchOptions
+    inside_auto: bool = False  # it was not named, and should run on a smaller budget
+
+    @property
+    def n_markers(self) -> int:
+        """The number of candidate markers."""
+        return len(self.cohort.markers.names)
+
+    @property
+    def n_rows(self) -> int:
+        """The number of rows."""
+        return len(self.cohort.outcome)
+
+    @property
+    def max_size(self) -> int:
+        """The most markers in a panel, covariates included."""
+        return self.constraints.max_size
+
+    @property
+    def max_rows(self) -> int | None:
+        """The most rows that a slow method should learn from."""
+        return MAX_ROWS_INSIDE_AUTO if self.inside_auto else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MethodSpec(Generic[OwnOptions]):
+    """All that the rest of markersift knows of a method.
+
+    Attributes
+    ----------
+    name : what ``--method`` calls it.
+    phrase : what a paper's methods text calls it.
+    build : makes the method from its options. It imports the method's code, which needs NumPy.
+    options : the record of its own options. Several methods may share one.
+    citation : the reference that follows the phrase.
+    kinds : the kinds of outcome that it can model.
+    why_not_in_auto : the reason for which ``auto`` never runs it; or a function that gives the
+        reason for one study, or None if the method suits that.
+    asked_for : whether its options show that the user wants to hear from it, also inside ``auto``.
+    """
+
+    name: str
+    phrase: str
+    build: Callable[[OwnOptions, StudyContext], Method]
+    options: type[OwnOptions] = Options  # type: ignore[assignment]
+    citation: str | None = None
+    kinds: tuple["OutcomeKind", ...] = ("classes",)
+    why_not_in_auto: str | Callable[[OwnOptions, StudyContext], str | None] = (
+        "It runs only when it is named."
+    )
+    asked_for: Callable[[OwnOptions], bool] = lambda options: False
+
+
+AnySpec = MethodSpec[Any]
+
+
+def always(options: Options, context: StudyContext) -> None:
+    """Give no reason to leave a method out of ``auto``."""

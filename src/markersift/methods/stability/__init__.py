@@ -1,0 +1,1 @@
+"""Stability selection against decoy markers (Hédou et al. 2024)."""

@@ -1,0 +1,59 @@
+"""Making the saved model from the panel that was fitted to all rows."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from markersift._version import __version__
+from markersift.core.schema import FORMAT
+from markersift.model.markers import saved_markers
+from markersift.model.panel import Panel
+from markersift.model.saved import Development, Model, Verdict
+from markersift.options.table import ReadOptions
+from markersift.outcomes.classes import as_classes
+from markersift.preprocessing.pipeline import Prepared
+from markersift.preprocessing.steps.base import FittedStep
+
+
+def saved_model(
+    prepared: Prepared,
+    panel: Panel,
+    *,
+    method: str,
+    verdict: Verdict,
+    development: Development,
+    reading: ReadOptions,
+    prevalence: float | None,
+) -> Model:
+    """Return the model that applies a panel by its markers' names."""
+    cohort = prepared.cohort
+    outcome = as_classes(cohort.outcome)
+    return Model(
+        format=FORMAT,
+        markersift=__version__,
+        method=method,
+        verdict=verdict,
+        development=development,
+        outcome=outcome.name,
+        labels=dict(outcome.labels),
+        classes=list(outcome.classes),
+        class_shares=outcome.shares,
+        prevalence=prevalence,
+        id_column=cohort.id_column,
+        missing=list(reading.missing),
+        steps=_steps_for(cohort.markers.names_of(panel.markers), prepared.steps),
+        markers=saved_markers(cohort.markers, panel.encoding),
+        # The record checks that these are of kinds that a file can hold.
+        predictor=cast(Any, panel.predictor),
+        link=cast(Any, panel.link),
+    )
+
+
+def _steps_for(markers: list[str], steps: Sequence[FittedStep]) -> list[FittedStep]:
+    """Return as little of each step as it takes to make these markers."""
+    restricted: list[FittedStep] = []
+    for step in reversed(steps):
+        needed = step.restricted_to(markers)
+        if needed is not None:
+            restricted.insert(0, needed)
+            markers = needed.inputs(markers)
+    return restricted

@@ -1,0 +1,65 @@
+"""The table that ``predict`` gives."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from markersift.cohort.columns import row_ids
+from markersift.core.arrays import Floats, NamedArrays
+from markersift.core.errors import InputError, quoted
+from markersift.model.apply import Applied, apply_model
+from markersift.options.table import PredictOptions
+from markersift.outcomes.classes import class_columns
+from markersift.tables.read import Source, read_table, without_frame
+
+if TYPE_CHECKING:
+    from markersift.model.saved import Model
+
+
+def predict_table(model: "Model", source: Source, given: dict[str, Any]) -> pd.DataFrame:
+    """Return a row of predictions for each row of a table, in its order."""
+    given, samples = without_frame(given)
+    options = PredictOptions.checked(given)
+    prevalence = population_prevalence(model, options)
+    table = read_table(source, model.columns, options, samples)
+    applied = apply_model(model, table, options)
+    columns = class_columns(model.classes, applied.prediction)
+    if prevalence is not None:
+        columns["population_risk"] = _risk_at(prevalence, model, applied.prediction.response)
+    columns |= _votes(model, applied)
+    for name, values in columns.items():
+        blank = np.array(None) if values.dtype == object else np.nan
+        columns[name] = np.where(applied.refused, blank, values)
+    notes = ["; ".join(dict.fromkeys(remarks)) for remarks in applied.notes]
+    predictions = pd.DataFrame({"id": row_ids(table, applied.id_column), **columns, "note": notes})
+    predictions.attrs["findings"] = [
+        f"{finding.message} IDs: {quoted(finding.ids)}." if finding.ids else finding.message
+        for finding in table.findings
+    ]
+    return predictions
+
+
+def population_prevalence(model: "Model", options: PredictOptions) -> float | None:
+    """Return the prevalence that was given here or to the study. It needs two classes."""
+    if options.prevalence is not None and len(model.classes) > 2:
+        raise InputError("--prevalence needs a model of two classes. Leave it out.")
+    return options.prevalence or model.prevalence
+
+
+def _risk_at(prevalence: float, model: "Model", probabilities: Floats) -> Floats:
+    """Return the positive class's risk where it has another prevalence than in the study."""
+    weighted = probabilities * np.array([1 - prevalence, prevalence]) / model.class_shares
+    return weighted[:, 1] / weighted.sum(axis=1)
+
+
+def _votes(model: "Model", applied: Applied) -> NamedArrays:
+    """Return each class's votes, and note the rows whose vote is not for the likeliest class."""
+    probabilities, labels, votes = applied.prediction
+    if votes is None:
+        return {}
+    likeliest = probabilities.argmax(axis=1)
+    for row in np.flatnonzero((labels != likeliest) & ~applied.refused):
+        label = model.classes[likeliest[row]]
+        applied.notes[row].append(f"the vote differs from the likeliest class, '{label}'")
+    return {f"votes_{label}": votes[:, k] for k, label in enumerate(model.classes)}

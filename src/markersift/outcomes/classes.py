@@ -1,0 +1,158 @@
+"""An outcome of two or more classes. Its concordance is the AUC."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markersift.core.arrays import Bools, Floats, Ints, NamedArrays
+from markersift.core.errors import InputError, quoted
+from markersift.options.study import PanelOptions
+from markersift.outcomes.base import Outcome, OutcomeKind, Prediction, Requirement
+from markersift.outcomes.class_link import ClassLink, as_scores, probabilities_of
+from markersift.stats.calibration import fit_recalibration, log_loss
+from markersift.stats.fold_auc import auc_and_influence
+from markersift.stats.intervals import auc_score_interval
+from markersift.stats.roc import class_auc
+from markersift.stats.splits import shuffled_labels
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Each row's class, coded from 0. Of two classes, the second is the positive one."""
+
+    kind: ClassVar[OutcomeKind] = "classes"
+    stratum_term: ClassVar[str] = "class"
+
+    name: str
+    classes: tuple[str, ...]
+    codes: Ints
+    # The class of each label as the table spelled it, or None if its rows were left out.
+    labels: Mapping[str, str | None] = field(default_factory=dict)
+
+    @property
+    def positive(self) -> str | None:
+        """The positive class, or None past two classes."""
+        return self.classes[1] if len(self.classes) == 2 else None
+
+    @property
+    def n_scores(self) -> int:
+        """One log odds for two classes, and otherwise a score for each."""
+        return 1 if len(self.classes) == 2 else len(self.classes)
+
+    @property
+    def n_contrasts(self) -> int:
+        """The number of classes after the first."""
+        return len(self.classes) - 1
+
+    @property
+    def strata(self) -> Ints:
+        """The class codes."""
+        return self.codes
+
+    @property
+    def strata_names(self) -> tuple[str, ...]:
+        """The classes."""
+        return self.classes
+
+    @property
+    def shares(self) -> Floats:
+        """The share of the rows in each class."""
+        return np.bincount(self.codes) / len(self.codes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, rows: Ints | Bools) -> Self:
+        """Return the outcome of some rows."""
+        return replace(self, codes=self.codes[rows])
+
+    def shuffled(self, groups: Ints | None, rng: np.random.Generator) -> Self:
+        """Return the classes shuffled between patients, and within those who have several."""
+        return replace(self, codes=shuffled_labels(self.codes, groups, rng))
+
+    def glm_response(self) -> Floats:
+        """Return the indicator of the positive class or, past two classes, of each class."""
+        return np.ascontiguousarray(np.eye(len(self.classes))[-self.n_scores :, self.codes])
+
+    def residuals(self) -> Floats:
+        """Return the indicators less their means."""
+        indicators = self.glm_response()
+        return indicators - indicators.mean(axis=1, keepdims=True)
+
+    def null_scores(self) -> Floats:
+        """Return the scores that give every row the classes' shares."""
+        return as_scores(np.log(self.shares))
+
+    def identity_link(self) -> ClassLink:
+        """Return the link that takes scores as log odds."""
+        return ClassLink.identity(len(self.classes))
+
+    def fit_links(self, scores: Floats) -> Sequence[ClassLink]:
+        """Return each model's Platt scaling.
+
+        The fitted shift also undoes resampling. The textbook one, the difference of the logit
+        prevalences, holds only for a calibrated model.
+        """
+        slopes, shifts = fit_recalibration(self.codes, probabilities_of(scores))
+        pairs = zip(slopes.tolist(), shifts, strict=True)
+        return [ClassLink(slope=slope, shift=shift) for slope, shift in pairs]
+
+    def loss(self, response: Floats) -> Floats:
+        """Return each model's mean log-loss."""
+        return log_loss(self.codes, response).mean(axis=-1)
+
+    def concordance(self, response: Floats, weights: Bools | None = None) -> Floats:
+        """Return the AUC or, past two classes, its mean over pairs (Hand and Till 2001)."""
+        return class_auc(self.codes, response, weights)
+
+    def concordance_influence(self, response: Floats, fold: Ints) -> tuple[Floats, Floats]:
+        """Return each model's AUC within folds, and DeLong's influence function."""
+        return auc_and_influence(self.codes, fold, response)
+
+    def concordance_limits(self, estimate: float, patients: Ints) -> tuple[float, float]:
+        """Return the score interval of Hanley and McNeil's variance."""
+        sizes = patients.astype(float)
+        if len(sizes) > 2:  # two classes of this size give the variance of the mean over pairs
+            sizes = np.full(2, len(sizes) ** 2 / (2 * (1 / sizes).sum()))
+        return auc_score_interval(estimate, *sizes)
+
+    def requirement(self, options: PanelOptions) -> Requirement | None:
+        """Return the required sensitivity or specificity, which need two classes."""
+        for name in ("sensitivity", "specificity", "prevalence"):
+            if self.positive is None and getattr(options, name) is not None:
+                raise InputError(
+                    f"--{name} needs two classes, not {quoted(self.classes)}. Choose them "
+                    "with --classes or --merge."
+                )
+        if options.sensitivity and options.specificity:
+            raise InputError(
+                "One threshold cannot promise both --sensitivity and --specificity. Give one."
+            )
+        if options.sensitivity:
+            return Requirement("sensitivity", options.sensitivity)
+        if options.specificity:
+            return Requirement("specificity", options.specificity)
+        return None
+
+    def observed(self) -> NDArray[Any]:
+        """Return the name of each row's class."""
+        return np.array(self.classes, object)[self.codes]
+
+    def prediction_columns(self, prediction: Prediction) -> NamedArrays:
+        """Return ``p_<class>`` for each class, and ``predicted``."""
+        return class_columns(self.classes, prediction)
+
+
+def class_columns(classes: Sequence[str], prediction: Prediction) -> NamedArrays:
+    """Return each class's probability as ``p_<class>``, and the class that is ``predicted``."""
+    columns = {f"p_{label}": prediction.response[:, k] for k, label in enumerate(classes)}
+    return {**columns, "predicted": np.array(classes, object)[prediction.labels]}
+
+
+def as_classes(outcome: Outcome) -> Classes:
+    """Return the outcome as classes, for code that is declared to be for that kind alone."""
+    assert isinstance(outcome, Classes)
+    return outcome

@@ -1,1 +1,0 @@
-"""Steps for expression arrays. Their matrices are (probes, arrays), with NaN where missing."""

@@ -1,0 +1,51 @@
+"""A study's preprocessing steps in order, and fitting them to one training set."""
+
+from dataclasses import dataclass, replace
+
+from markersift.cohort.types import Cohort
+from markersift.core.arrays import Ints
+from markersift.core.findings import Finding
+from markersift.preprocessing.steps.base import FittedStep, Step
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A cohort as the steps of one training set leave it. Held-out rows are transformed too."""
+
+    cohort: Cohort
+    rows: Ints  # the training rows that every step kept
+    steps: tuple[FittedStep, ...]  # all that lead from the table's values to these
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """The steps of a study."""
+
+    steps: tuple[Step, ...] = ()
+    # The records of the steps that learn nothing, which the cohort has been through already.
+    applied: tuple[FittedStep, ...] = ()
+
+    def fit(self, cohort: Cohort, rows: Ints) -> Prepared:
+        """Fit the steps that learn to these rows, and apply each to all rows."""
+        records = list(self.applied)
+        for step in self.steps:
+            if not step.learns:
+                continue
+            rows = step.training_rows(cohort, rows)
+            record = step.fit(cohort.markers, rows)
+            if record is not None:
+                records.append(record)
+                cohort = replace(cohort, markers=record.apply(cohort.markers))
+        return Prepared(cohort, rows, tuple(records))
+
+    def findings(self, prepared: Prepared) -> list[Finding]:
+        """Return what the steps have to say of their fit to the whole cohort."""
+        return [
+            finding
+            for step in self.steps
+            for finding in step.findings(prepared.cohort, prepared.rows)
+        ]
+
+    def names(self) -> list[str]:
+        """Return the names of the steps, in the order that they act."""
+        return [step.name for step in sorted(self.steps, key=lambda step: step.learns)]

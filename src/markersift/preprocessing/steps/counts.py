@@ -1,0 +1,79 @@
+"""Raw RNA-seq counts become log2(1 + count per million)."""
+
+from typing import Self
+
+import numpy as np
+
+from markersift.cohort.types import Markers
+from markersift.core.arrays import Ints
+from markersift.core.errors import InputError, counted
+from markersift.preprocessing.steps.base import Notes, Setup, Step
+from markersift.preprocessing.steps.whole_sample import WholeSampleStep
+from markersift.stats.normalisation import LARGEST_LOG, log_cpm
+
+
+class LogCountsPerMillion(WholeSampleStep):
+    """Divides each gene's count by its sample's total over ``columns``, and takes the log."""
+
+    max_missing = 0.05  # gaps lower the total that every gene is divided by
+
+    def apply(self, markers: Markers) -> Markers:
+        """Return the markers with log2(1 + count per million) for each gene."""
+        genes = markers.indices(self.columns)
+        return markers.with_values(genes, log_cpm(markers.values[genes]))
+
+    def apply_to_new(self, markers: Markers, notes: Notes) -> Markers:
+        """Refuse logarithms, remark on what looks like TPM, and apply the step."""
+        known = np.nan_to_num(markers.values[markers.indices(self.columns)])
+        fractional = (known % 1 > 0).any(axis=0)
+        if known.min() < 0 or (known.max() <= LARGEST_LOG and fractional.any()):
+            raise InputError(
+                "its values look like logarithms, and the model takes raw counts. Give those."
+            )
+        for row in np.flatnonzero(fractional & (abs(known.sum(axis=0) - 1e6) < 1e4)):
+            notes[row].append("its values add up to a million: if they are TPM, give raw counts")
+        return super().apply_to_new(markers, notes)
+
+
+class Counts(Step):
+    """Puts samples of different sequencing depth on one scale."""
+
+    name = "counts"
+    description = "Counts were transformed to log2(1 + counts per million)."
+    record = LogCountsPerMillion
+    by_name = False
+    learns = False
+
+    @classmethod
+    def set_up(cls, setup: Setup) -> Self | None:
+        """Return the step if the table holds counts, and refuse values that cannot be counts."""
+        if not setup.counts:
+            return None
+        if len(setup.probes) < 2:
+            raise setup.table.error("--counts needs the counts of many genes. Leave it out.")
+        markers = setup.cohort.markers
+        ids = setup.cohort.ids
+        values = markers.values[markers.indices(setup.probes)]
+        if (values < 0).any():
+            gene, row = np.argwhere(values < 0)[0]
+            raise setup.table.error(
+                f"'{setup.probes[gene]}' is negative in sample '{ids[row]}', so it is "
+                "no count. Name it in --covariates, or leave out --counts."
+            )
+        totals = np.nansum(values, axis=0)
+        if not totals.all():
+            raise setup.table.error(f"sample '{ids[totals.argmin()]}' has no reads. Delete it.")
+        setup.note(
+            "counts",
+            f"Read {counted(len(values), 'column')} as raw RNA-seq counts, of {totals.min():,.0f} "
+            f"to {totals.max():,.0f} reads a sample. Each became log2(1 + count per million), so "
+            "predict needs a new sample's counts of all these genes.",
+        )
+        return cls(setup.probes)
+
+    def fit(self, markers: Markers, rows: Ints) -> LogCountsPerMillion:
+        """Return the record of the genes that make up a sample's total."""
+        return LogCountsPerMillion(kind=self.name, columns=self.probes)
+
+
+STEP = Counts

@@ -1,0 +1,1 @@
+"""Every record of ``results.json``: all that the report shows, and nothing about one patient."""

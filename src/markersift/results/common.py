@@ -1,0 +1,86 @@
+"""What a study and an external validation both record."""
+
+import platform
+from importlib.metadata import version
+from typing import Any, Literal
+
+from pydantic import model_validator
+
+from markersift._version import __version__
+from markersift.core.findings import Finding
+from markersift.core.schema import Record, migrated
+from markersift.model.saved import Model, Verdict
+from markersift.outcomes.base import OutcomeKind
+from markersift.results.classes import OddsRatio, OperatingPoint, Performance, Subgroup
+from markersift.results.migrations import MIGRATIONS
+
+PERCENTILES = (10, 25, 50, 75, 90)
+FEWEST_VALUES = 6  # a summary of fewer would give them away
+
+
+class Data(Record):
+    """The cohort in counts."""
+
+    file: str | None
+    sha256: str
+    outcome: str
+    outcome_kind: OutcomeKind
+    left_out: dict[str, int]  # rows, by reason
+    n_samples: int
+    n_patients: int  # fewer than n_samples where rows are grouped
+    n_markers: int
+    classes: dict[str, int]
+    positive: str | None
+
+
+class MarkerSummary(Record):
+    """One marker's distribution. Each list has an entry for each stratum of the outcome."""
+
+    name: str
+    unit: str | None
+    missing: list[int]
+    percentiles: list[list[float] | None]  # at PERCENTILES, rounded; empty if it has counts
+    counts: dict[str, list[int]]  # by level
+
+
+class PanelSummary(Record):
+    """The saved model's panel."""
+
+    method: str
+    markers: list[str]
+    cost: float | None
+    threshold: float | None
+    odds_ratios: list[OddsRatio]
+
+
+class Evaluation(Record):
+    """The part of ``results.json`` that a study and an external validation share."""
+
+    format: Literal[1, 2]  # that its file was written in; the fields are always the newest's
+    verdict: Verdict
+    data: Data
+    baseline: list[MarkerSummary]
+    panel: PanelSummary
+    model: Model | None  # for the equation and the calculator, unless it is large or holds rows
+    performance: Performance
+    operating_point: OperatingPoint | None
+    subgroups: list[Subgroup]
+    findings: list[Finding]
+    settings: dict[str, Any]  # as they were given, to be listed and to repeat the study
+    versions: dict[str, str]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, content: Any) -> Any:
+        return migrated(content, MIGRATIONS)
+
+    def finding(self, code: str) -> Finding | None:
+        """Return the first finding of this code, if there is one."""
+        return next((finding for finding in self.findings if finding.code == code), None)
+
+
+def versions() -> dict[str, str]:
+    """Return the versions of markersift, Python and the numerical packages."""
+    packages = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
+    found = {package: version(package) for package in packages}
+    return {"markersift": __version__, "python": platform.python_version(), **found}

@@ -1,0 +1,132 @@
+"""The results of a study."""
+
+from typing import Literal
+
+from markersift.core.exhibits import Cell, Exhibit
+from markersift.core.schema import ConcordanceRecord, Record, Vector
+from markersift.options.study import Resampler
+from markersift.results.classes import CutOff, Roc
+from markersift.results.common import Evaluation
+from markersift.results.estimates import ConcordanceEstimate, Difference, Estimate
+
+# What it takes for a marker to be listed as a substitute.
+LEAST_CORRELATION = 0.5
+LARGEST_LOSS = 0.01  # of concordance
+
+
+class ProcedureSummary(Record):
+    """What was run. The methods text is written from this."""
+
+    steps: list[str]  # the preprocessing steps, in order
+    requested_methods: list[str]  # those that the user named, auto among them
+    resampling: dict[str, Resampler]  # of each method whose training rows were balanced
+    max_size: int | None  # if the user set one
+    budget: float | None
+    inner_folds: int
+    size_penalty: float  # the concordance that the selection rule credits for each marker saved
+    repeats: int
+    permutations: int
+    bootstrap_draws: int
+    seed: int
+
+
+class FrontPoint(ConcordanceRecord):
+    """One point of the Pareto front of concordance against panel size or cost."""
+
+    limit: float  # the outer folds' panels had at most this size or, with prices, this cost
+    method: str
+    markers: list[str]  # found on all rows
+    cost: float | None
+    concordance: Estimate
+    details: dict[str, Cell]
+
+
+class MethodResult(ConcordanceRecord):
+    """How one method did on its own, on the study's folds."""
+
+    concordance: ConcordanceEstimate
+    markers: list[str]
+    cost: float | None
+    reference: bool
+    chosen: float  # the share of outer folds in which this method won
+    roc: Roc
+    cut_offs: list[CutOff]
+    front: list[FrontPoint]
+    facts: dict[str, int | float]
+    exhibits: list[Exhibit]
+
+
+class Contender(ConcordanceRecord):
+    """A candidate panel in the inner folds of all rows. Its concordance is no estimate."""
+
+    method: str
+    size: int
+    cost: float | None
+    inner_concordance: float
+    standard_error: float  # of its difference from the default
+    score: float
+    default: bool
+    chosen: bool
+
+
+class AddedValue(ConcordanceRecord):
+    """The whole procedure against the covariates alone. A gain above 0 speaks for the markers."""
+
+    covariates: list[str]
+    concordance_gain: Estimate
+    brier_gain: Estimate
+
+
+class Selection(Record):
+    """How often the outer folds selected each marker, and how alike their panels were."""
+
+    n_folds: int
+    frequency: dict[str, float]  # of each marker that was ever selected, falling
+    mean_size: float
+    stability: float | None
+
+
+class Decoys(Record):
+    """The markers' selection frequencies against those of shuffled copies."""
+
+    runs: int
+    threshold: float
+    false_discovery_proportion: float | None  # estimated; None if no marker passes
+    selected: list[str]
+    above_all: list[str]  # the markers that score above every decoy
+    scores: dict[str, float]  # of the best markers and of the panel's, falling
+    best_decoy: float
+    curve: Vector  # the estimate at each threshold 0, 0.01, ... 0.99
+
+
+class Substitute(ConcordanceRecord):
+    """A correlated marker that could take a panel marker's place."""
+
+    marker: str
+    correlation: float
+    concordance_change: float
+    cost: float | None  # of the panel with it
+
+
+class Replacements(ConcordanceRecord):
+    """What losing or replacing one marker does to the saved model, on the training rows."""
+
+    concordance_change_without: float
+    substitutes: list[Substitute]
+
+
+class Results(Evaluation):
+    """A study's ``results.json``."""
+
+    kind: Literal["study"] = "study"
+    procedure: ProcedureSummary
+    added_value: AddedValue | None
+    front: list[FrontPoint]  # across all methods
+    contenders: list[Contender]
+    methods: dict[str, MethodResult]
+    left_out: dict[str, str]  # the methods that auto did not run, and why
+    differences: list[Difference]
+    selection: Selection
+    decoys: Decoys
+    replacements: dict[str, Replacements]
+    preprocessing: list[Exhibit]

@@ -1,1 +1,0 @@
-"""A frozen model on a new cohort."""

@@ -1,0 +1,149 @@
+"""A study's fits and held-out predictions, gathered into its results and its model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from markersift.core.findings import Finding
+from markersift.core.schema import FORMAT
+from markersift.evaluation.description import MOST_DESCRIBED, marker_summaries
+from markersift.evaluation.intervals import DRAWS, BootstrapIntervals
+from markersift.evaluation.measures import Measures, measures_of
+from markersift.evaluation.selection_stability import over_folds
+from markersift.evaluation.substitutes import replacements
+from markersift.evaluation.verdict import verdict as verdict_of
+from markersift.methods.base import Description
+from markersift.methods.registry import METHODS
+from markersift.model.saved import Model, Verdict
+from markersift.preprocessing.resample import resampling_findings
+from markersift.results.common import versions
+from markersift.results.study import Decoys, ProcedureSummary, Results
+from markersift.study.comparison import MethodComparison
+from markersift.study.constraints import budget_findings
+from markersift.study.settings import Settings
+from markersift.study.setup import Stage, StudySetup
+from markersift.tables.labels import match_label
+from markersift.validation.nested import Nested
+from markersift.validation.procedure import Fitted
+from markersift.validation.selection_rule import size_penalty
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a study has fitted and predicted."""
+
+    fitted: Fitted  # to all rows
+    descriptions: dict[str, Description]  # of those fits
+    decoys: Decoys
+    nested: Nested
+    permuted: list[float]  # the estimates on shuffled outcomes
+
+
+def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
+    """Measure the held-out predictions, and return the results and the model to save."""
+    settings = study.settings
+    fitted = evidence.fitted
+    cohort = fitted.prepared.cohort
+    constraints = study.procedure.constraints
+    held_out = evidence.nested.whole
+    rng = np.random.default_rng(study.seed(Stage.BOOTSTRAP))
+    intervals = BootstrapIntervals(cohort.outcome, cohort.groups, len(held_out.folds), rng)
+    measures = measures_of(cohort, intervals)
+    comparison = MethodComparison(fitted, evidence.descriptions, evidence.nested, intervals)
+
+    concordance = comparison.concordance(held_out, fitted.panel)
+    verdict = verdict_of(concordance)
+    model = study.model(
+        fitted, fitted.panel, method=fitted.winner, verdict=verdict, estimate=concordance
+    )
+    results = Results(
+        format=FORMAT,
+        verdict=verdict,
+        data=measures.data(study.input.file, study.input.sha256),
+        baseline=marker_summaries(cohort, _markers_to_describe(fitted, settings, verdict)),
+        model=model.for_report(),
+        subgroups=measures.subgroups(held_out),
+        panel=measures.panel_summary(
+            fitted.panel, fitted.winner, constraints.cost(fitted.panel.markers)
+        ),
+        performance=measures.performance(held_out, concordance, evidence.permuted),
+        operating_point=measures.operating_point(
+            held_out, constraints.requirement, settings.panel.prevalence
+        ),
+        procedure=_summary(study),
+        added_value=comparison.added_value(),
+        front=comparison.front(),
+        contenders=comparison.contenders(),
+        methods={name: comparison.method(name) for name in fitted.methods},
+        left_out=study.left_out,
+        differences=comparison.differences(against_whole=study.procedure.use_selection_rule),
+        selection=over_folds(cohort.markers, held_out),
+        decoys=evidence.decoys,
+        replacements=replacements(fitted.training, fitted.panel),
+        preprocessing=list(study.input.preprocessed.exhibits),
+        findings=_findings(study, evidence, measures, concordance.estimate),
+        settings=settings.flat() | {"method": settings.methods},
+        versions=versions(),
+    )
+    return results, model
+
+
+def _summary(study: StudySetup) -> ProcedureSummary:
+    settings = study.settings
+    return ProcedureSummary(
+        steps=study.procedure.pipeline.names(),
+        requested_methods=settings.methods,
+        resampling=study.procedure.resampling,
+        max_size=settings.panel.max_size,
+        budget=settings.panel.budget,
+        inner_folds=study.procedure.inner.n_folds,
+        size_penalty=size_penalty(study.cohort.outcome),
+        repeats=study.splitter.n_repeats,
+        permutations=settings.validation.permutations,
+        bootstrap_draws=DRAWS,
+        seed=settings.validation.seed,
+    )
+
+
+def _markers_to_describe(fitted: Fitted, settings: Settings, verdict: Verdict) -> list[int]:
+    """Return all of a narrow table or, of a wide one, the covariates and a panel that holds up."""
+    names = fitted.prepared.cohort.markers.names
+    if len(names) <= MOST_DESCRIBED:
+        return list(range(len(names)))
+    table = settings.table
+    found = [match_label(name, names) for name in (*table.keep, *table.covariates, *table.subgroup)]
+    if verdict == "signal":
+        found += fitted.panel.markers[:MOST_DESCRIBED].tolist()
+    return [j for j in dict.fromkeys(found) if j is not None]
+
+
+def _findings(
+    study: StudySetup, evidence: Evidence, measures: Measures, concordance: float
+) -> list[Finding]:
+    procedure = study.procedure
+    fitted = evidence.fitted
+    cohort = fitted.prepared.cohort
+    findings = [
+        *cohort.findings,
+        *procedure.pipeline.findings(fitted.prepared),
+        *budget_findings(procedure.constraints, cohort),
+        *measures.requirement_findings(procedure.constraints.requirement),
+    ]
+    if fitted.panel.predictor.stores_rows:
+        message = (
+            f"A model of the method {fitted.winner} holds patients' marker values. The report has "
+            "none of them."
+        )
+        findings.append(Finding(code="stores-rows", message=message))
+    findings += resampling_findings(procedure.resampling, len(procedure.methods))
+    findings += study.splitter.findings(cohort, evidence.nested.whole.folds)
+    findings += measures.development_findings(fitted.panel, concordance)
+    # What a method says of itself matters if the user asked for it, or if its panel is the result.
+    heard = {*study.settings.methods, fitted.winner}
+    for name, spec in METHODS.items():
+        if spec.asked_for(study.settings.by_method[spec.options]):
+            heard.add(name)
+    for name, description in evidence.descriptions.items():
+        if name in heard:
+            findings += description.findings
+    return findings
