@@ -8,7 +8,14 @@ import pandas as pd
 import pytest
 
 from markersift.cohort.build import build_cohort
+from markersift.cohort.types import Cohort, Markers
+from markersift.methods.auto import roster
+from markersift.methods.base import Training
+from markersift.methods.constraints import Constraints
+from markersift.methods.spec import StudyContext
 from markersift.options.table import TableOptions
+from markersift.outcomes.classes import Classes
+from markersift.study.settings import Settings
 from markersift.tables.read import read_table
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -88,3 +95,31 @@ def series_matrix(matrix, *characteristics, platform="GPL96"):
         + matrix.to_csv(sep="\t", index_label="ID_REF", quoting=csv.QUOTE_NONNUMERIC)
         + "!series_matrix_table_end\n"
     )
+
+
+def cohort_from(x, y, groups=None):
+    """The cohort of a matrix (rows, markers) and class codes."""
+    y = np.asarray(y, np.int64)
+    outcome = Classes("y", tuple(map(str, range(y.max() + 1))), y)
+    return Cohort(Markers.from_matrix(x), outcome, groups, tuple(map(str, range(len(y)))))
+
+
+def training_of(x, y, groups=None, seed=0, **constraints):
+    """The training set of all rows of a matrix. Further keywords are those of ``Constraints``."""
+    cohort = cohort_from(x, y, groups)
+    seed = np.random.SeedSequence(seed)
+    return Training.of(cohort, cohort.rows, seed, constraints=Constraints(**constraints))
+
+
+def built_methods(cohort, names, constraints=None, **options):
+    """The methods of these names (or of auto), as a study with these options builds them."""
+    settings = Settings.checked(options)
+    max_size = settings.panel.max_size or 10 * cohort.outcome.n_contrasts
+    context = StudyContext(
+        cohort=cohort,
+        constraints=constraints or Constraints(max_size=max_size),
+        table=settings.table,
+        panel=settings.panel,
+        search=settings.search,
+    )
+    return roster(names, settings.by_method, context).methods
