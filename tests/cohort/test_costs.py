@@ -90,7 +90,8 @@ def test_a_damaged_file_ends_in_prices_or_a_message(tmp_path_factory, start, len
 @pytest.fixture
 def priced(tmp_path):
     """m0 is strong and dear. m1 is its cheap twin, and m2 to m4 come from one cheap assay."""
-    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 2
     x = rng.normal(size=(200, 30))
     x[:, [0, 2, 3, 4]] += np.outer(y, [1.5, 0.7, 0.7, 0.7])
     x[:, 1] = x[:, 0] + rng.normal(size=200) / 4
@@ -118,9 +119,12 @@ def test_the_cheap_twin_is_recommended_and_the_front_is_by_cost(priced, tmp_path
 @pytest.mark.parametrize("method", ["auto", "lasso", "exhaustive", "pareto-knn", "stability"])
 def test_no_panel_of_any_fold_passes_the_budget(priced, monkeypatch, method):
     table, options = priced
-    seen, validate = [], run.cross_validate
+    seen = []
+    validate = run.cross_validate
     monkeypatch.setattr(run, "cross_validate", lambda *a: seen.append(validate(*a)) or seen[-1])
-    results = discover(table, "status", method=method, budget=15, generations=3, **options).results
+    if method == "pareto-knn":
+        options["generations"] = 3
+    results = discover(table, "status", method=method, budget=15, **options).results
     prices = read_prices(options["costs"], list(table.columns[:-1]), [], ())
     costs = [results.panel.cost, *map(prices.cost, seen[0].whole.panels)]
     assert max(costs) <= 15

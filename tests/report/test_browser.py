@@ -49,7 +49,8 @@ def page_of(study, folder):
 def enter(page, model, row):
     for k, marker in enumerate(model.markers, start=1):
         field = page.locator(f"#marker-{k}")
-        value = row[marker.name]
+        (column,) = model.inputs([marker.name])
+        value = row[column]
         if marker.kind == "numeric":
             field.fill("" if pd.isna(value) else repr(float(value)))
         else:
@@ -99,6 +100,34 @@ def test_the_calculator_equals_predict(browser, tmp_path, run, table, options):
         for k, row in new.iterrows():
             enter(page, study.model, row)
             wanted = [expected[f"p_{label}"][k] for label in study.model.classes]
+            assert risks(page) == pytest.approx(wanted, abs=1e-6)
+            assert page.locator("output[name=called]").inner_text() == expected["predicted"][k]
+
+
+def test_the_calculator_takes_the_probes_of_a_model_of_genes(browser, tmp_path):
+    x, y = shifted(0, 60, 12, shift=2)
+    probes = [f"{200 + j}_at" for j in range(12)]
+    gene_of = {probe: f"GENE{j // 2}" for j, probe in enumerate(probes)}
+    annotation = tmp_path / "platform.txt"
+    lines = ["ID\tGene symbol", *(f"{probe}\t{gene}" for probe, gene in gene_of.items())]
+    annotation.write_text("\n".join(lines) + "\n")
+    table = pd.DataFrame(2 ** (x + 8), columns=probes)
+    table["status"] = np.array(["control", "case"])[y]
+    options = {"method": "lasso", "preprocess": "log", "annotation": annotation}
+    study = discover(table, "status", repeats=1, folds=3, **options)
+    model = study.model
+    assert [step.kind for step in model.steps] == ["log", "genes"]
+    assert {"200_at", "211_at"} <= set(model.columns)
+
+    new = table.head(7).copy()
+    new.loc[0, "200_at"] = np.nan
+    expected = model.predict(new)
+    with opened(browser, page_of(study, tmp_path)) as page:
+        labels = page.locator("#calculator label").all_inner_texts()
+        assert labels == [f"{gene_of[probe]} {probe}" for probe in model.columns]
+        for k, row in new.iterrows():
+            enter(page, model, row)
+            wanted = [expected[f"p_{label}"][k] for label in model.classes]
             assert risks(page) == pytest.approx(wanted, abs=1e-6)
             assert page.locator("output[name=called]").inner_text() == expected["predicted"][k]
 

@@ -35,6 +35,14 @@ def test_headings_alone_make_no_interval():
     assert csv_header(table) == table.columns
 
 
+def test_nor_do_they_over_numbers_that_could_be_an_interval():
+    table = Table(**TITLES, columns=["Dose", "from", "to"], rows=[[0.5, 0.25, 0.75]], decimals=2)
+    grid = page_grid(table)
+    assert grid.columns == ["Dose", "from", "to"]
+    assert grid.rows == [[PageCell("0.50"), PageCell("0.25"), PageCell("0.75")]]
+    assert csv_header(table) == ["Dose", "from", "to"]
+
+
 def test_a_column_cannot_mix_intervals_with_other_cells():
     with pytest.raises(ValueError, match="'AUC' mixes"):
         Table.with_intervals(**TITLES, columns=["AUC"], rows=[[Interval(0.8)], [None]])

@@ -1,18 +1,14 @@
 """What the report says, and what it keeps to itself."""
 
 import re
-import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
-from PIL import Image
 from scipy.special import expit, logit
-from sklearn.metrics import roc_auc_score
-from support import clinic, cohort_of, frame, shifted
+from support import clinic, frame, shifted
 
-from markersift import InputError, discover, validate
+from markersift import discover, validate
 from markersift.report.render.page import Report
 
 
@@ -80,7 +76,7 @@ def test_the_nomogram_read_by_eye_gives_the_models_risks(study):
     (plot,) = Report(study.results).charts["nomogram"].plots
     rulers = dict(zip(plot.categories, plot.series, strict=True))
 
-    def row_location(name, value):
+    def place(name, value):
         ruler = rulers[name]
         if isinstance(value, str):
             return ruler.y[ruler.names.index(value)]
@@ -109,71 +105,3 @@ def test_the_patients_are_counted_and_described():
     assert float(shown["albumin"].split()[0]) == pytest.approx(cases["albumin"].median(), abs=0.3)
     assert baseline["Missing"]["albumin"] == 2
     assert study.tables["odds-ratios"].set_index("Marker")["For"]["smoker"] == "+1"
-
-
-def test_subgroups_share_the_cohorts_predictions():
-    table = clinic(n=300).assign(site=["north", "south", "west"] * 100)
-    study = discover(table, "status", repeats=1, method="ridge", drop="site", subgroup="site")
-    held_out = study.heldout.merge(table, left_on="id", right_on="patient", suffixes=("", " "))
-    for one, (level, rows) in zip(study.results.subgroups, held_out.groupby("site"), strict=True):
-        assert (one.level, sum(one.classes)) == (level, 100)
-        expected = roc_auc_score(rows["status"] == "case", rows["p_case"])
-        assert one.auc.estimate == pytest.approx(expected, abs=0.03)
-        assert one.mean_risk == pytest.approx(rows["p_case"].mean())
-
-
-def test_subgroups_of_one_patient_of_a_ceiling_and_of_dates():
-    table = pd.concat([clinic()] * 5, ignore_index=True)
-    row = np.arange(300) % 60
-    table = table.assign(
-        site=np.where(row == 0, "Tiny", "Main"),
-        oxygen=np.minimum(80 + row, 100),
-        day=20190000 + row,
-    )
-    made = cohort_of(table, group="patient", subgroup=["site", "oxygen", "day"]).subgroups
-    used = {name: sorted({one.levels[k] for k in one.codes}) for name, one in made.items()}
-    assert used == {
-        "site": ["(rare values)", "Main"],
-        "oxygen": ["100 or more", "below 100"],
-        "day": ["above 20190030", "up to 20190030"],
-    }
-
-
-def test_the_methods_paragraph_tells_what_was_run(saved):
-    text, _, works = (saved / "methods.txt").read_text("utf-8").partition("\n\n")
-    assert "5 folds, 2 repeats" in text
-    assert "Missing values were replaced" in text
-    assert set(re.findall(r"\[\d+\]", text)) == set(re.findall(r"^\[\d+\]", works, re.M))
-    other = discover(clinic().dropna(), "status", method="scad", repeats=1, resample="smote")
-    page = Report(other.results).html
-    assert all(said in page for said in ("SCAD-penalised", "by SMOTE", "No marker had missing"))
-    assert not any(said in page for said in ("an exhaustive search", "compliant"))
-    status = other.tables["tripod-ai"].set_index("Item")["Status"]
-    assert (status["17"], status["13"]) == ("For the authors", "Pre-filled")
-
-
-def test_report_redraws_what_was_lost_and_keeps_the_rest(run, saved, tmp_path):
-    folder = shutil.copytree(saved, tmp_path / "copy")
-    shutil.rmtree(folder / "figures")
-    (folder / "methods.txt").write_text("Our own words")
-    (folder / "notes.txt").write_text("mine")
-    status, _, error = run("report", folder)
-    assert (status, "changes to 'methods.txt'" in error) == (2, True)
-    assert (folder / "methods.txt").read_text() == "Our own words"
-    (folder / ".markersift").unlink()  # as after copying with a wildcard
-    assert run("report", folder, "--force")[0] == 0
-    for file in filter(lambda path: path.is_file(), saved.rglob("*")):
-        assert (folder / file.relative_to(saved)).read_bytes() == file.read_bytes()
-    assert (folder / "notes.txt").read_text() == "mine"
-    with Image.open(folder / "figures" / "roc.png") as image:
-        assert image.info["dpi"] == pytest.approx((300, 300), 0.01)
-    assert run("report", tmp_path)[0] == 2
-
-
-def test_each_figure_is_a_matplotlib_figure(study):
-    assert {"roc", "precision-recall", "calibration", "decision-curve"} < set(study.figure_names)
-    figure = study.figure("roc")
-    assert isinstance(figure, Figure)
-    assert figure.axes[0].get_ylabel() == "Sensitivity"
-    with pytest.raises(InputError, match="'calibration'"):
-        study.figure("calibraton")

@@ -58,3 +58,14 @@ def test_roc_heights_agree_with_scikit_learn():
     fpr, tpr, _ = roc_curve(positive, scores)
     grid = np.linspace(0.013, 0.987, 20)
     assert roc.sensitivity_at(positive, scores, grid) == pytest.approx(np.interp(grid, fpr, tpr))
+
+
+@pytest.mark.parametrize("required", [0.8, 0.95])
+def test_a_required_threshold_keeps_its_promise_for_new_patients(required):
+    rng = np.random.default_rng(0)
+    cases = np.arange(80) < 40
+    draws = rng.random((2000, 80))  # a new patient's risk is uniform too
+    below = [roc.required_threshold(cases, risks, required, None) for risks in draws]
+    above = [roc.required_threshold(cases, risks, None, required) for risks in draws]
+    assert required <= 1 - np.mean(below) + 0.002 < required + 0.03
+    assert required <= np.mean(above) + 0.002 < required + 0.03

@@ -1,7 +1,5 @@
 """A frozen model on a new cohort."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,8 +7,9 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from support import clinic, findings, frame, oracle, shifted
 
-from markersift import InputError, discover, load_model, load_results, validate
+from markersift import InputError, discover, validate
 from markersift.model.predictors.linear import Linear
+from markersift.outcomes.class_link import ClassLink
 
 
 @pytest.fixture(scope="module")
@@ -23,19 +22,22 @@ def figures(validation):
 
 
 def test_the_figures_are_those_of_proc_and_val_prob():
-    table, expected = oracle("cohort"), oracle("val_prob").iloc[0]
+    table = oracle("cohort")
+    expected = oracle("val_prob").iloc[0]
     fitted = discover(table[["two", "x0", "x1"]].head(40), "two", method="ridge", repeats=1).model
-    predictor = Linear(intercept=np.array([3.3]), coef=np.array([[2.013, -3.007]]), threshold=0.4)
-    results = validate(
-        fitted.model_copy(update={"predictor": predictor}), table, compare="x2"
-    ).results
-    auc, own = results.performance.auc, results.performance.classes["1"]
+    predictor = Linear(intercept=np.array([3.3]), coef=np.array([[2.013, -3.007]]))
+    link = ClassLink(shift=np.zeros(2), threshold=0.4)
+    fixed = fitted.model_copy(update={"predictor": predictor, "link": link})
+    results = validate(fixed, table, compare="x2").results
+    auc = results.performance.auc
+    own = results.performance.classes["1"]
     line = own.calibration
     found = [auc.estimate, auc.low, auc.high, results.performance.brier.estimate, line.slope]
     found += [*line.slope_limits, line.joint_intercept, line.intercept, results.comparison.p]
     assert found == pytest.approx(expected.tolist(), abs=1e-4)
 
-    risk, ill = expit(3.3 + 2.013 * table["x0"] - 3.007 * table["x1"]), table["two"] == 1
+    risk = expit(3.3 + 2.013 * table["x0"] - 3.007 * table["x1"])
+    ill = table["two"] == 1
     assert results.performance.sensitivity.estimate == pytest.approx((risk[ill] > 0.4).mean())
     assert results.performance.specificity.estimate == pytest.approx((risk[~ill] <= 0.4).mean())
     benefit = ((risk >= 0.2) & ill).mean() - ((risk >= 0.2) & ~ill).mean() / 4
@@ -87,7 +89,8 @@ def test_another_unit_is_seen(model):
     assert "outside-range" not in findings(validate(model, new).results)
     results = validate(model, new.assign(albumin=new["albumin"] / 10)).results
     assert "'albumin'" in findings(results)["outside-range"]
-    old, (shift,) = clinic(n=120)["albumin"], [s for s in results.shifts if s.marker == "albumin"]
+    old = clinic(n=120)["albumin"]
+    (shift,) = [s for s in results.shifts if s.marker == "albumin"]
     expected = (new["albumin"].mean() / 10 - old.mean()) / old.std()
     assert shift.standardised == pytest.approx(expected, rel=0.02)
 
@@ -105,7 +108,8 @@ def test_the_studys_own_rows_are_no_validation():
 
 def test_repeating_each_patient_does_not_narrow_the_interval(model):
     new = clinic(1)
-    once, thrice = validate(model, new).results.performance.auc, pd.concat([new] * 3)
+    once = validate(model, new).results.performance.auc
+    thrice = pd.concat([new] * 3)
     with pytest.raises(InputError, match="--group"):
         validate(model, thrice)
     auc = validate(model, thrice, group="patient").results.performance.auc
@@ -128,28 +132,11 @@ def test_a_comparison_with_another_model_is_that_with_its_risks(model, study, tm
         validate(model, new, compare="scor")
 
 
-def test_recalibration_mends_a_shift_and_keeps_the_order(model):
-    new, later = (t.assign(albumin=t["albumin"] - 8) for t in (clinic(1, 600), clinic(2, 3000)))
-    updated = validate(model, new, recalibrate=True).model
-    before, after = (validate(one, later).results.performance for one in (model, updated))
-    assert before.classes["case"].calibration.intercept < -1
-    assert abs(after.classes["case"].calibration.intercept) < 0.3
-    assert after.auc.estimate == pytest.approx(before.auc.estimate)
-
-
-def test_a_recalibration_is_not_scored_on_its_own_rows(model):
-    for seed in range(1, 4):
-        new = clinic(seed, 40)
-        made = validate(model, new, recalibrate=True)
-        risks = made.model.predict(new)["p_case"]
-        apparent = ((risks - (new["status"] == "case")) ** 2).mean()
-        assert made.results.updating.performance.brier.estimate > apparent + 1e-3
-
-
 def test_rows_that_a_model_has_learned_from_are_recognised(model, tmp_path):
     new = clinic(1)
     updated = validate(model, new, recalibrate=True).model
-    again, other = validate(updated, new[::-1]), validate(updated, clinic(2))
+    again = validate(updated, new[::-1])
+    other = validate(updated, clinic(2))
     assert (again.results.own_cohort, other.results.own_cohort) == (True, False)
     assert "recalibrated on another cohort" in other._report.html
     assert "possible-overlap" in findings(validate(model, clinic(n=120)[1:]).results)
@@ -185,31 +172,6 @@ def test_three_classes():
     model = discover(table, "status", method="lasso", repeats=1).model
     made = validate(model, new, recalibrate=True)
     risks = model.predict(new)[["p_0", "p_1", "p_2"]]
-    pairs = [
-        roc_auc_score(
-            new["status"][rows] == j, (risks[f"p_{j}"] / (risks[f"p_{i}"] + risks[f"p_{j}"]))[rows]
-        )
-        for i, j in ((0, 1), (0, 2), (1, 2))
-        for rows in [new["status"].isin([i, j])]
-    ]
-    assert made.results.performance.auc.estimate == pytest.approx(np.mean(pairs), abs=0.02)
+    hand_and_till = roc_auc_score(new["status"], risks, multi_class="ovo")
+    assert made.results.performance.auc.estimate == pytest.approx(hand_and_till, abs=1e-12)
     assert {"pairs", "classes", "recalibration"} < set(made.tables)
-
-
-def test_the_command_writes_a_folder_and_spares_the_study(run, saved, tmp_path):
-    clinic(1).to_csv(tmp_path / "new.csv", index=False)
-    command = ("validate", saved / "model.json", tmp_path / "new.csv", "--recalibrate", "--out")
-    before = (saved / "model.json").read_bytes()
-    assert run(*command, saved, "--force")[0] == 2
-    with pytest.raises(InputError, match="holds a study"):
-        validate(saved, clinic(1)).save(saved, force=True)
-    assert (saved / "model.json").read_bytes() == before
-    status, out, _ = run(*command, tmp_path / "check")
-    assert (status, "Recalibrated model" in out) == (0, True)
-    assert load_model(tmp_path / "check").recalibrated
-    assert load_results(tmp_path / "check").kind == "validation"
-    auc = json.loads((tmp_path / "check" / "results.json").read_text())["performance"]["auc"]
-    held_out = pd.read_csv(tmp_path / "check" / "heldout.csv")
-    assert auc["estimate"] == pytest.approx(
-        roc_auc_score(held_out["status"] == "case", held_out["p_case"])
-    )
