@@ -8,7 +8,8 @@ from support import SHARED, cohort_of, findings, needs_shared
 from markersift import InputError, discover
 
 pytestmark = needs_shared
-CASES, DATA = SHARED / "cases", SHARED / "data"
+CASES = SHARED / "cases"
+DATA = SHARED / "data"
 
 
 def case(name, **options):

@@ -26,7 +26,7 @@ def contents(folder):
 
 def test_the_folder_has_the_documented_files(saved):
     results = json.loads((saved / "results.json").read_text())
-    assert results["format"] == 1
+    assert results["format"] == 2
     assert results["verdict"] == "signal"
     assert results["data"]["classes"] == {"control": 36, "case": 24}
     assert set(results["performance"]["auc"]) == {"estimate", "low", "high", "apparent"}

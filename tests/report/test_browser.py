@@ -49,8 +49,7 @@ def page_of(study, folder):
 def enter(page, model, row):
     for k, marker in enumerate(model.markers, start=1):
         field = page.locator(f"#marker-{k}")
-        (column,) = model.inputs([marker.name])
-        value = row[column]
+        value = row[marker.name]
         if marker.kind == "numeric":
             field.fill("" if pd.isna(value) else repr(float(value)))
         else:
@@ -125,7 +124,7 @@ def test_the_calculator_takes_the_probes_of_a_model_of_genes(browser, tmp_path):
     with opened(browser, page_of(study, tmp_path)) as page:
         labels = page.locator("#calculator label").all_inner_texts()
         assert labels == [f"{gene_of[probe]} {probe}" for probe in model.columns]
-        for k, row in new.iterrows():
+        for k, row in new[model.columns].rename(columns=gene_of).iterrows():
             enter(page, model, row)
             wanted = [expected[f"p_{label}"][k] for label in model.classes]
             assert risks(page) == pytest.approx(wanted, abs=1e-6)

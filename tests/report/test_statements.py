@@ -33,7 +33,8 @@ def test_the_methods_paragraph_tells_what_was_run(saved):
     ],
 )
 def test_a_resampled_method_is_named_only_where_others_were_not_resampled(methods, sentence):
-    study = discover(clinic(), "status", method=methods, rfe_runs=5, repeats=1, folds=2)
+    balancing = {"rfe_protocol": "paper", "rfe_runs": 2}  # the published protocol resamples
+    study = discover(clinic(), "status", method=methods, repeats=1, folds=2, **balancing)
     assert sentence in study_methods(study.results).paragraph
 
 

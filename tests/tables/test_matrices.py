@@ -57,10 +57,14 @@ def test_each_format_gives_the_matrix(save):
 
 
 def test_characteristics_are_read_by_key(save):
-    ages, sexes = [f"age: {50 + k * k % 7}" for k in range(12)], ["Sex: f", "sex: m"] * 6
+    ages = [f"age: {50 + k * k % 7}" for k in range(12)]
+    sexes = ["Sex: f", "sex: m"] * 6
     status = [f"status: {s}" for s in STATUS]
-    ages[2], sexes[2], status[2] = sexes[2], status[2], ""  # this sample has no age
-    ages[3], sexes[3] = f"{ages[3]}; {sexes[3]}", ""
+    ages[2] = sexes[2]
+    sexes[2] = status[2]
+    status[2] = ""
+    ages[3] = f"{ages[3]}; {sexes[3]}"
+    sexes[3] = ""
     path = save("s.txt", series_matrix(MATRIX, ages, sexes, status))
     assert_whole(cohort_of(path))
     markers = cohort_of(path, covariates=["age", "sex"]).markers
@@ -155,7 +159,8 @@ def test_a_join_is_never_by_position_or_a_guess():
 
 def sequenced(seed=0):
     """Counts (genes, samples) in which cases were sequenced three times as deep."""
-    rng, case = np.random.default_rng(seed), np.arange(40) % 2
+    rng = np.random.default_rng(seed)
+    case = np.arange(40) % 2
     means = np.random.default_rng(9).lognormal(3, 2, (600, 1)) * (1 + 2 * case)
     counts = rng.poisson(means * rng.gamma(8, 1 / 8, (600, 40)))
     ids = [f"s{k}" for k in range(40)]
@@ -175,7 +180,8 @@ def test_a_model_of_counts_takes_one_new_sample(tmp_path):
     matrix.iloc[:3] = (matrix.iloc[:3] + 20) * (1 + 3 * sheet["status"].to_numpy())
     matrix.loc["__no_feature"] = 10**6 + matrix.sum()
     study = discover(matrix, "status", samples=sheet, method="lasso", repeats=1)
-    model, genes = load_model(study.save(tmp_path / "study")), matrix.drop("__no_feature")
+    model = load_model(study.save(tmp_path / "study"))
+    genes = matrix.drop("__no_feature")
     cpm = np.log2(1 + genes / genes.sum() * 1e6).loc[model.marker_names]
     expected = 1 / (1 + np.exp(-model.predictor.coef[0] @ cpm - model.predictor.intercept))
     assert model.predict(matrix)["p_1"].tolist() == pytest.approx(expected.tolist())
