@@ -4,10 +4,14 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from markersift import load_model, load_results, redraw
+from markersift import InputError, discover, load_model, load_results, pick, redraw
+from markersift.core.schema import FORMAT
+from markersift.methods.common.refit import Refits
+from markersift.methods.sparse_ridge.method import SparseRidge
 
 FOLDER = Path(__file__).parent / "format1"
 
@@ -42,3 +46,93 @@ def test_results_open_and_can_be_drawn(kind, tmp_path):
     saved = json.loads(file.read_bytes())
     assert_holds(json.loads(load_results(file).to_json()), saved)
     assert f"{saved['performance']['auc']['estimate']:.2f}" in redraw(tmp_path).read_text("utf-8")
+
+
+@pytest.fixture
+def released(tmp_path):
+    """A study of a log-transformed table, with an option of a method that did not run."""
+    return Path(shutil.copytree(FOLDER / "whole-study", tmp_path / "released"))
+
+
+def read(path):
+    return json.loads(path.read_bytes())
+
+
+def assert_close(new, old):
+    """As ``assert_holds``, up to rounding. Versions and the format may differ."""
+    if isinstance(old, dict):
+        for key in old.keys() - {"markersift", "versions", "format"}:
+            assert_close(new[key], old[key])
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_close(*pair)
+    elif isinstance(old, float):
+        assert new == pytest.approx(old, rel=1e-4, abs=1e-6)
+    else:
+        assert new == old
+
+
+def test_a_study_is_redrawn_with_its_own_methods_text(released):
+    written = (released / "methods.txt").read_text("utf-8")
+    redraw(released, force=True)
+    assert (released / "methods.txt").read_text("utf-8") == written
+    odds_ratios = (released / "tables" / "logistic-odds-ratios.csv").read_text("utf-8")
+    assert '"Adjusted, 95% from"' in odds_ratios
+
+
+def test_a_study_repeats_from_its_settings(released, tmp_path):
+    again = discover(settings=released / "settings.toml").save(tmp_path / "again")
+    old = read(released / "results.json")
+    assert old["settings"].pop("genome") == "all"
+    new = read(again / "results.json")
+    for key in ("settings", "data", "model", "panel", "front", "selection", "findings"):
+        assert_close(new[key], old[key])
+    assert_close(new["performance"]["auc"], old["performance"]["auc"])
+    assert load_results(again).procedure == load_results(released).procedure
+    assert "genome" not in (again / "settings.toml").read_text()
+    # Nothing new is in this model, so an earlier release can apply it.
+    assert read(again / "model.json").keys() == read(released / "model.json").keys()
+    assert read(again / "model.json")["format"] == 1
+    with pytest.raises(InputError, match="--genome is for"):
+        discover(settings=released / "settings.toml", genome="weights")
+
+
+def test_pick_gives_the_model_that_the_release_gave(released):
+    model = pick(released, released / "cohort.csv", 2)
+    assert_close(json.loads(model.to_json()), read(released / "picked.json"))
+
+
+def test_pick_keeps_to_the_studys_own_front_after_the_search_has_changed(released, monkeypatch):
+    def weakest_first(self, training):
+        return Refits(training, [np.array([2]), np.array([2, 3]), np.array([1, 2, 3])])
+
+    monkeypatch.setattr(SparseRidge, "propose", weakest_first)
+    front = load_results(released).methods["sparse-ridge"].front
+    assert len(front) == 2
+    for point in front:
+        model = pick(released, released / "cohort.csv", len(point.markers), method="sparse-ridge")
+        assert model.marker_names == point.markers
+        assert (model.method, model.chosen_after_validation) == ("sparse-ridge-logistic", True)
+        assert model.development.apparent_auc > 0.7
+
+    # Under the study's own release, other markers can only mean that something else has changed.
+    monkeypatch.setattr("markersift.study.pick.__version__", "0.1.0")
+    with pytest.raises(InputError, match="other markers than the study did"):
+        pick(released, released / "cohort.csv", 2, method="sparse-ridge")
+
+
+@pytest.mark.parametrize(
+    ("name", "load"), [("model.json", load_model), ("results.json", load_results)]
+)
+def test_a_newer_format_asks_for_an_upgrade_and_a_damaged_file_does_not(released, name, load):
+    saved = read(released / name)
+    (released / name).write_text(json.dumps({**saved, "format": FORMAT + 1, "unheard_of": 1}))
+    with pytest.raises(InputError, match="Upgrade markersift") as raised:
+        load(released)
+    assert "damaged" not in str(raised.value).replace(str(released), "")
+    for key in saved.keys() - {"chosen_after_validation", "recalibrated"}:
+        without = {other: value for other, value in saved.items() if other != key}
+        for damaged in (without, {**without, key: [[7]]}):
+            (released / name).write_text(json.dumps(damaged))
+            with pytest.raises(InputError, match=": damaged, or not a"):
+                load(released)

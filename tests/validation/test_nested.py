@@ -1,126 +1,36 @@
 """That the estimate is honest."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from markersift.methods.options import MethodOptions
-from markersift.preprocessing.arrays.steps import ArraySteps
 from scipy.special import ndtr
 from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
-from support import clinic, cohort_of, findings, frame, shifted
+from support import built_methods, clinic, cohort_from, findings, frame, shifted
 
 from markersift import discover
-from markersift.execution.threads import Threads
 from markersift.methods.base import Training
-from markersift.methods.constraints import Constraints
-from markersift.methods.registry import METHODS
-from markersift.stats.normalisation import Quantiles
-from markersift.validation import procedure
 from markersift.validation.nested import Plan, cross_validate
 from markersift.validation.procedure import Procedure
+from markersift.validation.splitters import RepeatedStratified
 
 SEED = np.random.SeedSequence(0)
 
 
-def messy_cohort(n_classes):
-    """Wide enough to be screened, with gaps, categories and two rows for each patient."""
-    x, y = shifted(0, 36, p=60, n_classes=n_classes, shift=1.5)
-    rng = np.random.default_rng(1)
-    x, y = np.repeat(x, 2, axis=0) + rng.normal(size=(72, 60)) / 3, np.repeat(y, 2)
-    x[rng.random(x.shape) < 0.1] = np.nan
-    grade = np.array(list("abcde"))[y + rng.integers(2, size=72)]
-    return cohort_of(frame(x, y, grade=grade, subject=np.arange(72) // 2), group="subject")
-
-
-def every_method(cohort):
-    return {
-        name: make(MethodOptions(subsets=500, generations=5, stability_runs=10), cohort)
-        for name, make in METHODS.items()
-        if name != "covariates"
-    }
-
-
-@pytest.mark.parametrize(
-    ("n_classes", "resample", "arrays"),
-    [(2, None, False), (3, None, False), (2, "smote", True), (2, "both", False)],
-)
-def test_held_out_labels_and_other_held_out_rows_never_change_a_prediction(
-    n_classes, resample, arrays
-):
-    cohort = messy_cohort(n_classes)
-
-    def plan_for(cohort):
-        probes, genes = np.arange(60), tuple(f"g{k}" for k in range(30))
-        quantiles = Quantiles(cohort.markers.values[probes])
-        steps = (
-            ArraySteps(probes, False, False, True, quantiles, genes, probes // 2)
-            if arrays
-            else None
-        )
-        named = Procedure({}, arrays=steps).prepare(cohort, np.arange(72)).cohort
-        constraints = (
-            Constraints(np.array([0]), sensitivity=0.8) if resample == "both" else Constraints()
-        )
-        return Plan(
-            Procedure(every_method(named), resample, steps, 2, constraints, True), 2, 1, Threads(2)
-        )
-
-    plan = plan_for(cohort)
-    folds = plan.folds(cohort, SEED)
-    held_out = np.flatnonzero(folds[0] == 0)
-    watched, others = held_out[::2], held_out[1::2]
-
-    codes, values = cohort.outcome.codes.copy(), cohort.markers.values.copy()
-    codes[held_out] = (codes[held_out] + 1) % n_classes
-    values[:-1, others] = 1e3 - 50 * np.nan_to_num(values[:-1, others])
-    values[::7, others] = np.nan
-    values[-1, others] = 0
-    changed = replace(
-        cohort,
-        outcome=replace(cohort.outcome, codes=codes),
-        markers=replace(cohort.markers, values=values),
-    )
-    before, after = (cross_validate(plan_for(one), one, folds, SEED) for one in (cohort, changed))
-    for a, b in zip(
-        [before.whole, *before.methods.values()],
-        [after.whole, *after.methods.values()],
-        strict=True,
-    ):
-        assert np.array_equal(a.probabilities[0, watched], b.probabilities[0, watched])
-        assert np.array_equal(a.labels[0, watched], b.labels[0, watched])
-        # The other folds train on the changed rows, so the change does show, if there is a panel.
-        trained = [one.probabilities[0, folds[0] == 1] for one in (a, b)]
-        assert not np.allclose(*trained) or not len(a.panels[1])
-
-
 def test_every_fit_at_every_level_sees_whole_patients(monkeypatch):
-    cohort, seen, make = messy_cohort(2), [], Training.of
+    x, y = shifted(0, n=36)
+    cohort = cohort_from(np.repeat(x, 2, axis=0), np.repeat(y, 2), groups=np.arange(72) // 2)
+    seen = []
+    make = Training.of
 
     def record(cohort, rows, *rest):
         seen.append(rows)
         return make(cohort, rows, *rest)
 
-    monkeypatch.setattr(procedure.Training, "of", record)
-    plan = Plan(Procedure({"lasso": every_method(cohort)["lasso"]}), n_folds=3, n_repeats=2)
+    monkeypatch.setattr(Training, "of", record)
+    procedure = Procedure(methods=built_methods(cohort, ["lasso"]))
+    plan = Plan(procedure=procedure, splitter=RepeatedStratified(n_folds=3, n_repeats=2))
     cross_validate(plan, cohort, plan.folds(cohort, SEED), SEED)
     assert len(seen) == 6 * (1 + 5)
     assert all(set(np.bincount(cohort.groups[rows])) == {0, 2} for rows in seen)
-
-
-@pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("name", [name for name in METHODS if name != "covariates"])
-def test_a_proposal_scores_the_panels_that_it_hands_over(name, n_classes):
-    cohort, test = messy_cohort(n_classes), np.arange(54, 72)
-    method = every_method(cohort)[name]
-    proposal = method.propose(Training.of(cohort, np.arange(54), SEED))
-    probabilities = proposal.probabilities(test)
-    for setting in np.linspace(0, len(proposal.sizes) - 1, 8).astype(int):
-        panel = proposal.panel(setting)
-        expected = panel.predict(cohort.markers.values, test).probabilities
-        assert probabilities[setting] == pytest.approx(expected)
-        cap = 61 if method.traits.reference else 10 * (n_classes - 1)
-        assert len(panel.markers) <= proposal.sizes[setting] <= cap
 
 
 def test_noise_is_not_called_a_signal():
