@@ -10,7 +10,7 @@ import pytest
 from support import SHARED, clinic, shifted
 
 from markersift import discover
-from markersift.api import studies
+from markersift.study.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -29,9 +29,10 @@ def blocks(language, holding=""):
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    make = studies.make_settings
+    checked = Settings.checked
+    quick = {"repeats": 1, "folds": 2}
     monkeypatch.setattr(
-        studies, "make_settings", lambda given: make(given | {"repeats": 1, "folds": 2})
+        Settings, "checked", lambda given, lenient=(): checked(given | quick, lenient)
     )
     monkeypatch.chdir(tmp_path)
     for seed, name in enumerate(("cohort", "new_patients", "other_hospital", "new_cohort")):

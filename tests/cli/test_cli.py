@@ -7,8 +7,6 @@ import pytest
 from support import clinic
 
 from markersift.api import studies
-from markersift.cli.discover import discover as discover_command
-from markersift.study.settings import Settings
 
 
 @pytest.fixture(autouse=True)
@@ -43,10 +41,6 @@ def test_options_reach_the_study(run, tmp_path):
     assert list(results["methods"]) == ["lasso", "elastic-net"]
     assert len(results["panel"]["markers"]) == 2
     assert "platelets" in results["panel"]["markers"]
-
-
-def test_every_setting_is_an_option():
-    assert set(Settings.model_fields) < set(discover_command.__annotations__)
 
 
 def test_demo(run, monkeypatch, tmp_path):

@@ -123,7 +123,7 @@ def test_a_new_process_predicts_the_same_without_compiling(tmp_path, n_classes, 
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda saved: saved.update(format=2), "Upgrade markersift"),
+        (lambda saved: saved.update(format=3), "Upgrade markersift"),
         (lambda saved: saved.pop("classes"), "at classes: Field required"),
         (lambda saved: saved["markers"].pop(), "does not match the markers"),
         (lambda saved: saved["classes"].append("third"), "do not match the classes"),
