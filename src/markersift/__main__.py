@@ -1,3 +1,5 @@
-from markersift.cli import main
+"""``python -m markersift``."""
 
-main()
+from markersift.cli import run_as_program
+
+run_as_program()

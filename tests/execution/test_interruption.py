@@ -48,6 +48,7 @@ def test_a_stopped_command_resumes_to_the_same_study(run, study, tmp_path, folds
         first.send_signal(signal.SIGCONT)
         said = first.communicate(timeout=60)[1]  # which also waits for its workers to leave
     assert "Traceback" not in said
+    assert how == "SIGKILL" or first.returncode == 130
     assert how == "SIGKILL" or said.endswith("Interrupted. The same command resumes.\n")
     finished = len(list(out.glob("private/checkpoints/*/fold-*")))
 

@@ -1,7 +1,8 @@
-"""The helper processes that the command uses."""
+"""The worker processes that the command uses."""
 
 import os
 import signal
+import time
 from operator import call
 
 import joblib
@@ -15,27 +16,41 @@ pytestmark = pytest.mark.skipif(joblib.cpu_count() < 2, reason="there is only on
 
 
 @pytest.fixture
-def helper_alone():
-    """Every task goes to the helper."""
+def processes():
+    """Every task goes to the worker."""
     with Processes(2) as processes:
         assert processes._idle.get() is None
         yield processes
 
 
-def test_a_helper_gives_the_same_study_and_figures(helper_alone, study, saved, tmp_path):
-    helped = discover(clinic(), "status", repeats=2, processes=helper_alone)
-    helped.save(tmp_path, processes=helper_alone)
+def test_a_worker_gives_the_same_study_and_figures(processes, study, saved, tmp_path):
+    helped = discover(clinic(), "status", repeats=2, processes=processes)
+    helped.save(tmp_path, processes=processes)
     for name in ("results.json", "report.html", "heldout.csv"):
         assert (tmp_path / name).read_bytes() == (saved / name).read_bytes()
 
 
-def test_a_helper_keeps_large_data_passes_errors_on_and_is_missed(helper_alone):
-    (pid,) = helper_alone.map(call, (), [os.getpid])
-    large = np.ones(50_000_000)
+def test_a_worker_keeps_large_data_passes_errors_on_and_is_missed(processes):
+    def in_worker(task, shared, item):
+        (result,) = processes.map(task, shared, [item])
+        return result
+
+    pid = in_worker(call, (), os.getpid)
     assert pid != os.getpid()
-    assert list(helper_alone.map(np.take, (large,), [0, 1])) == [1, 1]
+    large = np.ones(50_000_000)
+    assert [in_worker(np.take, (large,), k) for k in (0, 1)] == [1, 1]
+    # loky looks for leaks a second after a task, and would replace a worker that had grown so.
+    in_worker(lambda held, seconds: time.sleep(seconds), (large,), 1.1)
+    assert in_worker(lambda held, _: (len(held), os.getpid()), (large,), 0) == (len(large), pid)
     with pytest.raises(IndexError):
-        list(helper_alone.map(np.take, (large,), [len(large)]))
+        in_worker(np.take, (large,), len(large))
     os.kill(pid, signal.SIGTERM)
-    with pytest.raises(InputError, match=r"fewer --jobs, and it resumes"):
-        list(helper_alone.map(np.take, (large,), [0]))
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"fewer --jobs, and it resumes"):
+            in_worker(np.take, (large,), 0)
+
+
+def test_after_its_block_this_process_works_alone():
+    with Processes(2) as processes:
+        pass
+    assert list(processes.map(call, (), [os.getpid] * 2)) == [os.getpid()] * 2

@@ -3,13 +3,17 @@
 import atexit
 import gc
 import io
+import os
 import sys
 
 from markersift.cli.commands import app
 from markersift.core.errors import InputError
 
+_INTERRUPTED = 130  # the exit status after Ctrl-C
+
 
 def main() -> None:
+    """Run the command in ``sys.argv``, and exit with 2 for input that cannot be used."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a marker's letters
     atexit.register(gc.freeze)  # or Python spends a second on collecting garbage as it leaves
@@ -18,3 +22,16 @@ def main() -> None:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+
+
+def run_as_program() -> None:
+    """Run the command as the whole of this process."""
+    try:
+        main()
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            # A thread may still be inside a C++ library, which aborts if Python shuts down first.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(_INTERRUPTED)
+        raise

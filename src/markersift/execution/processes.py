@@ -117,13 +117,14 @@ class ProcessPool(Executor):
         self, task: Callable[..., Result], shared: tuple[Any, ...], items: Sequence[Any]
     ) -> Iterator[tuple[int, Result]]:
         """Yield each item's index with its result. Each process runs one task at a time."""
+        idle = self._idle
 
         def on_idle_process(item: Any) -> Result:
-            worker = self._idle.get()
+            worker = idle.get()
             try:
                 return task(*shared, item) if worker is None else worker.call(task, shared, item)
             finally:
-                self._idle.put(worker)
+                idle.put(worker)
 
         return self.local.as_completed(on_idle_process, (), items)
 
@@ -133,3 +134,6 @@ class ProcessPool(Executor):
     def __exit__(self, *_: object) -> None:
         for worker in self._workers:
             worker.stop()
+        # Any later task runs in this process.
+        self._idle = SimpleQueue()
+        self._idle.put(None)
