@@ -31,13 +31,15 @@ _NOT_DRAWN = ("results.json", "model.json", "settings.toml", "heldout.csv", "pri
 
 
 class Output(Generic[Kind]):
+    """Results with their held-out predictions, and the report that is drawn from them."""
+
     def __init__(self, results: Kind, cohort: Cohort, held_out: HeldOut) -> None:
         self.results: Kind = results
         self.heldout = _heldout_table(cohort, held_out)
 
     @property
     def verdict(self) -> str:
-        """``"signal"`` if the AUC's interval lies above chance, else ``"not_shown"``."""
+        """``"signal"`` if the 95% interval lies above chance, else ``"not_shown"``."""
         return self.results.verdict
 
     @cached_property
@@ -48,10 +50,11 @@ class Output(Generic[Kind]):
 
     @property
     def figure_names(self) -> list[str]:
+        """The names of the report's figures."""
         return list(self._report.charts)
 
     def figure(self, name: str) -> "Figure":
-        """One of the report's figures, such as ``"roc"``, as a new Matplotlib figure."""
+        """Return one of the report's figures, such as ``"roc"``, as a new Matplotlib figure."""
         from markersift.report.render.figures import figure
 
         if name not in self._report.charts:
@@ -61,14 +64,16 @@ class Output(Generic[Kind]):
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The report's tables by name."""
-        every = self._report.tables.items()
-        return {name: pd.DataFrame(one.rows, columns=cells.csv_header(one)) for name, one in every}
+        return {
+            name: pd.DataFrame(table.rows, columns=cells.csv_header(table))
+            for name, table in self._report.tables.items()
+        }
 
     def __repr__(self) -> str:
         return summary(self.results)
 
     def _repr_html_(self) -> str:
-        """The report, in a frame that keeps its styles and the notebook's apart."""
+        """Return the report, in a frame that keeps its styles and the notebook's apart."""
         style = "width: 100%; height: 44rem; border: 0"
         page = escape(self._report.html)
         frame = f'title="markersift report" sandbox="allow-scripts" style="{style}"'

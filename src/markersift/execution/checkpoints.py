@@ -27,7 +27,7 @@ class Checkpointed(Executor):
     """Wraps an executor, so that a named task that has finished never runs again."""
 
     def __init__(self, executor: Executor, folder: Path, inputs: object) -> None:
-        """``inputs`` are all that decides the results. Other inputs get another subfolder."""
+        """Keep checkpoints in a subfolder for ``inputs``, which are all that decides a result."""
         self._executor = executor
         self._folder = folder / joblib.hash((code_digest(), inputs), "sha1")
 

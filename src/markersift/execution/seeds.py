@@ -4,5 +4,5 @@ import numpy as np
 
 
 def child_seed(parent: np.random.SeedSequence, *key: int) -> np.random.SeedSequence:
-    """The seed of the task that ``key`` names, whatever other tasks exist."""
+    """Return the seed of the task that ``key`` names, whatever other tasks exist."""
     return np.random.SeedSequence(parent.entropy, spawn_key=(*parent.spawn_key, *key))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_serializer, model_validator
@@ -40,6 +40,13 @@ class Development(ConcordanceRecord):
     n_samples: int
     concordance: tuple[float, float, float]  # held out, and its 95% limits
     apparent_concordance: float
+
+
+class Derivation(NamedTuple):
+    """The column that a marker is read from, and the steps that then change its values."""
+
+    column: str
+    steps: list[FittedStep]  # each restricted to this marker
 
 
 class Model(Record):
@@ -90,7 +97,7 @@ class Model(Record):
         ):
             raise ValueError("the predictor does not match the markers and classes")
         try:
-            self.inputs(self.marker_names)
+            self._inputs()
         except KeyError as error:
             raise ValueError(f"the steps do not give the marker {error}") from None
         return self
@@ -103,21 +110,21 @@ class Model(Record):
     @property
     def columns(self) -> list[str]:
         """Every column that a new table must have."""
-        return self.inputs(self.marker_names)
+        return self._inputs()
 
     @property
     def whole_sample(self) -> bool:
         """Whether a step needs all of a sample's values, and not only the panel's."""
         return any(step.whole_sample for step in self.steps)
 
-    def inputs(self, markers: list[str]) -> list[str]:
-        """Return the columns of a table from which the steps make these markers."""
+    def _inputs(self) -> list[str]:
+        names = self.marker_names
         for step in reversed(self.steps):
-            markers = step.inputs(markers)
-        return markers
+            names = step.inputs(names)
+        return names
 
-    def steps_of(self, marker: str) -> list[FittedStep]:
-        """Return the steps that change one marker's values, each restricted to that marker."""
+    def derivation(self, marker: str) -> Derivation:
+        """Return how one marker comes from a table, if no step needs the whole sample."""
         steps: list[FittedStep] = []
         names = [marker]
         for step in reversed(self.steps):
@@ -127,7 +134,7 @@ class Model(Record):
             if own.changes_values and not set(names).isdisjoint(own.columns):
                 steps.insert(0, own)
             names = own.inputs(names)
-        return steps
+        return Derivation(names[0], steps)
 
     def panel(self) -> Panel:
         """Return the panel, for values of this model's markers in their order."""

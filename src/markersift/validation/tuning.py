@@ -61,7 +61,7 @@ class Tuned:
         *,
         ignore_budget: bool = False,
     ) -> None:
-        """``scores`` (settings, rows, n_scores) are held out, by the inner folds."""
+        """Judge the settings by their held-out ``scores`` (settings, rows, n_scores)."""
         self.proposal = proposal
         self.traits = traits
         self.sizes = proposal.sizes

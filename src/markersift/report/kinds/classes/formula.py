@@ -68,7 +68,7 @@ def _read_formula(model: Model, names: list[str]) -> _Formula:
             continue
         term = marker.name
         if not model.whole_sample:
-            for step in model.steps_of(marker.name):
+            for step in model.derivation(marker.name).steps:
                 term = step.term(term)
         terms.append(term)
 
@@ -117,14 +117,11 @@ def _calculator(model: Model, formula: _Formula, names: list[str]) -> Block:
         "moves the log odds from there. Nothing that you type leaves this page. For research "
         "use, and not for decisions on care."
     )
-    steps = [
-        [step.model_dump(mode="json") for step in model.steps_of(name)]
-        for name in model.marker_names
-    ]
+    derivations = list(map(model.derivation, model.marker_names))
     content = {
         "model": model.model_dump(mode="json"),
-        "columns": [model.inputs([name])[0] for name in model.marker_names],
-        "steps": steps,
+        "columns": [derivation.column for derivation in derivations],
+        "steps": [[step.model_dump(mode="json") for step in one.steps] for one in derivations],
         "names": names,
     }
     return Block("calculator", "Risk calculator", content, caption)
