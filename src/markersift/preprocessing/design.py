@@ -10,64 +10,103 @@ from markersift.preprocessing.encoding import Encoding
 from markersift.stats.columns import quantiles
 
 
-def _levels_by_frequency(codes: Floats) -> Ints:
-    """The levels that occur: the most common, which is the reference, then the rest in order."""
+def _reference_and_other_levels(codes: Floats) -> tuple[int, Ints]:
+    """Return the most common level, and the other levels that occur, in increasing order."""
     levels, counts = np.unique(codes[~np.isnan(codes)].astype(np.int64), return_counts=True)
-    reference = np.argsort(-counts, kind="stable")[:1]
-    return np.append(levels[reference], np.delete(levels, reference))
+    if not len(levels):
+        return 0, levels
+    commonest = counts.argmax()
+    return levels[commonest], np.delete(levels, commonest)
+
+
+def _new_matrix(n_columns: int, n_rows: int) -> Singles:
+    """Return a matrix (columns, rows) for the kernels, padded to whole SIMD vectors of rows."""
+    n_vectors = -(-n_rows // LANES)  # rounded up
+    return vectors(n_columns, n_vectors).reshape(n_columns, n_vectors * LANES)
 
 
 class Design:
-    """The standardised matrix that kernels take, and the way back to the markers' own units."""
+    """The standardised matrix that kernels take, and the way back to the markers' own units.
+
+    A numeric marker has one column. A categorical one has an indicator for each level in the
+    training rows but the most common, which is the reference.
+
+    Attributes
+    ----------
+    markers : the markers of the whole cohort.
+    rows : the cohort's rows that are the training rows.
+    x : (columns, padded rows) in single precision. Only the first ``len(rows)`` rows are data.
+    mean, sd : (columns,), before standardising. A constant column has an ``sd`` of 0.
+    marker : (columns,), the marker that each column belongs to.
+    level : (columns,), the level that each column indicates, or NaN for a numeric marker.
+    starts : (markers + 1,). Marker j has the columns from ``starts[j]`` up to ``starts[j + 1]``.
+    """
 
     def __init__(self, markers: Markers, rows: Ints) -> None:
-        self.markers, self.rows = markers, rows
+        self.markers = markers
+        self.rows = rows
         values = markers.values
-        seen = {j: _levels_by_frequency(values[j, rows]) for j in markers.levels}
-        indicators = {j: levels[1:] for j, levels in seen.items()}
-        self._reference = np.full(len(values), np.nan)
-        self._reference[list(seen)] = [levels[0] if len(levels) else 0 for levels in seen.values()]
-        widths = np.ones(len(values), np.int64)
-        widths[list(indicators)] = [len(levels) for levels in indicators.values()]
-        self.starts: Ints = np.append(0, np.cumsum(widths))  # where each marker's columns begin
-        self.marker: Ints = np.repeat(np.arange(len(values)), widths)
+
+        self._reference = np.full(self.n_markers, np.nan)
+        n_columns = np.ones(self.n_markers, np.int64)
+        indicated_levels = {}
+        for j in markers.levels:
+            self._reference[j], indicated_levels[j] = _reference_and_other_levels(values[j, rows])
+            n_columns[j] = len(indicated_levels[j])
+        self.starts: Ints = np.append(0, np.cumsum(n_columns))
+        self.marker: Ints = np.repeat(np.arange(self.n_markers), n_columns)
         self.level: Floats = np.full(len(self.marker), np.nan)
-        for j, levels in indicators.items():
+        for j, levels in indicated_levels.items():
             self.level[self.starts[j] : self.starts[j + 1]] = levels
 
         fill = np.zeros(len(self.marker))
         incomplete = markers.incomplete[self.marker]
         fill[incomplete] = self.encoding(np.flatnonzero(incomplete)).fill
-        n_vectors = -(-len(rows) // LANES)
-        self.x: Singles = vectors(len(fill), n_vectors).reshape(len(fill), n_vectors * LANES)
-        self.mean, self.sd = standardise(values, rows, self.marker, self.level, fill, self.x)
+        self.x: Singles = _new_matrix(len(self.marker), len(rows))
+        self.mean, self.sd = standardise(
+            values, rows, marker=self.marker, level=self.level, fill=fill, out=self.x
+        )
+
+    @property
+    def n_markers(self) -> int:
+        """The number of markers."""
+        return len(self.markers.values)
 
     def columns_of(self, markers: Ints) -> Ints:
-        """All the columns of these markers, rising."""
-        if not self.markers.levels:
+        """Return all the columns of these markers, in increasing order."""
+        if not self.markers.levels:  # then each marker is the column of the same index
             return np.unique(markers).astype(np.int64)
-        wanted = np.zeros(len(self.starts) - 1, bool)
+        wanted = np.zeros(self.n_markers, bool)
         wanted[markers] = True
         return np.flatnonzero(wanted[self.marker])
 
     def encoding(self, columns: Ints, *, for_new_patients: bool = True) -> Encoding:
-        """For the cohort's own rows, only a marker with gaps needs its median."""
-        marker, fill = self.marker[columns], np.zeros(len(columns))
-        if (needed := self.markers.incomplete[marker] | for_new_patients).any():
-            fill[needed] = quantiles(self.markers.values[marker[needed, None], self.rows], 0.5)[0]
+        """Return what makes these columns from the markers, with the training rows' medians.
+
+        A new patient may lack any marker. For the cohort's own rows, only a marker with missing
+        values needs its median, and leaving out the others saves time.
+        """
+        marker = self.marker[columns]
+        medians = np.zeros(len(columns))
+        needs_median = self.markers.incomplete[marker] | for_new_patients
+        if needs_median.any():
+            training_values = self.markers.values[marker[needs_median, None], self.rows]
+            medians[needs_median] = quantiles(training_values, 0.5)[0]
         reference = self._reference[marker]
-        return Encoding(marker, self.level[columns], np.where(np.isnan(reference), fill, reference))
+        fill = np.where(np.isnan(reference), medians, reference)
+        return Encoding(marker=marker, level=self.level[columns], fill=fill)
 
     def take(self, columns: Ints) -> Singles:
-        """Some columns of ``x``, laid out as it is."""
-        some = vectors(len(columns), self.x.shape[1] // LANES).reshape(
-            len(columns), self.x.shape[1]
-        )
-        some[:] = self.x[columns]
-        return some
+        """Return a copy of some columns of ``x``, aligned and padded as the kernels need."""
+        taken = _new_matrix(len(columns), len(self.rows))
+        taken[:] = self.x[columns]
+        return taken
 
     def in_own_units(self, columns: Ints, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
-        """Turn coefficients (..., columns) and intercepts for ``x`` into ones for the encoding."""
-        spread = self.sd[columns]
-        coef = coef / np.where(spread > 0, spread, np.inf)
+        """Turn coefficients (..., columns) and intercepts for ``x`` into ones for the encoding.
+
+        A constant column gets the coefficient 0.
+        """
+        sd = self.sd[columns]
+        coef = coef / np.where(sd > 0, sd, np.inf)
         return coef, intercept - coef @ self.mean[columns]

@@ -10,25 +10,27 @@ from markersift.core.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class Encoding:
-    """One entry per column. A numeric marker has one column, in its own units.
+    """How each of a predictor's columns is made from a marker. Every array has shape (columns,).
 
-    A categorical marker has an indicator for each level but the reference. A missing or unknown
-    level sets none of them, and so counts as the reference.
+    A numeric marker has one column, in its own units. A categorical marker has an indicator for
+    each level but the reference. A missing or unknown level sets none of them, and so counts as
+    the reference.
     """
 
-    marker: Ints  # rising
-    level: Floats  # NaN for a numeric marker
+    marker: Ints  # in increasing order
+    level: Floats  # the level that the column indicates, or NaN for a numeric marker
     fill: Floats  # stands in for a missing value: the median, or the reference level
 
     @property
     def markers(self) -> Ints:
+        """The distinct markers, in increasing order."""
         return np.unique(self.marker)
 
     def apply(self, values: Floats, rows: Ints) -> Floats:
-        """(rows, columns), from ``values`` of shape (markers, all rows)."""
+        """Return the matrix (rows, columns) of some rows of ``values`` (markers, all rows)."""
         raw = values[self.marker, rows[:, None]]
-        numeric = np.where(np.isnan(raw), self.fill, raw)
-        return np.where(np.isnan(self.level), numeric, raw == self.level)
+        imputed = np.where(np.isnan(raw), self.fill, raw)
+        return np.where(np.isnan(self.level), imputed, raw == self.level)
 
     def contrast(self, column: int, markers: Markers) -> tuple[str, str] | tuple[None, None]:
         """Return the level that a column indicates and its reference, or None for a number."""

@@ -7,68 +7,98 @@ from scipy.sparse.csgraph import connected_components
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.stats.columns import quantiles
 
-NUSE_LIMIT = 1.05
-TWIN_CORRELATION = 0.95
-_HUBER = 1.345
+NUSE_LIMIT = 1.05  # an array whose median NUSE is higher is of poor quality
+TWIN_CORRELATION = 0.95  # arrays that correlate more are near duplicates
+_HUBER_K = 1.345  # Huber's tuning constant, in standard deviations
+_MAD_OF_NORMAL = 0.6745
+_MAX_ITERATIONS = 100
+# Working in blocks bounds the memory.
+_SETS_PER_BLOCK = 2000
+_ARRAYS_PER_BLOCK = 500
 
 
 def outlying_arrays(values: Floats) -> Bools:
-    """Less each probe's median: arrays whose median or IQR is beyond 1.5 IQR of the quartiles."""
-    low, median, high = quantiles((values - quantiles(values, 0.5)[0][:, None]).T, 0.25, 0.5, 0.75)
-    outlying = np.zeros(values.shape[1], bool)
-    for statistic in (median, high - low):
-        first, third = np.quantile(statistic, [0.25, 0.75])
-        margin = 1.5 * (third - first) + 1e-9
-        outlying |= (statistic < first - margin) | (statistic > third + margin)
-    return outlying
+    """Return which arrays of ``values`` (probes, arrays) have outlying relative log expression.
+
+    That is each value less its probe's median. An array is an outlier if its median or its IQR
+    lies outside Tukey's fences, which are 1.5 IQR beyond the quartiles of all arrays.
+    """
+    probe_medians = quantiles(values, 0.5)[0]
+    relative = values - probe_medians[:, None]
+    lower, median, upper = quantiles(relative.T, 0.25, 0.5, 0.75)
+    return _outside_fences(median) | _outside_fences(upper - lower)
+
+
+def _outside_fences(statistic: Floats) -> Bools:
+    lower, upper = np.quantile(statistic, [0.25, 0.75])
+    margin = 1.5 * (upper - lower) + 1e-9
+    return (statistic < lower - margin) | (statistic > upper + margin)
 
 
 def nuse(values: Floats, probe_set: Ints) -> Floats:
-    """(probe sets, arrays): normalised unscaled standard errors, from log2 probe intensities.
+    """Return the normalised unscaled standard errors (probe sets, arrays).
 
-    Each set gets a Huber fit of probe + array. An array's error is 1 / sqrt(its summed weights),
-    over the median of that across arrays.
+    ``values`` (probes, arrays) are log2 intensities, and ``probe_set`` has each probe's set. Each
+    set gets a Huber fit of probe + array. An array's error is 1 / sqrt(sum of its weights),
+    divided by the median of that across arrays.
     """
-    order, sizes = np.argsort(probe_set, kind="stable"), np.bincount(probe_set)
-    firsts, errors = np.cumsum(sizes) - sizes, np.ones((len(sizes), values.shape[1]))
-    for size in np.unique(sizes[sizes > 1]):  # sets of one size are fitted together
-        sets = np.flatnonzero(sizes == size)
-        for some in np.array_split(sets, 1 + len(sets) // 2000):
-            y = values[order[firsts[some, None] + np.arange(size)]]
-            errors[some] = 1 / np.sqrt(_huber_weights(y).sum(axis=1))
+    probes_by_set = np.argsort(probe_set, kind="stable")
+    set_sizes = np.bincount(probe_set)
+    set_starts = np.cumsum(set_sizes) - set_sizes
+    errors = np.ones((len(set_sizes), values.shape[1]))
+    for size in np.unique(set_sizes[set_sizes > 1]):  # sets of one size are fitted together
+        sets = np.flatnonzero(set_sizes == size)
+        for block in np.array_split(sets, 1 + len(sets) // _SETS_PER_BLOCK):
+            probes = probes_by_set[set_starts[block, None] + np.arange(size)]
+            weights = _huber_weights(values[probes])
+            errors[block] = 1 / np.sqrt(weights.sum(axis=1))
     return errors / np.median(errors, axis=1, keepdims=True)
 
 
 def _huber_weights(y: Floats) -> Floats:
-    """Of the additive fit to each (probes, arrays) table in ``y``, with the MAD as its scale."""
-    weights, residuals = np.ones(y.shape), y.copy()
-    for _ in range(100):
-        for axis in (1, 2, 1, 2):
-            mass = weights.sum(axis=axis, keepdims=True)
-            residuals -= (weights * residuals).sum(axis=axis, keepdims=True) / mass
-        scale = np.median(abs(residuals), axis=(1, 2), keepdims=True) / 0.6745
-        limit = np.maximum(_HUBER * scale, 1e-9)
-        weights, before = limit / np.maximum(abs(residuals), limit), weights
-        if abs(weights - before).max() < 1e-4:
+    """Return the weights of a Huber fit of probe + array to each set of y (sets, probes, arrays).
+
+    The fit is by iteratively reweighted least squares, with the MAD as its scale.
+    """
+    weights = np.ones(y.shape)
+    residuals = y.copy()
+    for _ in range(_MAX_ITERATIONS):
+        for axis in (1, 2, 1, 2):  # backfitting: remove the arrays' and the probes' means, twice
+            total_weight = weights.sum(axis=axis, keepdims=True)
+            residuals -= (weights * residuals).sum(axis=axis, keepdims=True) / total_weight
+        scale = np.median(abs(residuals), axis=(1, 2), keepdims=True) / _MAD_OF_NORMAL
+        limit = np.maximum(_HUBER_K * scale, 1e-9)
+        previous = weights
+        weights = limit / np.maximum(abs(residuals), limit)
+        if abs(weights - previous).max() < 1e-4:
             break
     return weights
 
 
 def centred_by_gene(values: Floats) -> Floats:
-    """Unrelated arrays correlate above 0.9 through the genes' means, until those are removed."""
+    """Return ``values`` (genes, arrays) less each gene's mean, with 0 for a missing value.
+
+    Unrelated arrays correlate above 0.9 through the genes' means, until those are removed.
+    """
     return np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True))
 
 
 def near_duplicates(values: Floats) -> Ints:
-    """A code for each array, shared by arrays that correlate above the limit."""
+    """Return a code for each array of ``values`` (genes, arrays), which near duplicates share.
+
+    Those are arrays that correlate above ``TWIN_CORRELATION``, directly or through others.
+    """
     z = centred_by_gene(values)
     z -= z.mean(axis=0)
     z /= np.maximum(np.linalg.norm(z, axis=0), 1e-300)
-    n = z.shape[1]
-    pairs = [
-        np.argwhere(z[:, k : k + 500].T @ z > TWIN_CORRELATION) + np.array([k, 0])
-        for k in range(0, n, 500)
-    ]
+    n_arrays = z.shape[1]
+    pairs = []
+    for start in range(0, n_arrays, _ARRAYS_PER_BLOCK):
+        correlations = z[:, start : start + _ARRAYS_PER_BLOCK].T @ z
+        block_pairs = np.argwhere(correlations > TWIN_CORRELATION)
+        block_pairs[:, 0] += start
+        pairs.append(block_pairs)
     first, second = np.vstack(pairs).T
-    links = coo_array((np.ones(len(first)), (first, second)), shape=(n, n))
-    return connected_components(links, directed=False)[1].astype(np.int64)
+    graph = coo_array((np.ones(len(first)), (first, second)), shape=(n_arrays, n_arrays))
+    _, component = connected_components(graph, directed=False)
+    return component.astype(np.int64)

@@ -1,55 +1,86 @@
 """The transforms that a saved model repeats on a new array."""
 
-import numpy as np
+from typing import NamedTuple
 
-from markersift.core.arrays import Floats, Ints
+import numpy as np
+from numpy.typing import NDArray
+
+from markersift.core.arrays import Bools, Floats, Ints
 
 LARGEST_LOG = 50  # no logarithm of an intensity or a count is higher
 
 
 def log_transform(values: Floats) -> Floats:
-    """log2(1 + x). Negative intensities, which only say "below background", count as 0."""
+    """Return log2(1 + x). Negative intensities, which only say "below background", count as 0."""
     return np.log2(1 + np.maximum(values, 0))
 
 
 def log_cpm(counts: Floats) -> Floats:
-    """log2(1 + count per million), of (genes, samples). A sample needs no other for it."""
+    """Return log2(1 + counts per million) for counts (genes, samples).
+
+    Each sample is scaled by its own total, so it needs no other. One without counts becomes NaN.
+    """
     totals = np.nansum(counts, axis=0)
     return log_transform(counts * (1e6 / np.where(totals > 0, totals, np.nan)))
 
 
-def _stretched(ordered: Floats, length: int) -> Floats:
-    if len(ordered) == length:
-        return ordered
-    return np.interp(np.linspace(0, 1, length), np.linspace(0, 1, len(ordered)), ordered)
+def _interpolate(sorted_values: Floats, length: int) -> Floats:
+    """Return ``length`` evenly spaced quantiles of some sorted values."""
+    if len(sorted_values) == length:
+        return sorted_values
+    known = np.linspace(0, 1, len(sorted_values))
+    return np.interp(np.linspace(0, 1, length), known, sorted_values)
+
+
+class _RankedArray(NamedTuple):
+    """The ranks of one array's values. A tie is all the probes with one value, be it only one."""
+
+    observed: Bools  # (probes,), false where the value is missing
+    sorted_values: Floats  # (observed probes,)
+    tie: NDArray[np.int32]  # (observed probes,), the index of each probe's tie
+    tie_starts: Ints  # (ties,), the lowest rank in each, counted from 0
+    tie_sizes: Ints  # (ties,)
+
+
+def _rank(array: Floats) -> _RankedArray:
+    observed = ~np.isnan(array)
+    values = array[observed]
+    _, tie, tie_sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return _RankedArray(
+        observed=observed,
+        sorted_values=np.sort(values),
+        tie=tie.astype(np.int32),
+        tie_starts=np.cumsum(tie_sizes) - tie_sizes,
+        tie_sizes=tie_sizes,
+    )
 
 
 class Quantiles:
-    """Quantile normalisation. Each array is ranked once, on its own, for any later reference."""
+    """Quantile normalisation of ``values`` (probes, arrays), in which NaN is a missing value.
+
+    Each array is ranked once, on its own, for any later reference.
+    """
 
     def __init__(self, values: Floats) -> None:
         self._n_probes = len(values)
-        self._ordered, self._present, self._runs = [], [], []
-        for array in np.ascontiguousarray(values.T):
-            present = ~np.isnan(array)
-            _, run, sizes = np.unique(array[present], return_inverse=True, return_counts=True)
-            self._ordered.append(np.sort(array[present]))
-            self._present.append(present)
-            self._runs.append((run.astype(np.int32), np.cumsum(sizes) - sizes, sizes))
+        self._arrays = [_rank(array) for array in np.ascontiguousarray(values.T)]
 
     def reference(self, arrays: Ints) -> Floats:
-        """The mean of these arrays, each sorted."""
-        usable = [self._ordered[k] for k in arrays if len(self._ordered[k])]
-        return np.mean([_stretched(ordered, self._n_probes) for ordered in usable], axis=0)
+        """Return the reference distribution (probes,): the mean of these arrays, each sorted."""
+        sorted_arrays = [self._arrays[k].sorted_values for k in arrays]
+        complete = [_interpolate(values, self._n_probes) for values in sorted_arrays if len(values)]
+        return np.mean(complete, axis=0)
 
     def normalised(self, reference: Floats) -> Floats:
-        """Every value replaced by the reference at its rank. Ties get the mean over their ranks."""
-        out = np.full((len(self._runs), self._n_probes), np.nan)
-        for array, present, (run, firsts, sizes) in zip(
-            out, self._present, self._runs, strict=True
-        ):
-            if len(run):
-                array[present] = (np.add.reduceat(_stretched(reference, len(run)), firsts) / sizes)[
-                    run
-                ]
-        return out.T
+        """Return the values (probes, arrays), each replaced by the reference at its rank.
+
+        Tied values get the mean of the reference over their ranks.
+        """
+        normalised = np.full((len(self._arrays), self._n_probes), np.nan)
+        for k, array in enumerate(self._arrays):
+            n_observed = len(array.sorted_values)
+            if n_observed:
+                by_rank = _interpolate(reference, n_observed)
+                tie_means = np.add.reduceat(by_rank, array.tie_starts) / array.tie_sizes
+                normalised[k][array.observed] = tie_means[array.tie]
+        return normalised.T

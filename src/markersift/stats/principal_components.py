@@ -5,9 +5,12 @@ from markersift.stats.array_quality import centred_by_gene
 
 
 def principal_components(values: Floats) -> tuple[Floats, Floats]:
-    """(arrays, 2), and the share of the variance in each."""
+    """Return the scores (arrays, 2) of the first two components, and their shares of the variance.
+
+    ``values`` has shape (genes, arrays).
+    """
     from sklearn.utils.extmath import randomized_svd
 
-    z = centred_by_gene(values).T
-    left, singular, _ = randomized_svd(z, 2, random_state=0)
-    return left * singular, singular**2 / (z**2).sum()
+    centred = centred_by_gene(values).T
+    left_vectors, singular_values, _ = randomized_svd(centred, n_components=2, random_state=0)
+    return left_vectors * singular_values, singular_values**2 / (centred**2).sum()
