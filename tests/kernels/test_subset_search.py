@@ -13,7 +13,7 @@ from support import cohort_of, frame, shifted
 from markersift import ExhaustivePanelClassifier
 from markersift.methods.base import Training
 from markersift.methods.exhaustive import search
-from markersift.methods.exhaustive.search import PairSearch, Ranking
+from markersift.methods.exhaustive.search import PairSearch, SearchPlan
 
 
 def plain_fit(x, y):
@@ -65,10 +65,10 @@ def enumerate_all(blocks, y, sizes, criterion="auc"):
     return sorted(rows, key=cmp_to_key(compare))
 
 
-def assert_same(leaders, expected):
+def assert_same(subsets, expected):
     """Check that the search's best subsets and their figures are those of the enumeration."""
-    assert [leader.markers for leader in leaders] == [row[0] for row in expected]
-    assert np.array([leader[1:] for leader in leaders]) == pytest.approx(
+    assert [subset.markers for subset in subsets] == [row[0] for row in expected]
+    assert np.array([subset[1:] for subset in subsets]) == pytest.approx(
         np.array([row[1:] for row in expected]), rel=1e-8, abs=1e-10
     )
 
@@ -108,7 +108,7 @@ def test_threads_and_task_size_do_not_change_the_result(monkeypatch):
     x, y = shifted(2, 24, p=11, shift=2)
     x = np.hstack([x, x])  # every panel ties with its copies, in other tasks
     whole = ExhaustivePanelClassifier(4, 12, 1, min_size=4).fit(x, y).panels_
-    monkeypatch.setattr(search, "_STEP", 1)
+    monkeypatch.setattr(search, "_WORK_PER_CALL", 1)
     assert ExhaustivePanelClassifier(4, 12, 2, min_size=4).fit(x, y).panels_ == whole
 
 
@@ -121,14 +121,15 @@ def test_a_categorical_marker_counts_once_and_every_auc_is_counted():
     training = Training.of(cohort, np.arange(90), np.random.SeedSequence(0))
     histogram = np.zeros(10_001, np.int64)
     pair = PairSearch(training, y, (0, 1), np.arange(5))
-    found = pair.run(Ranking(range(1, 4), 6, "auc", 5), histogram)
+    plan = SearchPlan(sizes=range(1, 4), n_best=6, criterion="auc", n_screened=5)
+    found = pair.run(plan, histogram)
 
     def indicators(codes):
         return np.delete(np.eye(codes.max() + 1)[codes], np.bincount(codes).argmax(), axis=1)
 
     blocks = [*x.T[1:4, :, None], indicators(site), indicators(grade)]
-    for size, leaders in enumerate(found, start=1):
+    for size, subsets in enumerate(found, start=1):
         expected = enumerate_all(blocks, y, range(1, size + 1))
-        assert_same(leaders, expected[:6])
+        assert_same(subsets, expected[:6])
     counted = np.repeat(np.linspace(0, 1, 10_001), histogram)[::-1]
     assert counted == pytest.approx([row[1] for row in expected], abs=1e-3)

@@ -7,7 +7,7 @@ from support import cohort_of, frame, shifted
 
 from markersift import ExhaustivePanelClassifier
 from markersift.methods.common.screen import Screen
-from markersift.methods.exhaustive.search import markers_within
+from markersift.methods.exhaustive.counting import markers_within
 from markersift.preprocessing.design import Design
 
 

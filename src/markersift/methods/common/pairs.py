@@ -13,17 +13,22 @@ from markersift.preprocessing.design import Design
 
 
 class PanelFit(NamedTuple):
-    """The log odds of a pair's second class, in the markers' own units."""
+    """A logistic fit of the log odds of a pair's second class, in the markers' own units."""
 
-    columns: Ints
+    columns: Ints  # of the design
     coef: Floats
     intercept: float
-    threshold: float
+    threshold: float  # on the risk of the second class
 
 
 def panel_of(design: Design, fits: list[tuple[tuple[int, int], PanelFit]]) -> Panel:
-    """One fit is the model by itself, and several vote."""
-    columns = design.columns_of(design.marker[np.concatenate([fit.columns for _, fit in fits])])
+    """Return the panel of some fits, each given with its pair of classes (negative, positive).
+
+    One fit is the model by itself, and several vote.
+    """
+    used_columns = np.concatenate([fit.columns for _, fit in fits])
+    columns = design.columns_of(design.marker[used_columns])
+    encoding = design.encoding(columns)
     voters = [
         Voter(
             negative=negative,
@@ -37,9 +42,11 @@ def panel_of(design: Design, fits: list[tuple[tuple[int, int], PanelFit]]) -> Pa
     ]
     if len(voters) > 1:
         vote = PairwiseVote(voters=voters)
-        return Panel(design.encoding(columns), vote, ClassLink(shift=np.zeros(vote.n_classes)))
-    (only,), coef = voters, np.zeros((1, len(columns)))
-    coef[0, only.columns] = only.coef
-    single = Linear(intercept=np.array([only.intercept]), coef=coef)
-    link = ClassLink(shift=np.zeros(2), threshold=only.threshold)
-    return Panel(design.encoding(columns), single, link)
+        return Panel(encoding, vote, ClassLink(shift=np.zeros(vote.n_classes)))
+
+    voter = voters[0]
+    coef = np.zeros((1, len(columns)))
+    coef[0, voter.columns] = voter.coef
+    predictor = Linear(intercept=np.array([voter.intercept]), coef=coef)
+    link = ClassLink(shift=np.zeros(2), threshold=voter.threshold)
+    return Panel(encoding, predictor, link)

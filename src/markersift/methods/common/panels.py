@@ -1,4 +1,4 @@
-"""The simplest proposal and the simplest panel."""
+"""A list of ready panels as a proposal, and the panel without markers."""
 
 import numpy as np
 

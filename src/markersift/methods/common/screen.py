@@ -1,4 +1,4 @@
-"""The univariate screens that narrow a wide table, in-fold, to what a search can afford."""
+"""The univariate screens that narrow a wide table, in each fold, to what a search can afford."""
 
 from itertools import combinations
 
@@ -11,77 +11,123 @@ from markersift.kernels.columns import moments
 from markersift.preprocessing.design import Design
 from markersift.stats.rank_tests import rank_test
 
+_SIGNIFICANCE_LEVEL = 0.05  # of the rank filter
+
 
 class Screen:
-    """Ranks markers by the score test of a logistic regression on each alone."""
+    """The score test of a logistic regression on each marker alone.
+
+    ``y`` has the class codes of the design's rows. If a mask ``rows`` is given, only those count.
+    """
 
     def __init__(self, design: Design, y: Ints, rows: Bools | None = None) -> None:
-        y = y if rows is None else np.where(rows, y, -1)
-        self._design, self._counts = design, np.bincount(y[y >= 0])
+        if rows is not None:
+            y = np.where(rows, y, -1)
+        self._design = design
+        self._counts = np.bincount(y[y >= 0])
+        # For each class, the mean and the variance of every standardised column.
         self._moments = [moments(design.x, (y == k) / n) for k, n in enumerate(self._counts)]
 
     def strength(self, i: int, j: int) -> Floats:
-        """Each marker's chi-square, on 1 degree of freedom, for classes i and j.
+        """Return each marker's chi-square, on 1 degree of freedom, between classes i and j.
 
-        -1 for a marker that is constant on their rows.
+        It is n * r**2, where r is the marker's correlation with the class on the n rows of those
+        classes. A marker that is constant on them gets -1.
         """
-        design, n = self._design, self._counts[i] + self._counts[j]
-        share = self._counts[j] / n
-        (mean_i, variance_i), (mean_j, variance_j) = self._moments[i], self._moments[j]
-        between = share * (1 - share) * (mean_j - mean_i) ** 2
-        variance = between + (1 - share) * variance_i + share * variance_j
-        varies = variance > 1e-20
-        columns = n * between / np.where(varies, variance, np.inf)
-        n_markers = len(design.starts) - 1
-        freedom = np.bincount(design.marker, varies, n_markers)
-        strength = np.where(freedom > 0, np.bincount(design.marker, columns, n_markers), -1.0)
+        design = self._design
+        n_rows = self._counts[i] + self._counts[j]
+        share_j = self._counts[j] / n_rows
+        mean_i, variance_i = self._moments[i]
+        mean_j, variance_j = self._moments[j]
+        between = share_j * (1 - share_j) * (mean_j - mean_i) ** 2
+        total = between + (1 - share_j) * variance_i + share_j * variance_j
+        varies = total > 1e-20
+        by_column = n_rows * between / np.where(varies, total, np.inf)
+        by_marker = np.bincount(design.marker, by_column, design.n_markers)
+        n_varying = np.bincount(design.marker, varies, design.n_markers)
+        strength = np.where(n_varying > 0, by_marker, -1.0)
 
-        for marker in np.flatnonzero(np.diff(design.starts) > 1):
-            own = slice(design.starts[marker], design.starts[marker + 1])
-            levels = np.array([mean_i[own], mean_j[own]]) * design.sd[own] + design.mean[own]
-            levels = np.column_stack([levels, 1 - levels.sum(axis=1)])
-            pooled = (1 - share) * levels[0] + share * levels[1]
-            seen = pooled > 0.5 / n
-            if seen.sum() > 1:
-                gaps = (levels[1] - levels[0])[seen]
-                pearson = n * share * (1 - share) * (gaps**2 / pooled[seen]).sum()
-                tail = chdtrc(seen.sum() - 1, pearson)
-                strength[marker] = chdtri(1, tail) if tail > 1e-300 else pearson
+        for marker in np.flatnonzero(np.diff(design.starts) > 1).tolist():
+            chi_square = self._categorical_strength(marker, i, j)
+            if chi_square is not None:
+                strength[marker] = chi_square
         return strength
 
+    def _categorical_strength(self, marker: int, i: int, j: int) -> float | None:
+        """Return the chi-square on 1 degree of freedom that has the p-value of Pearson's test.
+
+        That makes markers with many levels comparable with the others. If the two classes have
+        only one level between them, there is no test, and the result is None.
+        """
+        design = self._design
+        n_rows = self._counts[i] + self._counts[j]
+        share_j = self._counts[j] / n_rows
+        columns = slice(design.starts[marker], design.starts[marker + 1])
+        means = np.array([self._moments[k][0][columns] for k in (i, j)])
+        # An indicator's mean is its level's proportion, and the reference level has the rest.
+        proportions = means * design.sd[columns] + design.mean[columns]
+        proportions = np.column_stack([proportions, 1 - proportions.sum(axis=1)])
+        pooled = (1 - share_j) * proportions[0] + share_j * proportions[1]
+        observed = pooled > 0.5 / n_rows
+        if observed.sum() < 2:
+            return None
+        differences = (proportions[1] - proportions[0])[observed]
+        pearson = n_rows * share_j * (1 - share_j) * (differences**2 / pooled[observed]).sum()
+        p_value = chdtrc(observed.sum() - 1, pearson)
+        return chdtri(1, p_value) if p_value > 1e-300 else pearson
+
     def overall(self) -> Floats:
-        """Each marker's strength for the pair of classes that it tells apart best."""
+        """Return each marker's chi-square for the pair of classes that it separates best."""
         pairs = combinations(range(len(self._counts)), 2)
         return np.max([self.strength(*pair) for pair in pairs], axis=0)
 
     def covariances(self) -> Floats:
-        """Each column's covariance with the outcome: past two classes, its length over them."""
+        """Return each column's absolute covariance with the outcome.
+
+        With more than two classes, it is the Euclidean norm of the covariances with their
+        indicators.
+        """
         shares = self._counts / self._counts.sum()
-        each = np.array([mean for mean, _ in self._moments]) * shares[:, None]
-        return abs(each[1]) if len(each) == 2 else np.linalg.norm(each, axis=0)
+        by_class = np.array([mean for mean, _ in self._moments]) * shares[:, None]
+        if len(by_class) == 2:
+            return abs(by_class[1])
+        return np.linalg.norm(by_class, axis=0)
 
 
 def rank_filter(design: Design, y: Ints) -> tuple[Ints, Floats]:
-    """The markers that pass a rank test at 0.05, and every marker's p-value.
+    """Return the markers that pass a rank test at the 5% level, and every marker's p-value.
 
-    A categorical marker gets that of its best level, times the number of its columns.
+    A categorical marker gets the least p-value of its columns, with Bonferroni's correction.
     """
-    widths = np.diff(design.starts)
-    p = np.ones(len(widths))
-    np.minimum.at(p, design.marker, rank_test(design.x, y) * widths[design.marker])
-    return np.flatnonzero(p < 0.05), p
+    n_columns = np.diff(design.starts)
+    corrected = rank_test(design.x, y) * n_columns[design.marker]
+    p_values = np.ones(design.n_markers)
+    np.minimum.at(p_values, design.marker, corrected)
+    return np.flatnonzero(p_values < _SIGNIFICANCE_LEVEL), p_values
 
 
 def screened_finding(who: str, covered: int, n_markers: int, narrow: int) -> list[Finding]:
+    """Return the finding that a search, called ``who``, covered only some of the markers.
+
+    There is none for a table of at most ``narrow`` markers.
+    """
+    if covered >= n_markers or n_markers <= narrow:
+        return []
     message = (
         f"{who} covered {covered:,} of {n_markers:,} markers: the strongest on their own, chosen "
         "again in every fold."
     )
-    return [Finding(code="screened", message=message)] if covered < n_markers > narrow else []
+    return [Finding(code="screened", message=message)]
 
 
 def strongest(strength: Floats, count: int) -> Ints:
-    """The indices of up to ``count`` markers that vary, rising. Ties go to the lower index."""
-    bar = np.partition(strength, -count)[-count] if count < len(strength) else 0.0
-    able = np.flatnonzero(strength >= max(bar, 0.0))
-    return np.sort(able[np.argsort(-strength[able], kind="stable")[:count]])
+    """Return the indices of the ``count`` strongest markers, in increasing order.
+
+    A marker of negative strength, such as a constant one, is never taken, so there may be fewer.
+    Ties go to the lower index.
+    """
+    # Partitioning first saves sorting all the markers of a wide table.
+    cutoff = np.partition(strength, -count)[-count] if count < len(strength) else 0.0
+    candidates = np.flatnonzero(strength >= max(cutoff, 0.0))
+    best_first = candidates[np.argsort(-strength[candidates], kind="stable")]
+    return np.sort(best_first[:count])

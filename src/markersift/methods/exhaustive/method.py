@@ -1,4 +1,4 @@
-"""From the searches of all class pairs to panels within the size cap."""
+"""From the searches of all pairs of classes to panels within the size limit."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -11,38 +11,40 @@ from markersift.core.errors import InputError
 from markersift.methods.base import Description, Training, Tuning
 from markersift.methods.common.pairs import panel_of
 from markersift.methods.common.screen import Screen, strongest
+from markersift.methods.exhaustive.counting import count_subsets, markers_within
 from markersift.methods.exhaustive.exhibits import SHUFFLES, describe
-from markersift.methods.exhaustive.search import (
-    Kept,
-    PairSearch,
-    Ranking,
-    count_subsets,
-    markers_within,
-)
+from markersift.methods.exhaustive.search import PairResult, PairSearch, SearchPlan
 from markersift.methods.spec import Effort, Method, Traits
 from markersift.model.panel import Panel
 
 if TYPE_CHECKING:
     from markersift.methods.exhaustive.spec import Criterion
 
-
 _SECONDS_PER_SUBSET_ROW = 1.2e-8
 
 
 @dataclass(frozen=True)
 class Exhaustive(Method):
+    """A logistic fit to every small subset of the markers, for each pair of classes.
+
+    Attributes
+    ----------
+    size, min_size : the largest and the smallest subset, not counting the covariates.
+    n_best : how many subsets of each pair vote. By default that is 1 for two classes, and the
+        paper's 5 for more.
+    criterion : what ranks the subsets.
+    budget : the most subsets for each pair. The markers are screened to stay within it.
+    max_size : the most markers in all the subsets together.
+    max_rows : see ``Traits``.
+    """
+
     size: int
     min_size: int
-    n_best: int | None  # by default 1 for two classes, and the paper's 5 for more
+    n_best: int | None
     criterion: "Criterion"
-    budget: int  # subsets for each pair of classes
+    budget: int
     max_size: int | None
     max_rows: int | None = None
-
-    @property
-    def traits(self) -> Traits:
-        """How the procedure must treat it."""
-        return Traits(max_rows=self.max_rows)
 
     def __post_init__(self) -> None:
         if not self.sizes:
@@ -50,15 +52,24 @@ class Exhaustive(Method):
                 f"The least subset size, {self.min_size}, is above the subset size or the panel's "
                 "size limit. Lower it, or raise them."
             )
-        if self.budget < (fewest := count_subsets(self.sizes[-1], self.sizes)):
+        min_budget = count_subsets(self.sizes[-1], self.sizes)
+        if self.budget < min_budget:
             raise InputError(
                 f"A budget of {self.budget:,} subsets is too small: a search up to size "
-                f"{self.sizes[-1]} tries at least {fewest:,}. Raise the budget, or lower the size."
+                f"{self.sizes[-1]} tries at least {min_budget:,}. Raise the budget, or lower the "
+                "size."
             )
 
     @property
+    def traits(self) -> Traits:
+        """How the procedure must treat it."""
+        return Traits(max_rows=self.max_rows)
+
+    @property
     def sizes(self) -> range:
-        return range(self.min_size, min(self.size, self.max_size or self.size) + 1)
+        """The subset sizes that are searched."""
+        largest = min(self.size, self.max_size or self.size)
+        return range(self.min_size, largest + 1)
 
     def effort(self, n_rows: int, n_markers: int, n_contrasts: int) -> Effort:
         """Return the time of one search, which is proportional to its subsets and rows."""
@@ -68,85 +79,109 @@ class Exhaustive(Method):
         return Effort(seconds, "--subsets or --subset-size", extra_fits=SHUFFLES)
 
     def propose(self, training: Training) -> "ExhaustiveProposal":
-        n_best = self.n_best or (1 if len(training.classes) == 2 else 5)
-        ranking = Ranking(
-            self.sizes, n_best, self.criterion, markers_within(self.budget, self.sizes)
+        """Search every pair of classes, and return the best panel up to each subset size."""
+        default_n_best = 1 if len(training.classes) == 2 else 5
+        plan = SearchPlan(
+            sizes=self.sizes,
+            n_best=self.n_best or default_n_best,
+            criterion=self.criterion,
+            n_screened=markers_within(self.budget, self.sizes),
         )
-        return ExhaustiveProposal(training, ranking, self.max_size)
+        return ExhaustiveProposal(training, plan, self.max_size)
 
 
 class ExhaustiveProposal:
-    """A setting is the largest subset size."""
+    """A proposal in which setting k allows subsets up to the k-th size.
+
+    ``searches`` has the search of each pair of classes, among all its screened markers.
+    """
 
     choice = None
 
-    def __init__(self, training: Training, ranking: Ranking, cap: int | None) -> None:
-        self._training, self._ranking, self._cap = training, ranking, cap
+    def __init__(self, training: Training, plan: SearchPlan, max_size: int | None) -> None:
+        self._training = training
+        self._plan = plan
+        self._max_size = max_size
+        self._settings = range(len(plan.sizes))
         screen = Screen(training.design, training.y)
         pairs = combinations(range(len(training.classes)), 2)
         self._strength = {pair: screen.strength(*pair) for pair in pairs}
-        self.searches = self._searches(True)
-        self._found = [search.run(ranking) for search in self.searches]
-        self._kept: dict[int, list[Kept]] = {}
+        self.searches = self._searches_among(np.ones(training.n_markers, bool))
+        self._best_by_size = [search.run(plan) for search in self.searches]
+        self._results: dict[int, list[PairResult]] = {}
 
-    def _searches(self, allowed: Bools | bool) -> list[PairSearch]:
-        training, count = self._training, self._ranking.n_markers
-        return [
-            PairSearch(
-                training, training.y, pair, strongest(np.where(allowed, strength, -1), count)
-            )
-            for pair, strength in self._strength.items()
-        ]
+    def _searches_among(self, allowed: Bools) -> list[PairSearch]:
+        """Return each pair's search among its strongest of the allowed markers."""
+        searches = []
+        for pair, strength in self._strength.items():
+            markers = strongest(np.where(allowed, strength, -1), self._plan.n_screened)
+            searches.append(PairSearch(self._training, self._training.y, pair, markers))
+        return searches
 
-    def kept(self, setting: int) -> list[Kept]:
-        """Each pair's panels. If together they pass the cap, the best from markers within it."""
-        if setting not in self._kept:
-            kept = [
-                Kept(s, found[setting]) for s, found in zip(self.searches, self._found, strict=True)
+    def kept(self, setting: int) -> list[PairResult]:
+        """Return each pair's best subsets at this setting.
+
+        If together they pass the size limit, the search is repeated among as many of their markers
+        as the limit allows.
+        """
+        if setting not in self._results:
+            results = [
+                PairResult(search, best_by_size[setting])
+                for search, best_by_size in zip(self.searches, self._best_by_size, strict=True)
             ]
-            wanted = self._by_priority(kept)
-            if self._cap is not None and len(wanted) > self._cap:
-                allowed = np.zeros(len(self._training.design.markers.names), bool)
-                allowed[wanted[: self._cap]] = True
-                ranking = self._ranking._replace(sizes=self._ranking.sizes[: setting + 1])
-                kept = [Kept(search, search.run(ranking)[-1]) for search in self._searches(allowed)]
-            self._kept[setting] = kept
-        return self._kept[setting]
+            markers = self._markers_by_priority(results)
+            if self._max_size is not None and len(markers) > self._max_size:
+                results = self._search_again(markers[: self._max_size], setting)
+            self._results[setting] = results
+        return self._results[setting]
 
-    def _by_priority(self, kept: list[Kept]) -> list[int]:
-        """The markers of the best panels first, the pairs taking turns with their strongest."""
-        turns = sorted(
-            (rank, turn, search.pair, marker)
-            for search, leaders in kept
-            for rank, leader in enumerate(leaders)
-            for turn, (_, marker) in enumerate(
-                sorted((-self._strength[search.pair][marker], marker) for marker in leader.markers)
-            )
-        )
+    def _search_again(self, markers: list[int], setting: int) -> list[PairResult]:
+        allowed = np.zeros(self._training.n_markers, bool)
+        allowed[markers] = True
+        plan = self._plan._replace(sizes=self._plan.sizes[: setting + 1])
+        searches = self._searches_among(allowed)
+        return [PairResult(search, search.run(plan)[-1]) for search in searches]
+
+    def _markers_by_priority(self, results: list[PairResult]) -> list[int]:
+        """Return the covariates, and then the subsets' markers, those of the best subsets first.
+
+        Among subsets of equal rank, the pairs take turns to give their strongest marker.
+        """
+        entries = []
+        for search, subsets in results:
+            strength = self._strength[search.pair]
+            for rank, subset in enumerate(subsets):
+                strongest_first = sorted((-strength[marker], marker) for marker in subset.markers)
+                for turn, (_, marker) in enumerate(strongest_first):
+                    entries.append((rank, turn, search.pair, marker))
+        markers = [marker for *_, marker in sorted(entries)]
         covariates = self._training.constraints.covariates.tolist()
-        return list(dict.fromkeys([*covariates, *(marker for *_, marker in turns)]))
+        return list(dict.fromkeys([*covariates, *markers]))
 
     def markers(self, setting: int) -> Ints:
-        return np.sort(np.array(self._by_priority(self.kept(setting)), np.int64))
+        """Return the markers of all of a setting's subsets, in increasing order."""
+        markers = self._markers_by_priority(self.kept(setting))
+        return np.sort(np.array(markers, np.int64))
 
     @property
     def sizes(self) -> Ints:
-        return np.array(
-            [len(self._by_priority(self.kept(k))) for k in range(len(self._ranking.sizes))]
-        )
+        """How many markers each setting's panel needs."""
+        return np.array([len(self.markers(setting)) for setting in self._settings])
 
     def scores(self, rows: Ints) -> Floats:
-        values, settings = self._training.design.markers.values, range(len(self._ranking.sizes))
-        return np.array([self.panel(k).scores(values, rows) for k in settings])
+        """Return every setting's scores (settings, rows, n_scores)."""
+        values = self._training.design.markers.values
+        return np.array([self.panel(setting).scores(values, rows) for setting in self._settings])
 
     def panel(self, setting: int) -> Panel:
-        design = self._training.design
+        """Return the panel of a setting's subsets, each refitted by Firth's method."""
         fits = [
-            (search.pair, search.fit(leader.markers))
-            for search, leaders in self.kept(setting)
-            for leader in leaders
+            (search.pair, search.fit(subset.markers))
+            for search, subsets in self.kept(setting)
+            for subset in subsets
         ]
-        return panel_of(design, fits)
+        return panel_of(self._training.design, fits)
 
     def describe(self, setting: int, tuning: Tuning) -> Description:
-        return describe(self._training, self._ranking, self.searches, self.kept(setting), setting)
+        """Return the paper's tables and plots, and what the search covered."""
+        return describe(self._training, self._plan, self.searches, self.kept(setting), setting)

@@ -1,6 +1,5 @@
-"""Every subset of the screened markers, for one pair of classes."""
+"""The search of every subset of the screened markers, for one pair of classes."""
 
-from bisect import bisect_right
 from functools import cached_property
 from math import comb
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,169 +12,199 @@ from markersift.execution.threads import SERIAL
 from markersift.kernels.subsets import TIE, Leaders, Pair, new_leaders, new_pair, offer, scan
 from markersift.methods.base import Training
 from markersift.methods.common.pairs import PanelFit
+from markersift.methods.exhaustive.counting import nth_subset
 from markersift.stats.columns import mean_and_sd
 from markersift.stats.firth import FirthFit
 from markersift.stats.roc import best_threshold
 
 if TYPE_CHECKING:
     from markersift.methods.exhaustive.spec import Criterion
-_STEP = 10_000_000  # subsets times rows in one call of the kernel, which cannot be interrupted
-_MOST_RANGES = 256
+
+_WORK_PER_CALL = 10_000_000  # subsets times rows in a kernel call, which cannot be interrupted
+_MIN_SUBSETS_PER_CALL = 1024
+_MAX_TASKS = 256
 
 
-class Leader(NamedTuple):
-    """A subset that the search kept, with its figures on the rows that chose it."""
+class ScoredSubset(NamedTuple):
+    """One of the best subsets, with its apparent performance: that on the rows that chose it."""
 
     markers: tuple[int, ...]
     auc: float
-    q: float
+    q: float  # (1 - TPR)**2 + FPR**2 at its threshold
     deviance: float  # ridge-penalised
 
 
-def count_subsets(n_markers: int, sizes: range) -> int:
-    return sum(comb(n_markers, size) for size in sizes)
-
-
-def markers_within(budget: int, sizes: range) -> int:
-    """The most markers whose subsets number no more than the budget."""
-    return (
-        bisect_right(range(budget + sizes[-1] + 1), budget, key=lambda n: count_subsets(n, sizes))
-        - 1
-    )
-
-
-def _nth_subset(rank: int, n_markers: int, size: int) -> Ints:
-    """In lexicographic order."""
-    subset, marker = [], 0
-    for left in reversed(range(size)):
-        while rank >= (starting_here := comb(n_markers - marker - 1, left)):
-            rank -= starting_here
-            marker += 1
-        subset.append(marker)
-        marker += 1
-    return np.array(subset, np.int64)
-
-
-class Ranking(NamedTuple):
-    """Which subsets are tried, and which are kept."""
+class SearchPlan(NamedTuple):
+    """Which subsets are tried, how they are ranked, and how many of the best are returned."""
 
     sizes: range
     n_best: int
     criterion: "Criterion"
-    n_markers: int  # the most that the budget covers
+    n_screened: int  # the most markers that the budget covers
 
 
 class _Scan(NamedTuple):
-    """What all ranges of one subset size share."""
+    """What all the tasks of one subset size share."""
 
     pair: Pair
-    fixed: int  # 1 if the first marker is in every subset
+    n_forced: int  # 1 if the kernel's first marker, the covariates, is in every subset
     n_markers: int  # the others
     size: int
     by_q: bool
-    bar: Leaders  # of the smaller sizes: it changes the time, and not the result
+    to_beat: Leaders  # the best of the smaller sizes: they change the time, and not the result
     n_bins: int
 
 
-def _scan_range(work: _Scan, ranks: range) -> NamedArrays:
-    best, counts = new_leaders(*work.bar.markers.shape), np.zeros(work.n_bins, np.int64)
-    best.scores[:] = work.bar.scores
-    for rank in ranks:
-        others = work.fixed + _nth_subset(rank, work.n_markers, work.size)
-        first, count = np.append(np.arange(work.fixed), others), min(ranks.step, ranks.stop - rank)
-        scan(work.pair, first, count, work.by_q, best, counts)
-    return {"markers": best.markers, "scores": best.scores, "counts": counts}
+def _scan_range(work: _Scan, indices: range) -> NamedArrays:
+    """Return the best subsets in a range of lexicographic indices, and the histogram of the AUCs.
+
+    The range's step is the number of subsets in one call of the kernel. A subset of
+    ``work.to_beat`` that is still among the best has -1 for its markers.
+    """
+    best = new_leaders(*work.to_beat.markers.shape)
+    best.scores[:] = work.to_beat.scores
+    histogram = np.zeros(work.n_bins, np.int64)
+    for index in indices:
+        others = work.n_forced + nth_subset(index, work.n_markers, work.size)
+        scan(
+            pair=work.pair,
+            first=np.append(np.arange(work.n_forced), others),
+            count=min(indices.step, indices.stop - index),
+            by_q=work.by_q,
+            leaders=best,
+            histogram=histogram,
+        )
+    return {"markers": best.markers, "scores": best.scores, "counts": histogram}
+
+
+def _task_ranges(n_subsets: int, n_rows: int) -> list[range]:
+    """Divide the subsets' indices among tasks, each with a whole number of kernel calls."""
+    per_call = max(_MIN_SUBSETS_PER_CALL, _WORK_PER_CALL // n_rows)
+    calls_per_task = -(-n_subsets // (per_call * _MAX_TASKS))  # rounded up
+    per_task = per_call * calls_per_task
+    starts = range(0, n_subsets, per_task)
+    return [range(start, min(start + per_task, n_subsets), per_call) for start in starts]
 
 
 class PairSearch:
-    """The rows of two classes and the markers to search among."""
+    """The search among some markers on the rows of two classes. Every subset has the covariates.
+
+    ``y`` has the class codes of the training rows, which may be permuted.
+
+    Attributes
+    ----------
+    pair : the codes of the negative and the positive class.
+    markers : those of the given markers that vary on these rows, without the covariates.
+    """
 
     def __init__(self, training: Training, y: Ints, pair: tuple[int, int], markers: Ints) -> None:
-        design, self.pair, self._executor = training.design, pair, training.executor
-        rows = np.append(np.flatnonzero(y == pair[1]), np.flatnonzero(y == pair[0]))
-        self._positive = y[rows] == pair[1]
-        constraints = training.constraints
-        self._kept = tuple(constraints.covariates.tolist())
-        columns = np.append(
-            *map(
-                design.columns_of, (constraints.covariates, constraints.without_covariates(markers))
-            )
-        )
-        x = design.encoding(columns, for_new_patients=False).apply(
-            design.markers.values, design.rows[rows]
-        )
-        varies = np.isfinite(mean_and_sd(x)[1])
-        self._columns, self._x = columns[varies], x[:, varies]
-        self._marker = design.marker[self._columns]
-        # To the kernel the covariates are one marker, the first. Only subsets with it are scanned.
-        n_fixed = int(np.isin(self._marker, constraints.covariates).sum())
-        self._fixed = min(n_fixed, 1)
-        self.markers, firsts = np.unique(self._marker[n_fixed:], return_index=True)
-        self._starts = np.array([0] * self._fixed + [*(n_fixed + firsts), len(self._columns)])
+        design = training.design
+        covariates = training.constraints.covariates
+        self.pair = pair
+        self._executor = training.executor
+        self._covariates = tuple(covariates.tolist())
         self._fits: dict[tuple[int, ...], PanelFit] = {}
+
+        # The kernel takes the positive rows first, and the covariates' columns first.
+        negative, positive = pair
+        rows = np.append(np.flatnonzero(y == positive), np.flatnonzero(y == negative))
+        self._positive = y[rows] == positive
+        candidates = training.constraints.without_covariates(markers)
+        columns = np.append(design.columns_of(covariates), design.columns_of(candidates))
+        encoding = design.encoding(columns, for_new_patients=False)
+        x = encoding.apply(design.markers.values, design.rows[rows])
+        varies = np.isfinite(mean_and_sd(x)[1])  # a constant's SD is given as infinite
+        self._x = x[:, varies]
+        self._columns = columns[varies]
+        self._marker = design.marker[self._columns]
+
+        # To the kernel the covariates are one marker, the first. Only subsets with it are scanned.
+        n_covariate_columns = int(np.isin(self._marker, covariates).sum())
+        self._n_forced = min(n_covariate_columns, 1)
+        self.markers, offsets = np.unique(self._marker[n_covariate_columns:], return_index=True)
+        starts = [*(n_covariate_columns + offsets), len(self._columns)]
+        if self._n_forced:
+            starts.insert(0, 0)
+        self._starts = np.array(starts)
 
     @cached_property
     def _kernel_input(self) -> Pair:
         mean, sd = mean_and_sd(self._x)
-        standard = (self._x - mean) / sd
-        return new_pair(np.ascontiguousarray(standard.T), int(self._positive.sum()), self._starts)
+        z = (self._x - mean) / sd
+        return new_pair(np.ascontiguousarray(z.T), int(self._positive.sum()), self._starts)
 
-    def run(self, ranking: Ranking, histogram: Ints | None = None) -> list[list[Leader]]:
-        """For each size, the best subsets up to that size. Counts all AUCs into ``histogram``."""
+    def run(self, plan: SearchPlan, histogram: Ints | None = None) -> list[list[ScoredSubset]]:
+        """Return, for each of the plan's sizes, the best subsets up to that size, best first.
+
+        If a ``histogram`` is given, every subset's AUC is counted into it.
+        """
         if not len(self.markers):
-            return [[Leader(self._kept, 0.5, 1.0, np.nan)] for _ in ranking.sizes]
-        leaders, found, done = new_leaders(ranking.n_best, ranking.sizes[-1] + self._fixed), [], 0
-        for size in (min(size, len(self.markers)) for size in ranking.sizes):
-            # A list of perfect panels is final: ties go to the smaller size.
-            if size > done and (histogram is not None or leaders.scores[-1, 0] > TIE):
-                self._scan(size, ranking.criterion == "q", leaders, histogram)
-            done = size
-            found.append(
-                [
-                    Leader(self._markers_of(subset), auc, q, deviance)
-                    for subset, (loss, _, deviance, auc, q) in zip(*leaders, strict=True)
-                    if loss < np.inf
-                ]
-            )
-        return found
+            no_markers = ScoredSubset(self._covariates, auc=0.5, q=1.0, deviance=np.nan)
+            return [[no_markers] for _ in plan.sizes]
+        best = new_leaders(plan.n_best, plan.sizes[-1] + self._n_forced)
+        best_by_size = []
+        largest_scanned = 0
+        for planned_size in plan.sizes:
+            size = min(planned_size, len(self.markers))
+            # A list of perfect panels is final, since ties go to the smaller size.
+            can_improve = best.scores[-1, 0] > TIE
+            if size > largest_scanned and (can_improve or histogram is not None):
+                self._scan(size, plan.criterion == "q", best, histogram)
+            largest_scanned = size
+            best_by_size.append(self._scored_subsets(best))
+        return best_by_size
 
-    def _markers_of(self, subset: Ints) -> tuple[int, ...]:
-        return self._kept + tuple(
-            self.markers[subset[subset >= self._fixed] - self._fixed].tolist()
+    def _scored_subsets(self, best: Leaders) -> list[ScoredSubset]:
+        """Return the kernel's list of subsets, with its indices turned into the cohort's."""
+        subsets = []
+        for indices, (loss, _, deviance, auc, q) in zip(best.markers, best.scores, strict=True):
+            if loss < np.inf:
+                chosen = indices[indices >= self._n_forced] - self._n_forced
+                markers = self._covariates + tuple(self.markers[chosen].tolist())
+                subsets.append(ScoredSubset(markers, auc=auc, q=q, deviance=deviance))
+        return subsets
+
+    def _scan(self, size: int, by_q: bool, best: Leaders, histogram: Ints | None) -> None:
+        """Update ``best`` and ``histogram`` with all the subsets of one size."""
+        work = _Scan(
+            pair=self._kernel_input,
+            n_forced=self._n_forced,
+            n_markers=len(self.markers),
+            size=size,
+            by_q=by_q,
+            to_beat=Leaders(best.markers.copy(), best.scores.copy()),
+            n_bins=0 if histogram is None else len(histogram),
         )
-
-    def _scan(self, size: int, by_q: bool, leaders: Leaders, histogram: Ints | None) -> None:
-        count, step = comb(len(self.markers), size), max(1024, _STEP // len(self._x))
-        length = step * -(-count // (step * _MOST_RANGES))
-        ranges = [range(k, min(k + length, count), step) for k in range(0, count, length)]
-        bar = Leaders(leaders.markers.copy(), leaders.scores.copy())
-        n_bins = 0 if histogram is None else len(histogram)
-        work = _Scan(self._kernel_input, self._fixed, len(self.markers), size, by_q, bar, n_bins)
+        ranges = _task_ranges(comb(len(self.markers), size), len(self._x))
         executor = self._executor if len(ranges) > 1 else SERIAL
-        for best in executor.map(_scan_range, (work,), ranges, name="subsets", identity=work):
-            for subset, (loss, _, deviance, auc, q) in zip(
-                best["markers"], best["scores"], strict=True
-            ):
+        for result in executor.map(_scan_range, (work,), ranges, name="subsets", identity=work):
+            for subset, scores in zip(result["markers"], result["scores"], strict=True):
                 if subset[0] >= 0:
-                    offer(leaders, subset[: size + self._fixed], loss, deviance, auc, q)
+                    loss, _, deviance, auc, q = scores
+                    indices = subset[: size + self._n_forced]
+                    offer(best, indices, loss=loss, deviance=deviance, auc=auc, q=q)
             if histogram is not None:
-                histogram += best["counts"]
+                histogram += result["counts"]
 
     def fit(self, markers: tuple[int, ...]) -> PanelFit:
+        """Return Firth's logistic fit of a subset, with its best threshold on the pair's rows."""
         if markers not in self._fits:
-            own = (self._marker[:, None] == np.array(markers, np.int64)).any(axis=1)
-            firth = FirthFit(self._x[:, own], self._positive)
+            in_subset = (self._marker[:, None] == np.array(markers, np.int64)).any(axis=1)
+            x = self._x[:, in_subset]
+            firth = FirthFit(x, self._positive)
             intercept = firth.predictive_intercept()
-            risks = expit(self._x[:, own] @ firth.coef + intercept)
+            risks = expit(x @ firth.coef + intercept)
             self._fits[markers] = PanelFit(
-                self._columns[own][firth.used],
-                firth.coef[firth.used],
-                intercept,
-                best_threshold(self._positive, risks),
+                columns=self._columns[in_subset][firth.used],
+                coef=firth.coef[firth.used],
+                intercept=intercept,
+                threshold=best_threshold(self._positive, risks),
             )
         return self._fits[markers]
 
 
-class Kept(NamedTuple):
+class PairResult(NamedTuple):
+    """The search of one pair of classes, and the best subsets that it found."""
+
     search: PairSearch
-    leaders: list[Leader]
+    subsets: list[ScoredSubset]  # best first

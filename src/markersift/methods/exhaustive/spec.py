@@ -5,12 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveInt
 
 from markersift.core.errors import InputError
-from markersift.methods.spec import (
-    Method,
-    MethodSpec,
-    StudyContext,
-    always,
-)
+from markersift.methods.spec import Method, MethodSpec, StudyContext, always
 from markersift.options.base import Option, Options
 
 Criterion = Literal["auc", "q"]
@@ -50,13 +45,13 @@ def _build(options: ExhaustiveOptions, context: StudyContext) -> Method:
         )
     # Each row is searched once for every other class, so dividing keeps the work the same.
     total = _SUBSETS_INSIDE_AUTO if context.inside_auto else _SUBSETS
-    usual = max(total // context.cohort.outcome.n_contrasts, 2**options.subset_size)
+    default_budget = max(total // context.cohort.outcome.n_contrasts, 2**options.subset_size)
     return Exhaustive(
         size=min(options.subset_size, context.max_size - len(context.table.keep)),
         min_size=options.min_subset_size,
         n_best=options.n_best,
         criterion=options.criterion,
-        budget=options.subsets or usual,
+        budget=options.subsets or default_budget,
         max_size=context.max_size,
         max_rows=context.max_rows,
     )

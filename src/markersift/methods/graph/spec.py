@@ -5,17 +5,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from markersift.methods.spec import (
-    FOR_WIDE_TABLES,
-    NARROW,
-    Method,
-    MethodSpec,
-    StudyContext,
-)
+from markersift.methods.spec import FOR_WIDE_TABLES, NARROW, Method, MethodSpec, StudyContext
 from markersift.options.base import Option, Options
 from markersift.options.values import FileName
 
 GraphWeights = Literal["adaptive", "size"]
+_SCREENED = 100  # markers that a graph is estimated among
+_SCREENED_INSIDE_AUTO = 40
 
 
 class GraphOptions(Options):
@@ -36,7 +32,7 @@ class GraphOptions(Options):
     graph_screen: Annotated[
         int | None,
         Field(ge=2, le=5000),
-        Option("The markers that a graph is estimated among.", "N", "100"),
+        Option("The markers that a graph is estimated among.", "N", str(_SCREENED)),
     ] = None
 
 
@@ -48,10 +44,11 @@ def _build(options: GraphOptions, context: StudyContext) -> Method:
     if options.graph is not None:
         clinical = (*context.table.covariates, *context.table.keep)
         structure = read_structure(Path(options.graph), context.cohort.markers.names, clinical)
+    default_screened = _SCREENED_INSIDE_AUTO if context.inside_auto else _SCREENED
     return GraphLogistic(
         structure=structure,
         weights=options.graph_weights,
-        n_screened=options.graph_screen or (40 if context.inside_auto else 100),
+        n_screened=options.graph_screen or default_screened,
         max_size=context.max_size,
     )
 

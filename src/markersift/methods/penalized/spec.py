@@ -6,12 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field, NonNegativeFloat
 
-from markersift.methods.spec import (
-    MAX_ROWS_INSIDE_AUTO,
-    MethodSpec,
-    StudyContext,
-    always,
-)
+from markersift.methods.spec import MAX_ROWS_INSIDE_AUTO, MethodSpec, StudyContext, always
 from markersift.options.base import Option, Options
 from markersift.options.values import parse_weights
 
@@ -49,12 +44,16 @@ class ElasticNetOptions(PenaltyOptions):
 
 
 def build_path(penalty: str, options: PenaltyOptions, context: StudyContext) -> "Penalized":
-    """Return the path of one penalty. Ridge is a reference, and has no default size limit."""
-    from markersift.methods.penalized.method import Penalized, marker_weights
+    """Return the method of one penalty. Ridge is a reference, and has no default size limit."""
+    from markersift.methods.penalized.method import Penalized
+    from markersift.methods.penalized.weights import marker_weights
 
     max_size = context.panel.max_size if penalty == "ridge" else context.max_size
     weights = marker_weights(
-        options.penalty_weights, context.cohort.markers.names, context.table.keep, max_size
+        given=options.penalty_weights,
+        names=context.cohort.markers.names,
+        covariates=context.table.keep,
+        max_size=max_size,
     )
     method = Penalized(penalty=penalty, weights=weights, max_size=max_size)
     if isinstance(options, ElasticNetOptions):

@@ -23,28 +23,30 @@ LEARNERS: dict[str, learners.Fit] = {
 
 @dataclass(frozen=True)
 class Reference(Method):
-    """A learner on all the markers that pass the rank filter."""
+    """One of ``LEARNERS``, fitted to the covariates and the markers that pass the rank filter."""
 
     name: str
     max_size: int | None = None
 
     @property
     def traits(self) -> Traits:
+        """How the procedure must treat it."""
         return Traits(raw_scores=True, stores_rows=self.name in ("knn", "svm"), reference=True)
 
     def propose(self, training: Training) -> PanelList:
-        real = training.original or training
-        passed, p = rank_filter(real.design, real.y)
-        best_first = training.constraints.without_covariates(
-            passed[np.argsort(p[passed], kind="stable")]
-        )
-        markers = np.append(training.constraints.covariates, best_first)[: self.max_size]
-        return PanelList(training, [learners.fit_panel(LEARNERS[self.name], training, markers)])
+        """Return the learner's one panel. Under a size limit, it has the smallest p-values."""
+        constraints = training.constraints
+        original = training.original or training  # resampled rows would distort the p-values
+        passed, p_values = rank_filter(original.design, original.y)
+        best_first = passed[np.argsort(p_values[passed], kind="stable")]
+        candidates = np.append(constraints.covariates, constraints.without_covariates(best_first))
+        panel = learners.fit_panel(LEARNERS[self.name], training, candidates[: self.max_size])
+        return PanelList(training, [panel])
 
 
 @dataclass(frozen=True)
 class Single(Method):
-    """The marker that adds most on its own."""
+    """The best single marker: the first step of forward selection."""
 
     @property
     def traits(self) -> Traits:
@@ -52,6 +54,7 @@ class Single(Method):
         return Traits(reference=True)
 
     def propose(self, training: Training) -> Refits:
+        """Return the ridge fit of the marker that adds most to the covariates."""
         return Refits(training, [forward_order(training, 1, per_cost=False)])
 
 
@@ -68,5 +71,7 @@ class Covariates(Method):
         return Traits(reference=True, covariates_only=True)
 
     def propose(self, training: Training) -> PanelList:
-        curved = Network("evidence", starts=2).fit(training, training.constraints.covariates)[0]
-        return PanelList(training, [baseline_panel(training), curved])
+        """Return the logistic regression and the network, for the inner folds to choose from."""
+        network = Network("evidence", starts=2)
+        nonlinear = network.fit(training, training.constraints.covariates)[0]
+        return PanelList(training, [baseline_panel(training), nonlinear])

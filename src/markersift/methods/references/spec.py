@@ -3,12 +3,7 @@
 from functools import partial
 
 from markersift.core.errors import InputError
-from markersift.methods.spec import (
-    Method,
-    MethodSpec,
-    StudyContext,
-    always,
-)
+from markersift.methods.spec import Method, MethodSpec, StudyContext, always
 from markersift.options.base import Options
 
 COVARIATES = "covariates"

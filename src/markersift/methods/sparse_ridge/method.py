@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from markersift.core.arrays import Floats
 from markersift.methods.base import Training
 from markersift.methods.common.refit import Refits
 from markersift.methods.penalized.method import Penalized
@@ -12,13 +13,14 @@ from markersift.methods.spec import Method, Traits
 
 @dataclass(frozen=True)
 class SparseRidge(Method):
-    """Setting k is the last elastic net with at most k + 1 markers, refitted by ridge.
+    """Selection by the elastic net, followed by ridge regression.
 
-    The refit shrinks a marker more, the smaller the net's coefficient was: the latest to enter
-    are the likeliest to be noise.
+    Setting k refits the markers of the last elastic net that has at most k + 1. The refit shrinks
+    a marker more, the smaller the net's coefficient was: the latest to enter are the likeliest to
+    be noise.
     """
 
-    net: Penalized
+    elastic_net: Penalized
     max_size: int
 
     @property
@@ -27,10 +29,18 @@ class SparseRidge(Method):
         return Traits(choose_by="rule", default_family=True)
 
     def propose(self, training: Training) -> Refits:
-        path, sets, variances = self.net.propose(training), [], []
-        for size in range(1, min(self.max_size, len(training.design.markers.names)) + 1):
+        """Return a ridge fit for each panel size."""
+        path = self.elastic_net.propose(training)
+        sets = []
+        variances = []
+        for size in range(1, min(self.max_size, training.n_markers) + 1):
             setting = np.flatnonzero(path.sizes <= size).max(initial=0)
-            sets.append(training.constraints.without_covariates(path.markers(setting)))
-            strengths = path.strengths(setting)[sets[-1]]
-            variances.append(0.25 + 0.75 * strengths * len(strengths) / (strengths.sum() or 1))
+            markers = training.constraints.without_covariates(path.markers(setting))
+            sets.append(markers)
+            variances.append(_prior_variances(path.coef_norms(setting)[markers]))
         return Refits(training, sets, variances)
+
+
+def _prior_variances(norms: Floats) -> Floats:
+    """Return the relative prior variances 0.25 + 0.75 * norm / mean(norms), which average 1."""
+    return 0.25 + 0.75 * norms * len(norms) / (norms.sum() or 1)

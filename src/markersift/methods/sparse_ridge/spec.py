@@ -1,12 +1,7 @@
 """The options and the spec of sparse-ridge."""
 
 from markersift.methods.penalized.spec import ELASTIC_NET, ElasticNetOptions, build_path
-from markersift.methods.spec import (
-    Method,
-    MethodSpec,
-    StudyContext,
-    always,
-)
+from markersift.methods.spec import Method, MethodSpec, StudyContext, always
 
 
 def _build(options: ElasticNetOptions, context: StudyContext) -> Method:

@@ -12,7 +12,7 @@ STABL = (
 def _build(options: Options, context: StudyContext) -> Method:
     from markersift.methods.stability.method import Stability
 
-    return Stability(context.max_size, context.search.stability_runs)
+    return Stability(max_size=context.max_size, runs=context.search.stability_runs)
 
 
 SPECS = (

@@ -1,0 +1,61 @@
+"""Ridge logistic regression on principal components, so that width costs one matrix product."""
+
+import numpy as np
+
+from markersift.core.arrays import Floats, Singles
+from markersift.kernels.columns import moments
+from markersift.kernels.solvers import Path, PathSolver
+
+
+def ridge_path(
+    x: Singles, y: Floats, *, weights: Floats, factor: Floats, lambdas: Floats, tol: float
+) -> Path:
+    """Return the ridge path, solved on the principal components of the columns.
+
+    The ridge penalty is the same after a rotation, and its solution lies in the span of the rows,
+    so there are never more components than rows. The arguments are those of ``PathSolver``, but
+    every penalty factor must be positive.
+    """
+    n_rows = len(weights)
+    unit_weights = weights / weights.sum()
+    mean, variance = moments(x, unit_weights)
+    columns = np.flatnonzero((variance > 0) & np.isfinite(factor))
+    mean = mean[columns]
+    scale = 1 / np.sqrt(variance[columns] * factor[columns])  # gives all columns the same penalty
+    z = x[columns, :n_rows] - mean[:, None]
+    z *= scale[:, None]
+
+    wide = len(z) > n_rows
+    if wide:
+        # The loadings are z @ vectors, which is too large to be worth forming.
+        eigenvalues, vectors = np.linalg.eigh(z.T @ z)
+        nonzero = eigenvalues > 1e-12 * eigenvalues[-1]
+        vectors = vectors[:, nonzero] / np.sqrt(eigenvalues[nonzero])
+        components = (vectors * eigenvalues[nonzero]).T
+    else:
+        vectors = np.linalg.eigh(z @ z.T)[1]
+        components = vectors.T @ z
+    padded = np.zeros((len(components), x.shape[1]), np.float32)
+    padded[:, :n_rows] = components
+
+    # The kernel standardises its columns. This factor gives them back their common penalty.
+    component_factor = 1 / np.maximum(moments(padded, unit_weights)[1], 1e-40)
+    solver = PathSolver(padded, y, weights, component_factor, tol)
+    path = solver.path(lambdas, l1_ratio=0.0, marker=np.arange(len(padded)), max_size=len(padded))
+
+    coef = np.tensordot(path.coef, vectors[:, path.columns], (2, 1))
+    if wide:
+        coef = np.tensordot(coef, z, (2, 1))
+    coef = coef * scale
+    return path._replace(columns=columns, coef=coef, intercept=path.intercept - coef @ mean)
+
+
+def untuned_ridge(x: Singles, y: Floats, weights: Floats) -> Path:
+    """Return the one ridge fit at lambda = columns / rows.
+
+    That is the normal prior under which the log odds have variance 1.
+    """
+    penalty = max(len(x), 1) / weights.sum()
+    return ridge_path(
+        x, y, weights=weights, factor=np.ones(len(x)), lambdas=np.array([penalty]), tol=1e-7
+    )
