@@ -9,15 +9,12 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, logit, softmax
 from sklearn.covariance import graphical_lasso
 from sklearn.linear_model import LogisticRegression
-from support import findings, frame, shifted
+from support import built_methods, cohort_from, findings, frame, shifted, training_of
 
 from markersift import GraphLogisticCV, InputError, PenalizedLogisticCV, discover
 from markersift.cohort.side_files.graph import Structure, read_structure
-from markersift.cohort.types import Markers
-from markersift.kernels.solvers import GroupSolver, targets
-from markersift.methods.base import Training
+from markersift.kernels.solvers import GroupSolver
 from markersift.methods.graph.groups import weighted_groups
-from markersift.preprocessing.design import Design
 from markersift.report.render.page import Report
 from markersift.stats.graphs import estimate_graph, precision_path
 
@@ -34,8 +31,9 @@ def random_graph(seed, p, density):
 
 
 def convex_solution(x, y, groups, tau, penalty):
-    """The duplicated problem, as the paper writes it."""
-    parts, intercept = [cp.Variable(len(group)) for group in groups], cp.Variable()
+    """Solve the problem with duplicated coefficients, as the paper writes it."""
+    parts = [cp.Variable(len(group)) for group in groups]
+    intercept = cp.Variable()
     beta = sum(
         np.eye(x.shape[1])[:, group] @ part for group, part in zip(groups, parts, strict=True)
     )
@@ -48,7 +46,8 @@ def convex_solution(x, y, groups, tau, penalty):
 
 @pytest.mark.parametrize("weights", ["adaptive", "size"])
 def test_path_agrees_with_cvxpy(weights):
-    (x, y), graph = standard(0), random_graph(0, 12, 0.2)
+    x, y = standard(0)
+    graph = random_graph(0, 12, 0.2)
     fitted = GraphLogisticCV(graph, 2, 9, weights=weights, tol=1e-8).fit(x, y)
     groups = [np.flatnonzero(row) for row in graph | np.eye(12, dtype=bool)]
     c = x.T @ (y - y.mean()) / 80
@@ -73,26 +72,25 @@ def test_path_agrees_with_cvxpy(weights):
     weights=st.sampled_from(["adaptive", "size"]),
 )
 def test_optimality_conditions_hold_for_every_group(seed, p, degree, n_classes, weights):
-    (x, y), graph = standard(seed, 50, p, n_classes), random_graph(seed, p, degree / p)
+    x, y = standard(seed, 50, p, n_classes)
+    graph = random_graph(seed, p, degree / p)
     graph[0, ::2] = True  # a hub
-    design = Design(Markers.from_matrix(x), np.arange(50))
-    training = Training(design, y, tuple("abc"[:n_classes]), None, np.random.SeedSequence(0))
+    training = training_of(x, y)
+    targets = training.outcome.glm_response()
     groups = weighted_groups(Structure.of_edges(np.argwhere(graph), p), training, weights, None)
-    solver = GroupSolver(design.x, targets(y, n_classes), groups, 1e-6)
+    solver = GroupSolver(training.design.x, targets, groups, 1e-6)
     path = solver.path(solver.lambda_max * np.geomspace(1, 0.01, 15), np.arange(p), p)
 
     coef = np.array([np.bincount(groups.columns, parts, p) for parts in solver.latent.parts])
     assert coef[:, path.columns] == pytest.approx(path.coef[-1], abs=1e-6)
     scores = x @ coef.T + path.intercept[-1]
     risks = expit(scores) if n_classes == 2 else softmax(scores, axis=1)
-    gradients = (targets(y, n_classes) - risks.T) @ x / 50
+    gradients = (targets - risks.T) @ x / 50
     for gradient, parts in zip(gradients, solver.latent.parts, strict=True):
         for first, end, tau in zip(groups.starts, groups.starts[1:], groups.tau, strict=False):
-            own, part, limit = (
-                gradient[groups.columns[first:end]],
-                parts[first:end],
-                path.lambdas[-1] * tau,
-            )
+            own = gradient[groups.columns[first:end]]
+            part = parts[first:end]
+            limit = path.lambdas[-1] * tau
             assert np.linalg.norm(own) < limit + 2e-6
             if part.any():
                 assert np.linalg.norm(own - limit * part / np.linalg.norm(part)) < 2e-6
@@ -110,7 +108,8 @@ def test_without_edges_it_is_the_adaptive_lasso():
 
 
 def test_with_disjoint_cliques_it_is_the_group_lasso():
-    (x, y), block = standard(2), np.arange(12) // 4
+    x, y = standard(2)
+    block = np.arange(12) // 4
     fitted = GraphLogisticCV(block[:, None] == block, 2, 6, weights="size", tol=1e-8).fit(x, y)
     groups = [np.flatnonzero(block == k) for k in range(3)]
     expected = convex_solution(x, y, groups, [2, 2, 2], fitted.lambdas_[1])
@@ -121,15 +120,18 @@ def test_with_disjoint_cliques_it_is_the_group_lasso():
 def test_with_a_complete_graph_it_is_ridge():
     x, y = standard(3)
     fitted = GraphLogisticCV(np.ones((12, 12)), 2, 6, tol=1e-8).fit(x, y)
-    coef, least_tau = fitted.coef_path_[3, 0], np.sqrt(12) / abs(x.T @ (y - y.mean()) / 80).max()
+    coef = fitted.coef_path_[3, 0]
+    least_tau = np.sqrt(12) / abs(x.T @ (y - y.mean()) / 80).max()
     kappa = fitted.lambdas_[3] * least_tau / np.linalg.norm(coef)
     ridge = LogisticRegression(C=1 / (80 * kappa), tol=1e-12, solver="newton-cg").fit(x, y)
     assert coef == pytest.approx(ridge.coef_[0], abs=1e-5)
 
 
 def test_a_graph_may_be_given_in_any_form(tmp_path):
-    (x, y), graph = standard(4), random_graph(4, 12, 0.2)
-    table, edges = frame(x, y).drop(columns="status"), np.argwhere(np.triu(graph))
+    x, y = standard(4)
+    graph = random_graph(4, 12, 0.2)
+    table = frame(x, y).drop(columns="status")
+    edges = np.argwhere(np.triu(graph))
     named = [(f"m{a}", f"M{b}") for a, b in edges]
     (tmp_path / "edges.csv").write_text("".join(f"{a},{b}\n" for a, b in named))
     labelled = pd.DataFrame(graph, table.columns, table.columns).iloc[::-1, ::-1]
@@ -148,8 +150,28 @@ def test_a_group_too_large_for_the_cap_keeps_its_strongest(graph):
     assert support[[0, -1]].all()
 
 
+@pytest.mark.parametrize(
+    ("options", "weights"), [({}, "adaptive"), ({"graph_weights": "size"}, "size")]
+)
+def test_a_studys_graph_weights_reach_the_method(options, weights):
+    x, y = standard(10)
+    method = built_methods(cohort_from(x, y), ["graph"], outcome="y", **options)["graph"]
+    assert method.weights == weights
+
+    # The weights set lambda_max, so the path shows which of them were used.
+    proposal = method.propose(training_of(x, y))
+    neighbourhoods = proposal.structure.members.toarray()
+    covariances = x.T @ (y - y.mean()) / len(y)
+    tau = np.sqrt(neighbourhoods.sum(axis=1))
+    if weights == "adaptive":
+        tau /= abs(covariances)
+    lambda_max = (np.sqrt(neighbourhoods @ covariances**2) / tau).max()
+    assert proposal.path.lambdas[0] == pytest.approx(lambda_max, rel=1e-5)
+
+
 def test_graphical_lasso_agrees_with_scikit_learn_and_splits_into_components():
-    s, rhos = np.corrcoef(standard(6, 40, 25)[0].T), np.array([0.45, 0.3, 0.12])
+    s = np.corrcoef(standard(6, 40, 25)[0].T)
+    rhos = np.array([0.45, 0.3, 0.12])
     for rho, precision in zip(rhos, precision_path(s, rhos, 1e-10), strict=True):
         expected = graphical_lasso(s, rho, tol=1e-8, enet_tol=1e-12, max_iter=1000)[1]
         assert precision == pytest.approx(expected, abs=1e-5)
@@ -158,9 +180,12 @@ def test_graphical_lasso_agrees_with_scikit_learn_and_splits_into_components():
 
 
 def test_the_estimated_graph_finds_a_chain_and_nothing_in_noise():
-    rng, distance = np.random.default_rng(7), abs(np.subtract.outer(range(20), range(20)))
+    rng = np.random.default_rng(7)
+    distance = abs(np.subtract.outer(range(20), range(20)))
     x = rng.multivariate_normal(np.zeros(20), 0.5**distance, 400).T
-    s, found, graphs = np.corrcoef(x), estimate_graph(x), {}
+    s = np.corrcoef(x)
+    found = estimate_graph(x)
+    graphs = {}
     for rho in abs(np.triu(s, 1)).max() * np.geomspace(1, 0.1, 20)[1:]:
         precision = graphical_lasso(s, rho, tol=1e-8, enet_tol=1e-12)[1]
         edges = (abs(precision) > 1e-8) & (distance > 0)

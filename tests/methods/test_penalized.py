@@ -7,10 +7,9 @@ from scipy.special import expit, softmax
 from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit
-from support import cohort_of, frame, oracle, shifted
+from support import oracle, shifted, training_of
 
 from markersift import PenalizedLogisticCV
-from markersift.methods.base import Training
 from markersift.methods.penalized.method import Penalized
 
 GLMNET_CASES = {
@@ -26,13 +25,15 @@ GLMNET_CASES = {
 @pytest.mark.parametrize("case", GLMNET_CASES)
 def test_path_and_cross_validation_agree_with_glmnet(case):
     outcome, p, options = GLMNET_CASES[case]
-    cohort, cv = oracle("cohort"), oracle("glmnet_cv").query("case == @case")
+    cohort = oracle("cohort")
+    cv = oracle("glmnet_cv").query("case == @case")
     folds = PredefinedSplit(cohort["fold"])
     fitted = PenalizedLogisticCV(cv=folds, n_lambdas=15, tol=1e-9, **options)
     fitted.fit(cohort.iloc[:, 3 : 3 + p], cohort[outcome])
 
     ours = np.dstack([fitted.intercept_path_, fitted.coef_path_])
-    expected, terms = np.zeros_like(ours), oracle("glmnet_paths").query("case == @case")
+    expected = np.zeros_like(ours)
+    terms = oracle("glmnet_paths").query("case == @case")
     expected[terms["step"], terms["equation"], terms["term"]] = terms["value"]
     first = 1 if case == "ridge" else 0  # glmnet solves its first ridge step at infinity
     assert fitted.lambdas_ == pytest.approx(cv["lambda"], rel=1e-6)
@@ -64,16 +65,18 @@ def test_optimality_holds_for_every_column(seed, n, p, n_classes, l1_ratio, shar
     x = np.exp((x + shared * x[:, -1:]) / 3)
     fitted = PenalizedLogisticCV("elastic-net", 2, 30, l1_ratio=l1_ratio, lambda_min_ratio=0.01)
     fitted.fit(x, y)
-    z, targets = (x - x.mean(0)) / x.std(0), np.eye(n_classes)[y][:, int(n_classes == 2) :]
+    z = (x - x.mean(0)) / x.std(0)
+    targets = np.eye(n_classes)[y][:, int(n_classes == 2) :]
     for penalty, coef, intercept in zip(
         fitted.lambdas_, fitted.coef_path_, fitted.intercept_path_, strict=True
     ):
-        scores, b = x @ coef.T + intercept, coef * x.std(0)
+        scores = x @ coef.T + intercept
+        b = coef * x.std(0)
         residuals = targets - (expit(scores) if n_classes == 2 else softmax(scores, axis=1))
         gradient = residuals.T @ z / n - penalty * (1 - l1_ratio) * b
         l1 = penalty * l1_ratio
-        breach = np.where(b == 0, abs(gradient) - l1, abs(gradient - l1 * np.sign(b)))
-        assert max(breach.max(), abs(residuals.mean(0)).max()) < 1.1e-5
+        violation = np.where(b == 0, abs(gradient) - l1, abs(gradient - l1 * np.sign(b)))
+        assert max(violation.max(), abs(residuals.mean(0)).max()) < 1.1e-5
     assert b.any()
 
 
@@ -94,12 +97,14 @@ def test_concave_paths_are_stationary(penalty, slope, p):
     fitted = PenalizedLogisticCV(penalty, 3, 40).fit(x, y)
     path = zip(fitted.lambdas_, fitted.coef_path_[:, 0], fitted.intercept_path_, strict=True)
     for lam, coef, intercept in path:
-        gradient, b = standard_gradient(x, y, coef, intercept), coef * x.std(0)
-        pull = slope(abs(b), lam)
-        assert (
-            np.where(b == 0, abs(gradient) - pull, abs(gradient - pull * np.sign(b))).max() < 3e-5
+        gradient = standard_gradient(x, y, coef, intercept)
+        b = coef * x.std(0)
+        threshold = slope(abs(b), lam)
+        violation = np.where(
+            b == 0, abs(gradient) - threshold, abs(gradient - threshold * np.sign(b))
         )
-    assert np.any((b != 0) & (pull == 0))  # some coefficients are past all shrinkage
+        assert violation.max() < 3e-5
+    assert np.any((b != 0) & (threshold == 0))  # some coefficients are past all shrinkage
 
 
 @pytest.mark.parametrize("p", [8, 300])
@@ -150,14 +155,15 @@ def test_a_step_past_the_cap_is_walked_again():
     x = np.hstack([x, x])
     for label in (0, 1):  # the same values in another order, and a little weaker
         x[y == label, 1] = np.roll(x[y == label, 0], 7) - 0.02 * label
-    cohort = cohort_of(frame(x, y), allow=["m0", "m1"])
-    training = Training.of(cohort, np.arange(60), np.random.SeedSequence(0))
+    training = training_of(x, y)
     assert len(Penalized(max_size=1).path(training).lambdas) == 1
     assert Penalized(max_size=1).propose(training).sizes.max() == 1
 
 
 def test_groups_stay_whole_in_the_estimators_own_folds():
     x, y = shifted(4, 30, p=200, shift=0)
-    x, y, groups = np.repeat(x, 4, axis=0), np.repeat(y, 4), np.repeat(np.arange(30), 4)
+    x = np.repeat(x, 4, axis=0)
+    y = np.repeat(y, 4)
+    groups = np.repeat(np.arange(30), 4)
     assert PenalizedLogisticCV().fit(x, y).cv_deviance_.min() < 0.3
     assert PenalizedLogisticCV().fit(x, y, groups).cv_deviance_.min() > 1.0

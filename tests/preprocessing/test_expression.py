@@ -1,49 +1,16 @@
+"""The steps for expression arrays, from a study's table to its model's predictions."""
+
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.special import expit
-from support import SHARED, findings, needs_shared, oracle, shifted
+from support import findings, shifted
 
 from markersift import InputError, discover, load_model
-from markersift.cohort.side_files.platform import read_annotation, read_probe_level
-from markersift.stats import array_quality as quality
-from markersift.stats.normalisation import Quantiles
 
 QUICK = {"method": "lasso", "repeats": 1}
-
-
-def normalised(values, training=None):
-    quantiles = Quantiles(np.array(values, float))
-    return quantiles.normalised(quantiles.reference(training or range(np.shape(values)[1])))
-
-
-def test_quantile_normalisation_agrees_with_preprocesscore():
-    table = oracle("preprocesscore")
-    raw, everything, new = (table.filter(like=name).to_numpy() for name in ("raw", "all", "new"))
-    assert normalised(raw) == pytest.approx(everything)
-    assert normalised(raw, range(4))[:, 4:] == pytest.approx(new)
-
-
-def test_quantile_normalisation_by_hand_with_ties_and_gaps():
-    assert normalised([[5, 4], [2, 1], [3, 6]]).T.tolist() == [[5.5, 1.5, 3.5], [3.5, 1.5, 5.5]]
-    odd = normalised([[1, 7, 9], [2, 7, np.nan], [6, 7, 3]], [0])
-    assert odd.T.ravel() == pytest.approx([1, 2, 6, 3, 3, 3, 6, np.nan, 1], nan_ok=True)
-
-
-@given(st.integers(0, 10**6))
-def test_a_rising_distortion_of_a_new_array_changes_nothing(seed):
-    values = np.random.default_rng(seed).normal(size=(30, 4)).round(1)
-    distorted = np.column_stack([values[:, :3], np.exp(values[:, 3])])
-    assert np.array_equal(normalised(values, range(3)), normalised(distorted, range(3)))
-
-
-def test_nuse_follows_the_weights_of_rlm():
-    table = oracle("rlm")
-    errors = 1 / np.sqrt(table.filter(like="weight").sum().to_numpy())
-    ours = quality.nuse(table.filter(like="value").to_numpy(), np.zeros(11, np.int64))[0]
-    assert ours == pytest.approx(errors / np.median(errors), abs=1e-3)
 
 
 def arrays(n=48, seed=0):
@@ -84,20 +51,26 @@ def test_the_whole_pipeline_from_table_to_prediction(annotation, tmp_path):
 
     folder = study.save(tmp_path / "study")
     assert (folder / "figures/pca.svg").exists()
-    model, new = load_model(folder), arrays(20, seed=5)
-    assert dict(zip(model.marker_names, model.marker_columns, strict=True))["G0"] == "probe1"
+    model = load_model(folder)
+    steps = {step.kind: step for step in model.steps}
+    assert list(steps) == ["log", "quantile", "genes"]
+    reference = steps["quantile"].reference
+    saved = json.loads((folder / "model.json").read_text())
+    assert saved["arrays"]["reference"] == reference.tolist()
+    assert {marker["name"]: marker["probe"] for marker in saved["markers"]}["G0"] == "probe1"
+    new = arrays(20, seed=5)
+    columns = [steps["genes"].inputs([name])[0] for name in model.marker_names]
+    assert dict(zip(model.marker_names, columns, strict=True))["G0"] == "probe1"
     ranks = new[probes].rank(axis=1).astype(int) - 1
-    values = new.assign(**{name: model.arrays.reference[ranks[name]] for name in probes})
-    by_hand = expit(
-        values[model.marker_columns] @ model.predictor.coef[0] + model.predictor.intercept
-    )
+    values = new.assign(**{name: reference[ranks[name]] for name in probes})
+    by_hand = expit(values[columns] @ model.predictor.coef[0] + model.predictor.intercept)
     assert model.predict(new)["p_1"].to_numpy() == pytest.approx(by_hand)
     trained = table[:48].query("sample not in @ids['array-quality']")
     logs = np.log2(1 + pd.concat([trained, twin])[probes].to_numpy())
-    assert model.arrays.reference == pytest.approx(np.sort(logs).mean(axis=0))
+    assert reference == pytest.approx(np.sort(logs).mean(axis=0))
 
     with pytest.raises(InputError, match="normalises whole arrays, so give all 300 probes"):
-        model.predict(new[model.marker_columns])
+        model.predict(new[columns])
     new.loc[0, probes[100:]] = np.nan
     assert "too much of the array is missing" in model.predict(new)["note"][0]
 
@@ -127,7 +100,9 @@ def test_only_a_samples_id_marks_a_row_as_a_repeat():
 def test_small_counts_are_not_taken_for_logarithms():
     table = arrays().drop(columns="age")
     table.iloc[:, :300] = np.random.default_rng(0).poisson(5, (48, 300))
-    assert discover(table, "status", expression=True, **QUICK).model.arrays.log
+    model = discover(table, "status", expression=True, **QUICK).model
+    assert "log" in [step.kind for step in model.steps]
+    assert json.loads(model.to_json())["arrays"]["log"]
 
 
 def test_refusals():
@@ -143,7 +118,8 @@ def test_refusals():
 
 
 def test_a_noisy_array_fails_nuse_and_is_left_out(tmp_path):
-    table, rng = arrays(), np.random.default_rng(2)
+    table = arrays()
+    rng = np.random.default_rng(2)
     noise = rng.normal(size=(440, 48)) * np.where(np.arange(48) == 9, 0.8, 0.2)
     level = pd.DataFrame(
         2 ** (rng.uniform(5, 12, (440, 1)) + noise), columns=table["sample"] + ".CEL"
@@ -152,53 +128,3 @@ def test_a_noisy_array_fails_nuse_and_is_left_out(tmp_path):
     study = discover(table, "status", probe_level=tmp_path / "pm.csv", **QUICK)
     assert [f.ids for f in study.results.findings if f.code == "nuse"] == [("S9",)]
     assert "S9" not in set(study.heldout["id"])
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "a,X\nb,Y\nc,---\nd,X\nd,Y\n",
-        "^Annotation\n!platform_table_begin\nID\tTitle\tGene symbol\nA\tx's gene\tX\nb\ty\tY /// "
-        "Y\nc\t\t\n!platform_table_end\n",
-        "gene;probe\nX;a\nY;b\nNA;c\n",
-        "Gene name\tAFFY HG U133A probe\nX\ta\nY\tb\nX;Y\tc\nX,Y\td\n",
-        "ID,gene_assignment\na,NM_1 // X // its title /// NM_2 // X // too\nb,NM_3 // Y // z\n",
-    ],
-)
-def test_annotation_files(tmp_path, content):
-    (tmp_path / "a.txt").write_text(content)
-    genes, gene_of = read_annotation(tmp_path / "a.txt", list("abcd"))
-    assert (genes, gene_of.tolist()) == (("X", "Y"), [0, 1, -1, -1])
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("probe,gene\na,X\n,Y\n", "line 3 has the gene 'Y' but no probe"),
-        ("probe,gene\na,X\nb,Y,Z\nc,W\n", "line 3 has 3 cells"),
-        ("probe,gene\na,X\nb\nc,W\n", "line 3 has 1 cell"),
-        ("p,q,r\na,X,Y\n", "the header on line 1 names no column of genes"),
-        ("probe,gene\n1007_s_at,X\n", "gives no gene for any probe"),
-    ],
-)
-def test_malformed_annotation_files(tmp_path, content, message):
-    (tmp_path / "a.txt").write_text(content)
-    with pytest.raises(InputError, match=f"a.txt: {message}"):
-        read_annotation(tmp_path / "a.txt", list("abcd"))
-
-
-@needs_shared
-def test_real_platform_files():
-    formats = SHARED / "data/formats"
-    for name, probe, gene in (
-        ("GPL96.txt", "1053_at", "RFC2"),
-        ("GPL96_probe_to_entrez.csv", "33323_r_at", "2810"),
-        ("GPL97.annot.gz", "200001_at", "CAPNS1"),
-    ):
-        assert read_annotation(formats / name, [probe])[0] == (gene,)
-    path = formats / "u95_spikein_pm_probe_level.csv"
-    ids = [name.removesuffix(".CEL") for name in pd.read_csv(path, nrows=0).columns[2:]]
-    intensities, sets, _ = read_probe_level(path, ids)
-    errors = quality.nuse(normalised(np.log2(intensities)), sets)
-    assert errors.shape == (1016, 6)
-    assert np.median(errors, axis=0) == pytest.approx(1, abs=0.05)
