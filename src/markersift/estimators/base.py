@@ -11,8 +11,8 @@ from sklearn.utils import check_consistent_length, check_random_state, check_sca
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from markersift.cohort.types import Markers
-from markersift.core.arrays import Bools, Floats
+from markersift.cohort.types import Cohort, Markers
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.execution.threads import Threads
 from markersift.methods.base import Training
 from markersift.model.panel import Panel
@@ -30,6 +30,7 @@ class PanelClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
     def _training(
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, random_state: Any = 0
     ) -> Training:
+        """Validate the input, set ``classes_``, and return all rows as a training set."""
         x, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
@@ -39,9 +40,8 @@ class PanelClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
             check_consistent_length(x, groups)
             groups = np.unique(np.asarray(groups), return_inverse=True)[1]
         seed = np.random.SeedSequence(int(check_random_state(random_state).randint(2**31 - 1)))
-        design = Design(Markers.from_matrix(x), np.arange(len(x)))
         return Training(
-            design=design,
+            design=Design(Markers.from_matrix(x), np.arange(len(x))),
             outcome=Classes("y", tuple(map(str, self.classes_)), codes),
             groups=groups,
             seed=seed,
@@ -49,31 +49,45 @@ class PanelClassifier(ClassifierMixin, SelectorMixin, BaseEstimator):
         )
 
     def _check_counts(self, *names: str, optional: tuple[str, ...] = ()) -> None:
-        for name in (*names, *(name for name in optional if getattr(self, name) is not None)):
+        """Refuse a parameter that is not a positive integer. The optional ones may be None."""
+        given = [name for name in optional if getattr(self, name) is not None]
+        for name in (*names, *given):
             check_scalar(getattr(self, name), name, Integral, min_val=1)
 
-    def _check_share(self, name: str, *, closed: str = "neither") -> None:
+    def _check_fraction(self, name: str, *, closed: str = "neither") -> None:
+        """Refuse a parameter outside the interval from 0 to 1. ``closed`` names the ends it has."""
         value = getattr(self, name)
         check_scalar(value, name, Real, min_val=0, max_val=1, include_boundaries=closed)
 
     def _check_choice(self, name: str, *choices: str | None) -> None:
+        """Refuse a parameter that is none of these choices."""
         if getattr(self, name) not in choices:
             raise ValueError(f"{name}={getattr(self, name)!r} is not one of {choices}.")
 
-    def _predict(self, X: ArrayLike) -> Prediction:
+    def _new_rows(self, X: ArrayLike) -> tuple[Floats, Ints]:
+        """Validate rows to predict, and return their values (features, rows) and their indices."""
         check_is_fitted(self)
         x = validate_data(self, X, dtype=np.float64, reset=False)
-        return self._panel.predict(x.T, np.arange(len(x)))
+        return x.T, np.arange(len(x))
+
+    def _predict(self, X: ArrayLike) -> Prediction:
+        values, rows = self._new_rows(X)
+        return self._panel.predict(values, rows)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """The probability of each of ``classes_``."""
+        """Return each row's probability of each of ``classes_``."""
         return self._predict(X).response
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The likeliest class."""
+        """Return each row's likeliest class."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)
         return np.isin(np.arange(self.n_features_in_), self._panel.markers)
+
+
+def cohort_of(training: Training) -> Cohort:
+    """Return the cohort of an estimator's training set, which has all of its rows."""
+    return Cohort(training.design.markers, training.outcome, training.groups)

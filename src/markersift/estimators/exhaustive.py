@@ -1,6 +1,6 @@
 """The exhaustive search as an estimator."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from markersift.estimators.base import PanelClassifier
 from markersift.methods.exhaustive.method import Exhaustive
 from markersift.methods.exhaustive.spec import Criterion
+
+Decision = Literal["probability", "vote"]
 
 
 class ExhaustivePanelClassifier(PanelClassifier):
@@ -49,7 +51,7 @@ class ExhaustivePanelClassifier(PanelClassifier):
         criterion: Criterion = "auc",
         budget: int = 5_000_000,
         max_size: int | None = None,
-        decision: Literal["probability", "vote"] = "probability",
+        decision: Decision = "probability",
     ) -> None:
         self.size = size
         self.n_best = n_best
@@ -61,25 +63,34 @@ class ExhaustivePanelClassifier(PanelClassifier):
         self.decision = decision
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Search the subsets for each pair of classes, and fit the best."""
         self._check_counts("size", "min_size", "budget", optional=("n_best", "max_size"))
-        self._check_choice("criterion", "auc", "q")
-        self._check_choice("decision", "probability", "vote")
+        self._check_choice("criterion", *get_args(Criterion))
+        self._check_choice("decision", *get_args(Decision))
         method = Exhaustive(
-            self.size, self.min_size, self.n_best, self.criterion, self.budget, self.max_size
+            size=self.size,
+            min_size=self.min_size,
+            n_best=self.n_best,
+            criterion=self.criterion,
+            budget=self.budget,
+            max_size=self.max_size,
         )
-        proposal, setting = method.propose(self._training(X, y)), len(method.sizes) - 1
-        kept, self._panel = proposal.kept(setting), proposal.panel(setting)
+        proposal = method.propose(self._training(X, y))
+        largest = len(method.sizes) - 1
+        kept = proposal.kept(largest)
+        self._panel = proposal.panel(largest)
 
-        self.n_searched_ = len({m for search in proposal.searches for m in search.markers})
-        self.panels_ = {
-            tuple(self.classes_[list(search.pair)].tolist()): leaders for search, leaders in kept
-        }
+        searched = {marker for search in proposal.searches for marker in search.markers}
+        self.n_searched_ = len(searched)
+        self.panels_ = {}
         self.marker_counts_ = np.zeros((len(kept), self.n_features_in_), np.int64)
         fits = []
-        for counts, (search, leaders) in zip(self.marker_counts_, kept, strict=True):
-            for leader in leaders:
-                counts[list(leader.markers)] += 1
-                fits.append(search.fit(leader.markers))
+        for counts, (search, best_subsets) in zip(self.marker_counts_, kept, strict=True):
+            labels = tuple(self.classes_[list(search.pair)].tolist())
+            self.panels_[labels] = best_subsets
+            for subset in best_subsets:
+                counts[list(subset.markers)] += 1
+                fits.append(search.fit(subset.markers))
         self.coef_ = np.zeros((len(fits), self.n_features_in_))
         for coef, fit in zip(self.coef_, fits, strict=True):
             coef[fit.columns] = fit.coef
@@ -88,7 +99,7 @@ class ExhaustivePanelClassifier(PanelClassifier):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The class that ``decision`` gives."""
+        """Return the class that ``decision`` gives."""
         if self.decision == "probability":
             return super().predict(X)
         labels = self._predict(X).labels

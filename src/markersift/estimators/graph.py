@@ -1,20 +1,16 @@
 """Graph-structured logistic regression as an estimator."""
 
-from collections.abc import Mapping
-from os import PathLike
-from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import coo_array, issparse, triu
+from scipy.sparse import triu
 
-from markersift.cohort.side_files.graph import Structure, graph_of, read_structure, sets_of
 from markersift.core.arrays import Floats, Ints
+from markersift.estimators.graph_input import structure_of
 from markersift.estimators.paths import PathClassifier
 from markersift.methods.graph.method import GraphLogistic
 from markersift.methods.graph.spec import GraphWeights
-from markersift.outcomes.class_link import probabilities_of
 
 
 class GraphLogisticCV(PathClassifier):
@@ -71,67 +67,30 @@ class GraphLogisticCV(PathClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit the path, and keep the penalty with the least cross-validated deviance."""
         training = self._training(X, y, groups, self.random_state)
         self._check_path()
         self._check_counts("n_screened")
-        self._check_choice("weights", "adaptive", "size")
-        lowest, lambdas = self.lambda_min_ratio or 0.01, self._lambdas()
+        self._check_choice("weights", *get_args(GraphWeights))
+        lambdas = self._given_lambdas()
+        feature_names = getattr(self, "feature_names_in_", None)
         method = GraphLogistic(
-            self._structure(),
-            self.weights,
-            self.n_screened,
-            self.max_size,
-            self.n_lambdas,
-            lowest,
-            float(self.tol),
+            structure=structure_of(self.graph, self.n_features_in_, feature_names),
+            weights=self.weights,
+            n_screened=self.n_screened,
+            max_size=self.max_size,
+            n_lambdas=self.n_lambdas,
+            lambda_min_ratio=self.lambda_min_ratio or 0.01,
+            tol=float(self.tol),
         )
 
-        def held_out(train: Ints, test: Ints) -> tuple[Floats, bool]:
+        def fit_fold(train: Ints, test: Ints) -> tuple[Floats, bool]:
             fold = method.propose(training.take(train), lambdas)
-            return probabilities_of(fold.scores(test)), fold.path.converged
+            return fold.scores(test), fold.path.converged
 
         proposal = method.propose(training, lambdas)
-        self._choose(X, training, proposal, held_out)
-        structure = proposal.structure
-        self.edges_ = (
-            None if structure.set_names else np.column_stack(triu(structure.members, 1).nonzero())
-        )
+        self._choose_penalty(X, training, proposal, fit_fold)
+        self.edges_ = None
+        if not proposal.structure.set_names:
+            self.edges_ = np.column_stack(triu(proposal.structure.members, 1).nonzero())
         return self
-
-    def _structure(self) -> Structure | None:
-        graph, p = self.graph, self.n_features_in_
-        names = [*map(str, getattr(self, "feature_names_in_", range(p)))]
-
-        def name(feature: Any) -> str:
-            if isinstance(feature, str):
-                return feature
-            if not (0 <= feature < p and feature == int(feature)):
-                raise ValueError(f"graph has the index {feature}, but X has {p} features.")
-            return names[int(feature)]
-
-        if graph is None:
-            return None
-        if isinstance(graph, str | PathLike):
-            return read_structure(Path(graph), names)
-        if isinstance(graph, Mapping):
-            return sets_of("graph", {str(k): list(map(name, v)) for k, v in graph.items()}, names)
-        if getattr(graph, "shape", None) == (p, p):
-            matrix = coo_array(
-                graph if issparse(graph) else np.nan_to_num(np.asarray(graph, float))
-            )
-            ends = np.column_stack(matrix.nonzero())
-            labels = list(getattr(graph, "columns", ()))
-            if not (
-                hasattr(self, "feature_names_in_")
-                and ends.size
-                and any(isinstance(a, str) for a in labels)
-            ):
-                return Structure.of_edges(ends, p)
-            rows = list(graph.index) if isinstance(graph.index[0], str) else labels
-            graph = [(rows[a], labels[b]) for a, b in ends]
-        edges = np.asarray(graph, object)
-        if not edges.size:
-            return Structure.of_edges([], p)
-        if edges.shape[1:] != (2,):
-            raise ValueError(f"graph is neither a {p} by {p} matrix nor a list of pairs.")
-        return graph_of("graph", [(name(a), name(b)) for a, b in edges], names)

@@ -6,8 +6,7 @@ from typing import Any, Self, cast, get_args
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
-from markersift.cohort.types import Cohort
-from markersift.estimators.base import PanelClassifier
+from markersift.estimators.base import PanelClassifier, cohort_of
 from markersift.methods.lasso_rfe.method import LassoRfe, LassoRfeProposal
 from markersift.methods.lasso_rfe.spec import RfeProtocol
 from markersift.options.study import Resampler
@@ -62,21 +61,23 @@ class LassoRFEClassifier(PanelClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Find the nested sets, choose one in the folds, and fit its SVM."""
         self._check_counts("max_size", optional=("n_runs",))
         check_scalar(self.cv, "cv", Integral, min_val=2)
         self._check_choice("protocol", *get_args(RfeProtocol))
         self._check_choice("resample", None, *get_args(Resampler))
         training = self._training(X, y, groups, self.random_state)
-        cohort = Cohort(training.design.markers, training.outcome, training.groups)
-        method = LassoRfe(self.max_size, self.protocol, self.n_runs)
+        method = LassoRfe(max_size=self.max_size, protocol=self.protocol, runs=self.n_runs)
         procedure = Procedure(
             methods={"lasso-rfe": method}, resample=self.resample, inner=RepeatedStratified(self.cv)
         )
-        tuned = procedure.fit(
-            cohort, training.design.rows, training.seed, training.executor
-        ).methods["lasso-rfe"]
+        cohort = cohort_of(training)
+        fitted = procedure.fit(cohort, cohort.rows, training.seed, training.executor)
+        tuned = fitted.methods["lasso-rfe"]
         proposal = cast(LassoRfeProposal, tuned.proposal)
-        self._panel, self.cv_auc_ = tuned.panel, tuned.tuning.concordances
-        self.p_values_, self.sets_ = proposal.p_values, [one.markers for one in proposal.rounds]
+        self._panel = tuned.panel
+        self.cv_auc_ = tuned.tuning.concordances
+        self.p_values_ = proposal.p_values
+        self.sets_ = [one.markers for one in proposal.rounds]
         self.threshold_ = cast(ClassLink, tuned.panel.link).threshold
         return self

@@ -9,24 +9,26 @@ from sklearn.utils import check_scalar
 from threadpoolctl import threadpool_limits
 
 from markersift.estimators.base import PanelClassifier
-from markersift.methods.networks.method import Network
+from markersift.methods.networks.method import Network, mean_effective_parameters
 from markersift.methods.networks.spec import NetForm
 from markersift.methods.networks.training import Trained
 
 
 class _NetClassifier(PanelClassifier):
+    """What the two network estimators share."""
+
     hidden_units: int | None
     max_size: int | None
     random_state: Any
     n_jobs = 1
 
     def _train(self, X: ArrayLike, y: ArrayLike, method: Network) -> list[Trained]:
-        training = self._training(X, y, None, self.random_state)
+        """Fit the nets, set ``weights_``, and return what the training of each gave."""
+        training = self._training(X, y, random_state=self.random_state)
+        size = self.max_size or self.n_features_in_
         with threadpool_limits(1):  # these matrices are too small for threads to pay
-            ((self._panel, trained),) = method.narrowed(
-                training, [self.max_size or self.n_features_in_]
-            )
-        self.weights_ = np.array([one.weights for one in trained])
+            self._panel, trained = method.eliminate(training, [size])[0]
+        self.weights_ = np.array([net.weights for net in trained])
         return trained
 
 
@@ -67,22 +69,18 @@ class BackpropNetClassifier(_NetClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Train the net by gradient descent."""
         self._check_counts("epochs", optional=("hidden_units", "max_size"))
-        self._check_share("learning_rate")
-        rate, units = float(self.learning_rate), self.hidden_units
-        self._train(
-            X,
-            y,
-            Network(
-                "backpropagation",
-                self.max_size,
-                units,
-                1,
-                self.univariate_screen,
-                rate,
-                self.epochs,
-            ),
+        self._check_fraction("learning_rate")
+        method = Network(
+            form="backpropagation",
+            max_size=self.max_size,
+            units=self.hidden_units,
+            screen=self.univariate_screen,
+            rate=float(self.learning_rate),
+            epochs=self.epochs,
         )
+        self._train(X, y, method)
         return self
 
 
@@ -122,16 +120,19 @@ class BayesianNetClassifier(_NetClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Train the nets, and estimate their weight decay."""
         self._check_counts(optional=("n_starts", "max_size"))
         self._check_choice("form", *get_args(NetForm))
         if self.hidden_units is not None:
             check_scalar(self.hidden_units, "hidden_units", Integral, min_val=0)
         method = Network(
-            self.form, self.max_size, self.hidden_units, self.n_starts, self.univariate_screen
+            form=self.form,
+            max_size=self.max_size,
+            units=self.hidden_units,
+            starts=self.n_starts,
+            screen=self.univariate_screen,
         )
         trained = self._train(X, y, method)
-        self.effective_parameters_ = float(
-            np.mean([one.effective or 0.0 for one in trained] or 0.0)
-        )
-        self.penalty_ = np.array([one.penalty for one in trained])
+        self.effective_parameters_ = mean_effective_parameters(trained) or 0.0
+        self.penalty_ = np.array([net.penalty for net in trained])
         return self

@@ -2,9 +2,8 @@
 
 from typing import Any, Self, cast, get_args
 
-import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from markersift.core.arrays import Floats
 from markersift.estimators.base import PanelClassifier
@@ -68,34 +67,41 @@ class ParetoKNNClassifier(PanelClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Search for the Pareto front, and keep the member that the rule chooses."""
         self._check_counts("k", "generations", optional=("max_size", "population"))
         self._check_choice("genome", *get_args(Genome))
         self._check_choice("distance", *get_args(Distance))
         training = self._training(X, y, groups, self.random_state)
-        if self.k >= len(training.y):
+        if self.k >= training.n_rows:
             raise ValueError(
-                f"k={self.k} needs more than the {len(training.y)} samples given. Lower k."
+                f"k={self.k} needs more than the {training.n_rows} samples given. Lower k."
             )
-        options = {
-            name: value
-            for name, value in self.get_params().items()
-            if name not in ("n_jobs", "random_state")
-        }
-        proposal = ParetoKnn(**options).propose(training)
+        method = ParetoKnn(
+            max_size=self.max_size,
+            genome=self.genome,
+            k=self.k,
+            distance=self.distance,
+            balanced=self.balanced,
+            prototypes=self.prototypes,
+            ensemble=self.ensemble,
+            population=self.population,
+            generations=self.generations,
+        )
+        proposal = method.propose(training)
         self._panel = proposal.panel(proposal.choice)
-        self.front_ = [
-            member._replace(markers=tuple(proposal.searched[list(member.markers)].tolist()))
-            for member in proposal.front
-        ]
-        self.n_evaluated_ = proposal.search.n_evaluated if self.front_ else 0
+        self.front_ = []
+        for member in proposal.front:
+            features = proposal.searched[list(member.markers)]
+            self.front_.append(member._replace(markers=tuple(features.tolist())))
+        self.n_evaluated_ = proposal.n_evaluated
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Each class's share of the neighbours, less a trace of their distance to break ties."""
+        """Return each class's share of the neighbours. A trace of their distance breaks ties."""
         check_is_fitted(self)
         if not self.front_:
             return super().predict_proba(X)
-        x = validate_data(self, X, dtype=np.float64, reset=False)
-        columns = self._panel.encoding.apply(x.T, np.arange(len(x)))
+        values, rows = self._new_rows(X)
+        columns = self._panel.encoding.apply(values, rows)
         shares = cast(Neighbours, self._panel.predictor).class_scores(columns)
         return shares / shares.sum(axis=1, keepdims=True)

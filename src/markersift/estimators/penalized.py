@@ -11,7 +11,6 @@ from markersift.estimators.paths import PathClassifier
 from markersift.methods.common.paths import PathProposal
 from markersift.methods.penalized.method import Penalized
 from markersift.methods.penalized.spec import PENALTIES
-from markersift.outcomes.class_link import probabilities_of
 
 
 class PenalizedLogisticCV(PathClassifier):
@@ -75,38 +74,48 @@ class PenalizedLogisticCV(PathClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit the path, and keep the penalty with the least cross-validated deviance."""
         training = self._training(X, y, groups, self.random_state)
-        method, lambdas = self._method(), self._lambdas()
+        method = self._method()
+        lambdas = self._given_lambdas()
         path = method.path(training, lambdas)
         # Adaptive weights, and the scale of lambda with them, differ from fold to fold.
-        lambdas = lambdas if self.penalty == "adaptive-lasso" else path.lambdas
-        in_folds = method if self.penalty == "ridge" else replace(method, max_size=None)
+        fold_lambdas = lambdas if self.penalty == "adaptive-lasso" else path.lambdas
+        # A fold must reach every penalty of the path. For ridge, the limit is a screen instead.
+        fold_method = method if self.penalty == "ridge" else replace(method, max_size=None)
 
-        def held_out(train: Ints, test: Ints) -> tuple[Floats, bool]:
-            weights = np.bincount(train, minlength=len(training.y)).astype(np.float64)
-            fold = in_folds.path(training, lambdas, weights)
-            return probabilities_of(fold.scores[:, :, test].swapaxes(1, 2)), fold.converged
+        def fit_fold(train: Ints, test: Ints) -> tuple[Floats, bool]:
+            # Row weights in place of a subset let every fold use the one design matrix.
+            row_weights = np.bincount(train, minlength=training.n_rows).astype(np.float64)
+            fold = fold_method.path(training, fold_lambdas, row_weights)
+            return fold.scores[:, :, test].swapaxes(1, 2), fold.converged
 
-        self._choose(X, training, PathProposal(training, path, len(path.lambdas)), held_out)
+        proposal = PathProposal(training, path, len(path.lambdas))
+        self._choose_penalty(X, training, proposal, fit_fold)
         return self
 
     def _method(self) -> Penalized:
+        """Check the parameters, and return the method that they describe."""
         self._check_path()
         self._check_choice("penalty", *PENALTIES)
-        self._check_share("l1_ratio", closed="both")
-        weights = None if self.penalty_weights is None else np.asarray(self.penalty_weights, float)
-        if weights is not None and (
-            weights.shape != (self.n_features_in_,) or not all(weights >= 0)
-        ):
+        self._check_fraction("l1_ratio", closed="both")
+        return Penalized(
+            penalty=self.penalty,
+            mix=float(self.l1_ratio),
+            weights=self._given_weights(),
+            max_size=self.max_size,
+            n_lambdas=self.n_lambdas,
+            lambda_min_ratio=self.lambda_min_ratio,
+            tol=float(self.tol),
+        )
+
+    def _given_weights(self) -> Floats | None:
+        """Return ``penalty_weights`` as a checked array, if there are any."""
+        if self.penalty_weights is None:
+            return None
+        weights = np.asarray(self.penalty_weights, float)
+        if weights.shape != (self.n_features_in_,) or not (weights >= 0).all():
             raise ValueError(
                 f"penalty_weights needs {self.n_features_in_} numbers, each 0 or more."
             )
-        return Penalized(
-            self.penalty,
-            float(self.l1_ratio),
-            weights,
-            self.max_size,
-            self.n_lambdas,
-            self.lambda_min_ratio,
-            float(self.tol),
-        )
+        return weights

@@ -1,4 +1,4 @@
-"""Filter, eliminate, and fit an SVM to each of the nested sets."""
+"""Lasso-RFE: filter the markers, eliminate them, and fit an SVM to each of the nested sets."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -11,28 +11,39 @@ from markersift.methods.common.learners import fit_panel, svm
 from markersift.methods.common.panels import PanelList, empty_panel
 from markersift.methods.common.screen import rank_filter
 from markersift.methods.lasso_rfe import exhibits
-from markersift.methods.lasso_rfe.elimination import CrossValidatedRuns, HalfSampleRuns, eliminate
+from markersift.methods.lasso_rfe.elimination import (
+    CrossValidatedRuns,
+    HalfSampleRuns,
+    LassoRuns,
+    Round,
+    eliminate,
+)
 from markersift.methods.spec import Effort, Method, Traits
+from markersift.model.panel import Panel
 from markersift.options.study import Resampler
 
 if TYPE_CHECKING:
     from markersift.methods.lasso_rfe.spec import RfeProtocol
+
 _MOST_SIZES = 200
 _SECONDS_PER_LASSO_CELL = 2e-7
 _SECONDS_PER_SVM_PAIR = 3e-8
-_FAST_START = 6  # times the size limit
+_FAST_START = 6  # the fast mode starts from this many times the size limit
 
 
 @dataclass(frozen=True)
 class LassoRfe(Method):
+    """A rank filter, elimination by the lasso's selection frequency, and a radial SVM."""
+
     max_size: int
     protocol: "RfeProtocol" = "half-samples"
-    runs: int | None = None
+    runs: int | None = None  # in each round; by default the protocol's number
     fast: bool = False  # start from fewer markers, and halve them until they fit
     max_rows: int | None = None
 
     @property
     def traits(self) -> Traits:
+        """How the procedure must treat it."""
         resample: Resampler = "both" if self.protocol == "paper" else "none"
         return Traits(
             choose_by="concordance",
@@ -44,6 +55,7 @@ class LassoRfe(Method):
 
     @property
     def n_runs(self) -> int:
+        """The number of lasso runs in each round."""
         return self.runs or (500 if self.protocol == "paper" else 50)
 
     def effort(self, n_rows: int, n_markers: int, n_contrasts: int) -> Effort:
@@ -56,55 +68,72 @@ class LassoRfe(Method):
         return Effort(seconds, "--rfe-runs")
 
     def propose(self, training: Training) -> "LassoRfeProposal":
+        """Return an SVM for each limit on the size."""
         return LassoRfeProposal(self, training)
 
 
 class LassoRfeProposal(PanelList):
-    """Setting k is the largest of the nested sets that has at most k + 1 markers."""
+    """Setting k is the largest of the nested sets that has at most k + 1 markers.
+
+    Attributes
+    ----------
+    p_values : of each marker's rank test.
+    passed : the markers that passed the rank filter, without the covariates.
+    rounds : one for each of the nested sets, largest first.
+    """
 
     def __init__(self, method: LassoRfe, training: Training) -> None:
-        real = training.original or training
-        self.passed, self.p_values = rank_filter(real.design, real.y)
-        self.passed = self.passed[np.diff(training.design.starts)[self.passed] > 0]
-        self._n_runs, self._rng = method.n_runs, np.random.default_rng(training.seed)
-        constraints, room = (
-            training.constraints,
-            method.max_size - len(training.constraints.covariates),
-        )
-        runs = (
-            CrossValidatedRuns(training, self._n_runs, self._rng)
-            if method.protocol == "paper"
-            else HalfSampleRuns(training, self._n_runs, self._rng, room if method.fast else None)
-        )
-        self.passed = start = constraints.without_covariates(self.passed)
-        if method.fast:
-            best = np.argsort(self.p_values[start], kind="stable")[: _FAST_START * method.max_size]
-            start = np.sort(start[best])
-        self._start = start
-        self.rounds = eliminate(runs, start, self.p_values)
+        self._n_runs = method.n_runs
+        self._rng = np.random.default_rng(training.seed)
 
-        sets, panels = (
-            {
-                len(one.markers) + len(constraints.covariates): constraints.with_covariates(
-                    one.markers
-                )
-                for one in self.rounds
-            },
-            [empty_panel(training)],
-        )
-        for size in range(1, min(method.max_size, _MOST_SIZES, len(self.p_values)) + 1):
-            panels.append(fit_panel(svm, training, sets[size]) if size in sets else panels[-1])
-        super().__init__(training, panels[1:])
+        real = training.original or training
+        passed, self.p_values = rank_filter(real.design, real.y)
+        has_columns = np.diff(training.design.starts)[passed] > 0
+        self.passed = training.constraints.without_covariates(passed[has_columns])
+        self._first_set = self.passed
+        if method.fast:
+            strongest_first = self.passed[np.argsort(self.p_values[self.passed], kind="stable")]
+            self._first_set = np.sort(strongest_first[: _FAST_START * method.max_size])
+
+        runs = _lasso_runs(method, training, self._rng)
+        self.rounds = eliminate(runs, self._first_set, self.p_values)
+        n_settings = min(method.max_size, _MOST_SIZES, training.n_markers)
+        super().__init__(training, _svm_panels(training, self.rounds, n_settings))
 
     def describe(self, setting: int, tuning: Tuning) -> Description:
-        names, panel = self._training.design.markers.names, self.panel(setting).markers
-        shown: list[Exhibit] = [exhibits.filter_table(names, self.passed, self.p_values, panel)]
+        """Return the paper's tables and charts."""
+        names = self._training.design.markers.names
+        panel = self.markers(setting)
+        shown: list[Exhibit] = []
         if self.rounds and tuning.concordances is not None:
-            first = CrossValidatedRuns(self._training, self._n_runs, self._rng)(self._start)
-            shown[:0] = [
-                exhibits.by_size(self.sizes, tuning.concordances, setting),
-                *exhibits.frequencies(names, self.rounds, panel),
-                exhibits.penalties(first),
+            paper_runs = CrossValidatedRuns(self._training, self._n_runs, self._rng)
+            shown += [
+                exhibits.size_chart(tuning.concordances, setting),
+                exhibits.frequency_chart(names, self.rounds[0], panel),
+                exhibits.sets_table(names, self.rounds),
+                exhibits.penalty_chart(paper_runs(self._first_set)),
             ]
+        shown.append(exhibits.filter_table(names, self.passed, self.p_values, panel))
         largest = len(self.rounds[0].markers) if self.rounds else 0
         return Description(shown, facts={"filtered": len(self.passed), "largest_set": largest})
+
+
+def _lasso_runs(method: LassoRfe, training: Training, rng: np.random.Generator) -> LassoRuns:
+    """Return the runs that the method's protocol calls for."""
+    if method.protocol == "paper":
+        return CrossValidatedRuns(training, method.n_runs, rng)
+    room = method.max_size - len(training.constraints.covariates)
+    return HalfSampleRuns(training, method.n_runs, rng, fast_above=room if method.fast else None)
+
+
+def _svm_panels(training: Training, rounds: list[Round], n_settings: int) -> list[Panel]:
+    """Return a panel for each size from 1. A size without a set repeats the panel before it."""
+    constraints = training.constraints
+    set_of_size = {len(one.markers) + len(constraints.covariates): one.markers for one in rounds}
+    panel = empty_panel(training)
+    panels = []
+    for size in range(1, n_settings + 1):
+        if size in set_of_size:
+            panel = fit_panel(svm, training, constraints.with_covariates(set_of_size[size]))
+        panels.append(panel)
+    return panels

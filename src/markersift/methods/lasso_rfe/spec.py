@@ -4,13 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from markersift.methods.spec import (
-    FOR_WIDE_TABLES,
-    NARROW,
-    Method,
-    MethodSpec,
-    StudyContext,
-)
+from markersift.methods.spec import FOR_WIDE_TABLES, NARROW, Method, MethodSpec, StudyContext
 from markersift.options.base import Option, Options
 
 RfeProtocol = Literal["half-samples", "paper"]
@@ -44,6 +38,7 @@ def _build(options: LassoRfeOptions, context: StudyContext) -> Method:
 
 
 def _why_not(options: LassoRfeOptions, context: StudyContext) -> str | None:
+    """Return why ``auto`` leaves the method out of this study, if it does."""
     return None if context.n_markers > NARROW else FOR_WIDE_TABLES
 
 

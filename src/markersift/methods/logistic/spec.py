@@ -2,11 +2,7 @@
 
 from typing import Annotated, Literal
 
-from markersift.methods.spec import (
-    Method,
-    MethodSpec,
-    StudyContext,
-)
+from markersift.methods.spec import Method, MethodSpec, StudyContext
 from markersift.options.base import Option, Options
 
 ScreenTest = Literal["likelihood-ratio", "wald"]

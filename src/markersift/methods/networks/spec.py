@@ -5,12 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from markersift.methods.logistic.spec import LogisticOptions
-from markersift.methods.spec import (
-    NARROW,
-    Method,
-    MethodSpec,
-    StudyContext,
-)
+from markersift.methods.spec import NARROW, Method, MethodSpec, StudyContext
 from markersift.options.base import Option, Options
 
 NetForm = Literal["evidence", "least-squares"]
@@ -48,6 +43,7 @@ def _build(options: NetworkOptions, context: StudyContext) -> Method:
 
 
 def _why_not(options: NetworkOptions, context: StudyContext) -> str | None:
+    """Return why ``auto`` leaves the Bayesian network out of this study, if it does."""
     from markersift.stats.splits import patients_per_class
 
     if context.n_markers > NARROW:

@@ -10,133 +10,167 @@ from markersift.core.arrays import Floats, Ints
 from markersift.execution.base import Executor
 from markersift.execution.threads import SERIAL
 from markersift.kernels.neighbours import Sample, errors
-from markersift.methods.pareto_knn.nsga import HEAVIEST, Breeder, Genomes, rank_and_crowding
+from markersift.methods.pareto_knn.nsga import MAX_WEIGHT, Genomes, Operators, rank_and_crowding
 
-_BROOD = 3  # children bred for each that is scored
+_CHILDREN_PER_SCORED = 3  # more are bred than scored, so that repeats can be passed over
+_ROW_PAIRS_PER_TASK = 5_000_000
 
 
 class Member(NamedTuple):
-    error: float
+    """One scored genome. Of two members, the one that sorts first is the better."""
+
+    error: float  # leave-one-out
     n_rows: int
     markers: tuple[int, ...]
     weights: tuple[float, ...]  # of those markers; the largest is 10
-    rows: tuple[int, ...]
+    rows: tuple[int, ...]  # the prototypes
 
 
 class Search:
-    def __init__(
-        self, sample: Sample, marker: Ints, breeder: Breeder, executor: Executor = SERIAL
-    ) -> None:
-        """``marker`` says which of the breeder's markers each column of the sample belongs to.
+    """A search for the least leave-one-out error with the fewest markers and prototypes.
 
-        A covariate's columns have the number after the last, and always count in full.
-        """
-        self._sample, self._marker, self._breeder, self._executor = (
-            sample,
-            marker,
-            breeder,
-            executor,
-        )
+    ``column_marker`` says to which marker of the genome each column of the sample belongs. A
+    covariate's columns have the number after the last marker's, and always count in full.
+
+    Attributes
+    ----------
+    archive : the best member so far of each size.
+    history : each generation's objectives, as (members, 3): the error, markers and prototypes.
+    """
+
+    def __init__(
+        self, sample: Sample, column_marker: Ints, operators: Operators, executor: Executor = SERIAL
+    ) -> None:
+        self._sample = sample
+        self._column_marker = column_marker
+        self._operators = operators
+        self._executor = executor
         self._errors: dict[bytes, float] = {}
-        self.archive: dict[int, Member] = {}  # the best of each size
-        self.history: list[Floats] = []  # each generation's objectives
+        self.archive: dict[int, Member] = {}
+        self.history: list[Floats] = []
 
     @property
     def n_evaluated(self) -> int:
+        """The number of different genomes that were scored."""
         return len(self._errors)
 
     def front(self) -> list[Member]:
-        """By rising size, each with less error than the last."""
+        """Return the Pareto front by rising size. Each member has less error than the last."""
         members: list[Member] = []
         for _, member in sorted(self.archive.items()):
             if not members or member.error < members[-1].error:
                 members.append(member)
         return members
 
-    def run(self, size: int, generations: int) -> None:
-        """Where the masks are no more than the generations would try, all are tried instead."""
-        breeder = self._breeder
-        sizes = range(1, breeder.max_size + 1) if breeder.vary_masks else [breeder.n_markers]
-        few = sum(comb(breeder.n_markers, k) for k in sizes) <= size * generations
-        if breeder.vary_weights or breeder.vary_rows or not few:
-            self.evolve(size, generations)
+    def run(self, population_size: int, generations: int) -> None:
+        """Evolve a population, or score every mask if that takes no more evaluations."""
+        operators = self._operators
+        n_markers = operators.n_markers
+        sizes = range(1, operators.max_size + 1) if operators.vary_masks else [n_markers]
+        n_masks = sum(comb(n_markers, size) for size in sizes)
+        masks_only = not (operators.vary_weights or operators.vary_prototypes)
+        if not masks_only or n_masks > population_size * generations:
+            self.evolve(population_size, generations)
             return
-        subsets = [one for k in sizes for one in combinations(range(breeder.n_markers), k)]
-        masks = np.zeros((len(subsets), breeder.n_markers), bool)
+        subsets = [subset for size in sizes for subset in combinations(range(n_markers), size)]
+        masks = np.zeros((n_masks, n_markers), bool)
         for mask, subset in zip(masks, subsets, strict=True):
             mask[list(subset)] = True
-        self.history.append(self.evaluate(breeder.plain(masks))[1])
+        _, objectives = self._evaluate(operators.from_masks(masks))
+        self.history.append(objectives)
 
-    def evolve(self, size: int, generations: int) -> None:
-        population = self._breeder.first(size)
-        keys, objectives = self.evaluate(population)
+    def evolve(self, population_size: int, generations: int) -> None:
+        """Run NSGA-II. The random initial population counts as the first generation."""
+        population = self._operators.initial_population(population_size)
+        keys, objectives = self._evaluate(population)
         for generation in range(generations):
-            if generation:
-                children = self._unseen(population, size)
-                more_keys, more = self.evaluate(children)
-                population, keys = population.join(children), keys + more_keys
-                objectives = np.vstack([objectives, more])
-            distinct = np.fromiter(
-                dict(zip(keys, range(len(keys)), strict=True)).values(), np.int64
-            )
-            ranks, room = rank_and_crowding(objectives[distinct])
-            best = distinct[np.lexsort((-room, ranks))[:size]]
-            population, keys, objectives = (
-                population.take(best),
-                [keys[k] for k in best],
-                objectives[best],
-            )
+            if generation > 0:
+                children = self._children(population, population_size)
+                child_keys, child_objectives = self._evaluate(children)
+                population = population.join(children)
+                keys = keys + child_keys
+                objectives = np.vstack([objectives, child_objectives])
+            survivors = _survivors(keys, objectives, population_size)
+            population = population.take(survivors)
+            keys = [keys[index] for index in survivors]
+            objectives = objectives[survivors]
             self.history.append(objectives)
 
-    def _unseen(self, population: Genomes, count: int) -> Genomes:
-        """Children, those first that were never scored: a repeat would teach the search nothing."""
-        brood = self._breeder.children(population, _BROOD * count)
-        first = {key: k for k, key in enumerate(self._keys(brood)) if key not in self._errors}
-        return brood.take(np.array([*first.values(), *range(count)][:count]))
+    def _children(self, population: Genomes, count: int) -> Genomes:
+        """Return children, first those never scored: a repeat would teach the search nothing."""
+        children = self._operators.offspring(population, _CHILDREN_PER_SCORED * count)
+        unscored = self._unscored(self._keys(children))
+        return children.take(np.array([*unscored.values(), *range(count)][:count]))
 
     def _keys(self, genomes: Genomes) -> list[bytes]:
-        parts = [
-            genomes.ratios().view(np.uint8)
-            if self._breeder.vary_weights
-            else np.packbits(genomes.masks, axis=1)
-        ]
-        packed = np.hstack(parts + [np.packbits(genomes.kept, axis=1)] * self._breeder.vary_rows)
+        """Return each genome's key in the cache, which packs the genes that affect its error."""
+        if self._operators.vary_weights:
+            parts = [genomes.relative_weights().view(np.uint8)]
+        else:
+            parts = [np.packbits(genomes.masks, axis=1)]
+        if self._operators.vary_prototypes:
+            parts.append(np.packbits(genomes.prototypes, axis=1))
+        packed = np.hstack(parts)
         return packed.view(f"V{packed.shape[1]}").ravel().tolist()
 
-    def evaluate(self, genomes: Genomes) -> tuple[list[bytes], Floats]:
-        """A key for each genome, and its objectives: error, markers and rows."""
-        keys, masks, weights, kept = (
-            self._keys(genomes),
-            genomes.masks,
-            genomes.ratios(),
-            genomes.kept,
-        )
-        fresh = {key: k for k, key in enumerate(keys) if key not in self._errors}
-        new = np.fromiter(fresh.values(), np.int64)
+    def _unscored(self, keys: list[bytes]) -> dict[bytes, int]:
+        """Return an index for each distinct key that is not in the cache."""
+        return {key: index for index, key in enumerate(keys) if key not in self._errors}
 
-        def measure(some: Ints) -> Floats:
-            every = np.column_stack([weights[some], np.ones(len(some))])
-            return errors(self._sample, np.ascontiguousarray(every[:, self._marker]), kept[some])
-
-        n_tasks = 1 + len(new) * kept.shape[1] ** 2 // 5_000_000
-        measured = self._executor.map(measure, (), np.array_split(new, n_tasks))
-        # Rounding makes equal errors equal, in whatever order their rows were summed.
-        self._errors.update(
-            zip(fresh, np.concatenate(list(measured)).round(12).tolist(), strict=True)
-        )
-        found, sizes, rows = (
+    def _evaluate(self, genomes: Genomes) -> tuple[list[bytes], Floats]:
+        """Score and archive the new genomes, and return the keys and objectives of all."""
+        keys = self._keys(genomes)
+        unscored = self._unscored(keys)
+        new = genomes.take(np.fromiter(unscored.values(), np.int64))
+        weights = new.relative_weights()
+        new_errors = self._leave_one_out_errors(new, weights)
+        self._errors.update(zip(unscored, new_errors, strict=True))
+        self._update_archive(new, weights, new_errors)
+        objectives = [
             [self._errors[key] for key in keys],
-            masks.sum(axis=1),
-            kept.sum(axis=1),
-        )
+            genomes.masks.sum(axis=1),
+            genomes.prototypes.sum(axis=1),
+        ]
+        return keys, np.column_stack(objectives)
 
-        for k, size in zip(new.tolist(), sizes[new].tolist(), strict=True):
-            holder = self.archive.get(size)
-            if holder is None or found[k] <= holder.error:
-                markers, kept_rows = np.flatnonzero(masks[k]), np.flatnonzero(kept[k])
-                described = (markers, HEAVIEST * weights[k, markers], kept_rows)
-                member = Member(
-                    found[k], len(kept_rows), *(tuple(part.tolist()) for part in described)
-                )
-                self.archive[size] = min(member, holder or member)
-        return keys, np.column_stack([found, sizes, rows])
+    def _leave_one_out_errors(self, genomes: Genomes, weights: Floats) -> list[float]:
+        """Return each genome's error, given their relative weights."""
+
+        def score(batch: Ints) -> Floats:
+            with_covariates = np.column_stack([weights[batch], np.ones(len(batch))])
+            by_column = np.ascontiguousarray(with_covariates[:, self._column_marker])
+            return errors(self._sample, by_column, genomes.prototypes[batch])
+
+        n_genomes, n_rows = genomes.prototypes.shape
+        n_tasks = 1 + n_genomes * n_rows**2 // _ROW_PAIRS_PER_TASK
+        batches = np.array_split(np.arange(n_genomes), n_tasks)
+        scored = np.concatenate(list(self._executor.map(score, (), batches)))
+        # Rounding makes equal errors equal, in whatever order their rows were summed.
+        return scored.round(12).tolist()
+
+    def _update_archive(self, genomes: Genomes, weights: Floats, scored: list[float]) -> None:
+        """Keep each genome that is better than the archive's member of its size."""
+        sizes = genomes.masks.sum(axis=1).tolist()
+        for index, (size, error) in enumerate(zip(sizes, scored, strict=True)):
+            best = self.archive.get(size)
+            if best is not None and error > best.error:
+                continue
+            markers = np.flatnonzero(genomes.masks[index])
+            rows = np.flatnonzero(genomes.prototypes[index])
+            member = Member(
+                error=error,
+                n_rows=len(rows),
+                markers=tuple(markers.tolist()),
+                weights=tuple((MAX_WEIGHT * weights[index, markers]).tolist()),
+                rows=tuple(rows.tolist()),
+            )
+            if best is None or member < best:
+                self.archive[size] = member
+
+
+def _survivors(keys: list[bytes], objectives: Floats, count: int) -> Ints:
+    """Return the indices of the best distinct genomes, by rank and then by crowding distance."""
+    index_of = {key: index for index, key in enumerate(keys)}
+    distinct = np.fromiter(index_of.values(), np.int64)
+    ranks, crowding_distance = rank_and_crowding(objectives[distinct])
+    return distinct[np.lexsort((-crowding_distance, ranks))[:count]]

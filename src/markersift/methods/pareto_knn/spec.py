@@ -5,11 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveInt
 
 from markersift.core.errors import InputError
-from markersift.methods.spec import (
-    Method,
-    MethodSpec,
-    StudyContext,
-)
+from markersift.methods.spec import Method, MethodSpec, StudyContext
 from markersift.options.base import Option, Options
 
 Genome = Literal["mask", "weights", "weights-with-mask", "all"]
@@ -58,6 +54,7 @@ def _build(options: ParetoKnnOptions, context: StudyContext) -> Method:
 
 
 def _why_not(options: ParetoKnnOptions, context: StudyContext) -> str | None:
+    """Return why ``auto`` leaves the method out of this study, if it does."""
     if context.n_markers <= 25 and 100 <= context.n_rows <= 400:
         return None
     return "It is for up to 25 markers and 100 to 400 rows: beyond, it is noisy or slow."
