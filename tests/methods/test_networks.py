@@ -1,19 +1,16 @@
-"""The screened logistic regression and the two networks."""
+"""The backpropagation network and the Bayesian-regularised one."""
 
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 from sklearn.linear_model import BayesianRidge, LogisticRegression, Ridge
-from support import clinic, cohort_of, findings, frame, interaction, shifted
+from support import built_methods, cohort_from, findings, frame, interaction, shifted
 
 from markersift import BackpropNetClassifier, BayesianNetClassifier, discover
-from markersift.methods.base import Training
-from markersift.methods.logistic.method import univariate_screen
 from markersift.methods.networks import training
+from markersift.methods.networks.method import Network
 from markersift.model.predictors.networks import forward, jacobian
-from markersift.stats.logistic import LogisticFit
 
 
 def problem(seed=0, n=70, p=4):
@@ -58,7 +55,9 @@ def test_a_linear_least_squares_net_is_ridge_at_the_evidences_penalty():
     evidence = BayesianRidge(tol=1e-12, fit_intercept=False, **flat).fit(x.T, 2 * y - 1)
     assert net.penalty == pytest.approx(evidence.lambda_ / evidence.alpha_, rel=1e-3)
     spectrum = np.linalg.eigvalsh(x @ x.T)
-    assert net.effective == pytest.approx((spectrum / (spectrum + net.penalty)).sum(), rel=1e-3)
+    assert net.effective_parameters == pytest.approx(
+        (spectrum / (spectrum + net.penalty)).sum(), rel=1e-3
+    )
 
 
 def test_a_linear_evidence_net_is_moderated_ridge_logistic_regression():
@@ -76,11 +75,25 @@ def test_a_linear_evidence_net_is_moderated_ridge_logistic_regression():
     assert fitted.predict_proba(x[:-1].T)[:, 1] == pytest.approx(moderated)
 
 
-@pytest.mark.parametrize("form", ["evidence", "least-squares"])
-def test_effective_parameters_lie_between_0_and_the_rows_and_weights(form):
-    fitted = BayesianNetClassifier(form=form).fit(*shifted(3, n=40, p=24))
+def test_effective_parameters_lie_between_0_and_the_rows_and_weights():
+    fitted = BayesianNetClassifier().fit(*shifted(3, n=40, p=24))
     assert fitted.weights_.shape[1] == 131
     assert 0 < fitted.effective_parameters_ <= 40
+
+
+@pytest.mark.parametrize(("n", "p", "n_weights"), [(40, 24, 131), (150, 4, 25)])
+def test_least_squares_counts_the_parameters_that_the_data_determine(n, p, n_weights):
+    x, y = problem(3, n, p)
+    fitted = BayesianNetClassifier(form="least-squares").fit(x[:-1].T, y)
+    assert fitted.weights_.shape == (1, n_weights)
+    units = (n_weights - 1) // (p + 2)
+    weights = fitted.weights_[0].copy()
+    weights[-units - 1 :] *= 2  # back from the score to targets of +-1
+    weights[-1] -= 1
+    derivatives = approx_fprime(weights, plain_output, 1e-7, x, units)
+    spectrum = np.linalg.svd(derivatives, compute_uv=False) ** 2
+    expected = (spectrum / (spectrum + fitted.penalty_[0])).sum()
+    assert fitted.effective_parameters_ == pytest.approx(expected, rel=1e-3)
 
 
 @pytest.mark.parametrize("estimator", [BackpropNetClassifier, BayesianNetClassifier])
@@ -111,59 +124,6 @@ def test_a_wide_table_is_screened_for_a_net_and_says_so():
     assert 0 < results.methods["bayes-net"].facts["effective_parameters"] < 49
 
 
-def test_the_screen_tests_a_categorys_levels_together():
-    table = clinic().dropna()
-    y, cohort = (table["status"] == "case") * 1, cohort_of(table)
-    rows = Training.of(cohort, np.arange(len(table)), np.random.SeedSequence(0))
-    blocks = [
-        table["CRP"],
-        table["albumin"],
-        table["platelets"],
-        table["grade"].str.get_dummies().iloc[:, 1:],
-    ]
-    fits = [sm.Logit(y, sm.add_constant(block)).fit(disp=0) for block in blocks]
-    wald = [fit.wald_test(np.eye(len(fit.params))[1:], scalar=True).pvalue for fit in fits]
-    assert univariate_screen(rows, "likelihood-ratio") == pytest.approx(
-        [f.llr_pvalue for f in fits], rel=1e-5
-    )
-    assert univariate_screen(rows, "wald") == pytest.approx(wald, rel=1e-5)
-
-
-def test_the_table_of_odds_ratios_agrees_with_statsmodels():
-    x, y = shifted(5, 200, p=4)
-    results = discover(frame(x, y), "status", method="logistic", repeats=1).results
-    rows = {row[1]: row[4:] for row in results.methods["logistic"].exhibits[0].rows}
-
-    def ratios(columns):
-        fit = sm.Logit(y, sm.add_constant(x[:, columns] / x[:, columns].std(0))).fit(disp=0)
-        return np.exp(np.column_stack([fit.params, fit.conf_int()]))[1:]
-
-    assert results.panel.markers == ["m0", "m3"]
-    assert rows["m3"] == pytest.approx([*ratios([3])[0], *ratios([0, 3])[1]])
-    assert rows["m1"] == pytest.approx([*ratios([1])[0], None, None, None])
-
-
-def test_a_separated_fit_is_firths():
-    y = np.arange(10) < 5
-    fit = LogisticFit(y[:, None] * 1.0, y)
-    assert fit.equation()[0] == pytest.approx([np.log(121)])
-    assert np.isfinite(fit.estimates(np.ones(10))).all()
-    assert fit.wald_p == fit.likelihood_ratio_p < 0.001
-
-
-def test_the_screen_counts_each_patient_once():
-    x, y = shifted(6, 30)
-    copies = frame(np.repeat(x, 8, axis=0), np.repeat(y, 8), subject=np.arange(240) // 8)
-    cohorts = cohort_of(frame(x, y)), cohort_of(copies, group="subject")
-    once, often = (
-        univariate_screen(
-            Training.of(one, np.arange(len(one.ids)), np.random.SeedSequence(0)), "wald"
-        )
-        for one in cohorts
-    )
-    assert often == pytest.approx(once)
-
-
 def test_a_category_of_many_levels_does_not_crowd_out_a_real_marker():
     x, y = shifted(0, 120, p=1, shift=0.75)
     noise = np.random.default_rng(0).choice(list("abcdefghijklmno"), (4, 120))
@@ -172,7 +132,20 @@ def test_a_category_of_many_levels_does_not_crowd_out_a_real_marker():
     assert results.methods["bp-net"].front[0].markers == ["m0"]
 
 
-def test_if_nothing_passes_the_screen_the_model_is_the_prevalence():
-    table = frame(np.tile(np.arange(8.0), 3)[:, None], np.arange(24) < 8)
-    study = discover(table, "status", method="logistic", repeats=1)
-    assert study.model.predict(table)["p_True"].to_numpy() == pytest.approx(1 / 3)
+@pytest.mark.parametrize(
+    ("options", "form"), [({}, "evidence"), ({"net_form": "least-squares"}, "least-squares")]
+)
+def test_the_form_reaches_the_bayesian_net_alone_as_a_study_option(options, form):
+    methods = built_methods(cohort_from(*shifted(0)), ["bayes-net", "bp-net"], **options)
+    assert methods["bayes-net"].form == form
+    assert methods["bp-net"].form == "backpropagation"
+
+
+@pytest.mark.parametrize("form", ["backpropagation", "least-squares", "evidence"])
+def test_the_effort_grows_with_the_rows_units_and_classes(form):
+    usual = Network(form, max_size=10).effort(1000, 20, 1).seconds
+    lasso = built_methods(cohort_from(*shifted(0)), ["lasso"])["lasso"]
+    assert usual > 10 * lasso.effort(1000, 20, 1).seconds
+    assert Network(form, max_size=10).effort(10_000, 20, 1).seconds > 5 * usual
+    assert Network(form, max_size=10, units=20).effort(1000, 20, 1).seconds > 3 * usual
+    assert Network(form, max_size=10).effort(1000, 20, 2).seconds > 2.5 * usual

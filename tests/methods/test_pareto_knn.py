@@ -1,3 +1,5 @@
+"""The genetic search for nearest-neighbour panels."""
+
 from itertools import combinations
 
 import numpy as np
@@ -13,7 +15,7 @@ from support import frame, shifted
 
 from markersift import InputError, ParetoKNNClassifier, discover
 from markersift.kernels.neighbours import Sample, errors
-from markersift.methods.pareto_knn.nsga import Breeder, rank_and_crowding
+from markersift.methods.pareto_knn.nsga import Operators, rank_and_crowding
 from markersift.methods.pareto_knn.search import Search
 
 seeds = st.integers(0, 10**6)
@@ -29,6 +31,22 @@ def sample_of(z, y, groups=None, k=5, covariance=None):
     return Sample(
         z.T.copy(), y, groups, groups, np.full(len(y), 1 / len(y)), covariance, k, y.max() + 1
     )
+
+
+def search_of(z, y, seed=0, vary_weights=False):
+    """A search over the masks of all columns, with five neighbours."""
+    n_markers = z.shape[1]
+    operators = Operators(
+        n_markers=n_markers,
+        max_size=n_markers,
+        y=y,
+        min_prototypes=6,
+        vary_masks=True,
+        vary_weights=vary_weights,
+        vary_prototypes=False,
+        rng=np.random.default_rng(seed),
+    )
+    return Search(sample_of(z, y), np.arange(n_markers), operators)
 
 
 def plain_error(z, y, k=5, kept=True):
@@ -108,20 +126,32 @@ def test_the_front_equals_enumeration(seed):
         if not expected or best[0] < expected[-1][0]:
             expected.append(best)
     fitted = ParetoKNNClassifier().fit(z, y)
-    breeder = Breeder(9, 9, y, 6, True, False, False, np.random.default_rng(seed))
-    search = Search(sample_of(z, y), np.arange(9), breeder)
+    search = search_of(z, y, seed)
     search.evolve(100, 100)  # which the estimator skips for so few masks
     for front in (fitted.front_, search.front()):
         assert [(member.error, member.markers) for member in front] == expected
-    assert search.n_evaluated < 2**9  # the cache: of 10,000 genomes, none twice
     bar = expected[-1][0] + np.sqrt(expected[-1][0] * (1 - expected[-1][0]) / 50)
     assert tuple(fitted.get_support(indices=True)) == next(one for e, one in expected if e <= bar)
 
 
+def test_no_genome_is_scored_twice(monkeypatch):
+    scored = []
+
+    def recording_errors(sample, weights, prototypes):
+        scored.extend(map(tuple, weights))
+        return errors(sample, weights, prototypes)
+
+    monkeypatch.setattr("markersift.methods.pareto_knn.search.errors", recording_errors)
+    x, y = shifted(0, 50, p=9, n_classes=3)
+    search = search_of(standard(x), y)
+    search.evolve(100, 100)  # 10,000 genomes, of 511 possible masks
+    assert len(scored) == len(set(scored)) == search.n_evaluated
+    assert len(scored) > 100  # the later generations found new ones
+
+
 def test_the_least_error_never_worsens_and_beats_a_random_population():
     x, y = shifted(4, 80, p=25, n_classes=4)
-    breeder = Breeder(25, 25, y, 6, True, True, False, np.random.default_rng(0))
-    search = Search(sample_of(standard(x), y), np.arange(25), breeder)
+    search = search_of(standard(x), y, vary_weights=True)
     search.evolve(40, 40)
     least = [generation[:, 0].min() for generation in search.history]
     assert np.all(np.diff(least) <= 0)
