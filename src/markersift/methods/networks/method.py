@@ -1,7 +1,7 @@
 """Networks on ever fewer markers, each time keeping those that the last ones relied on most."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from markersift.methods.common.screen import Screen, screened_finding, strongest
 from markersift.methods.logistic.screen import SIGNIFICANCE_LEVEL, univariate_screen
 from markersift.methods.networks.exhibits import reliance_table
 from markersift.methods.networks.reliance import reliance
-from markersift.methods.networks.spec import NetForm
 from markersift.methods.networks.training import (
     Trained,
     backpropagation,
@@ -26,7 +25,8 @@ from markersift.model.panel import Panel
 from markersift.model.predictors.networks import Net, Networks
 from markersift.stats.columns import divisor
 
-Form = Literal["backpropagation"] | NetForm
+if TYPE_CHECKING:
+    from markersift.methods.networks.spec import NetForm
 
 _AFTER_SCREEN = 20  # the markers of a wide table that the first net gets
 _SECONDS_PER_WEIGHT_ROW_EPOCH = 9e-11
@@ -46,7 +46,7 @@ class NetworkFit(NamedTuple):
 class Network(Method):
     """Nets with one tanh layer. Past two classes, each class has its own against the rest."""
 
-    form: Form
+    form: "Literal['backpropagation'] | NetForm"
     max_size: int | None = None
     units: int | None = None  # by default log2 of the inputs, and at least 2 or 4
     starts: int | None = None  # by default 5 for the evidence form, and else 1
