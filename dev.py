@@ -21,13 +21,15 @@ TASKS = {
 
 
 def run(tool, *arguments):
+    """Run a tool of ``.venv``, and exit if it fails."""
     if status := subprocess.call([TOOLS / tool, *arguments], cwd=ROOT):
         sys.exit(status)
 
 
 def set_up(target):
     """Install the checkout, unless this target is installed for today's ``pyproject.toml``."""
-    stamp, project = ENVIRONMENT / f"installed {target}", (ROOT / "pyproject.toml").read_bytes()
+    stamp = ENVIRONMENT / f"installed {target}"
+    project = (ROOT / "pyproject.toml").read_bytes()
     if stamp.exists() and stamp.read_bytes() == project:
         return
     print("Installing markersift and its dependencies into .venv", flush=True)
@@ -37,6 +39,7 @@ def set_up(target):
 
 
 def main(task="", *arguments):
+    """Run one task."""
     if sys.version_info < (3, 11):  # noqa: UP036 (this script may be started by any Python)
         sys.exit("markersift needs Python 3.11 or later.")
     if task not in TASKS:

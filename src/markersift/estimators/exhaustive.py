@@ -77,7 +77,7 @@ class ExhaustivePanelClassifier(PanelClassifier):
         )
         proposal = method.propose(self._training(X, y))
         largest = len(method.sizes) - 1
-        kept = proposal.kept(largest)
+        kept = proposal.best_subsets(largest)
         self._panel = proposal.panel(largest)
 
         searched = {marker for search in proposal.searches for marker in search.markers}

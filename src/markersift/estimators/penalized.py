@@ -101,7 +101,7 @@ class PenalizedLogisticCV(PathClassifier):
         self._check_fraction("l1_ratio", closed="both")
         return Penalized(
             penalty=self.penalty,
-            mix=float(self.l1_ratio),
+            l1_ratio=float(self.l1_ratio),
             weights=self._given_weights(),
             max_size=self.max_size,
             n_lambdas=self.n_lambdas,

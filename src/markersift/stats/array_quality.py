@@ -8,7 +8,7 @@ from markersift.core.arrays import Bools, Floats, Ints
 from markersift.stats.columns import quantiles
 
 NUSE_LIMIT = 1.05  # an array whose median NUSE is higher is of poor quality
-TWIN_CORRELATION = 0.95  # arrays that correlate more are near duplicates
+DUPLICATE_CORRELATION = 0.95  # arrays that correlate more are near duplicates
 _HUBER_K = 1.345  # Huber's tuning constant, in standard deviations
 _MAD_OF_NORMAL = 0.6745
 _MAX_ITERATIONS = 100
@@ -86,7 +86,7 @@ def centred_by_gene(values: Floats) -> Floats:
 def near_duplicates(values: Floats) -> Ints:
     """Return a code for each array of ``values`` (genes, arrays), which near duplicates share.
 
-    Those are arrays that correlate above ``TWIN_CORRELATION``, directly or through others.
+    Those are arrays that correlate above ``DUPLICATE_CORRELATION``, directly or through others.
     """
     z = centred_by_gene(values)
     z -= z.mean(axis=0)
@@ -95,7 +95,7 @@ def near_duplicates(values: Floats) -> Ints:
     pairs = []
     for start in range(0, n_arrays, _ARRAYS_PER_BLOCK):
         correlations = z[:, start : start + _ARRAYS_PER_BLOCK].T @ z
-        block_pairs = np.argwhere(correlations > TWIN_CORRELATION)
+        block_pairs = np.argwhere(correlations > DUPLICATE_CORRELATION)
         block_pairs[:, 0] += start
         pairs.append(block_pairs)
     first, second = np.vstack(pairs).T

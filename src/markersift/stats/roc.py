@@ -60,20 +60,6 @@ def class_auc(y: Ints, probabilities: Floats, weights: Floats | Bools | None = N
     return np.mean(aucs, axis=0)
 
 
-def mean_fold_auc(y: Ints, folds: Ints, probabilities: Floats) -> float:
-    """Return the mean of the AUCs within folds, over all folds and repeats.
-
-    ``folds`` is (repeats, rows) and ``probabilities`` is (repeats, rows, classes). Pooling the
-    folds would mix differently calibrated models.
-    """
-    aucs = [
-        class_auc(y[fold == k], risks[fold == k])
-        for fold, risks in zip(folds, probabilities, strict=True)
-        for k in range(fold.max() + 1)
-    ]
-    return float(np.mean(aucs))
-
-
 def best_threshold(positive: Bools, risks: Floats) -> float:
     """Return the midpoint of adjacent risks with the largest Youden index, TPR - FPR.
 

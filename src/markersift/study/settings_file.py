@@ -61,7 +61,7 @@ class SavedSettings:
     """What a study was given. Its paths are made absolute now, as the working folder may change."""
 
     def __init__(self, settings: Settings, data: object, samples: object) -> None:
-        """Record the settings, with ``data`` if it is a path. ``samples`` is a DataFrame or None."""
+        """Record the settings, and ``data`` if it is a path. ``samples`` is a DataFrame or None."""
         self._options: dict[str, Any] = {}
         if isinstance(data, str | os.PathLike):
             self._options["data"] = data

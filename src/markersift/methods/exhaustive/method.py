@@ -118,7 +118,7 @@ class ExhaustiveProposal:
             searches.append(PairSearch(self._training, self._training.y, pair, markers))
         return searches
 
-    def kept(self, setting: int) -> list[PairResult]:
+    def best_subsets(self, setting: int) -> list[PairResult]:
         """Return each pair's best subsets at this setting.
 
         If together they pass the size limit, the search is repeated among as many of their markers
@@ -160,7 +160,7 @@ class ExhaustiveProposal:
 
     def markers(self, setting: int) -> Ints:
         """Return the markers of all of a setting's subsets, in increasing order."""
-        markers = self._markers_by_priority(self.kept(setting))
+        markers = self._markers_by_priority(self.best_subsets(setting))
         return np.sort(np.array(markers, np.int64))
 
     @property
@@ -177,11 +177,13 @@ class ExhaustiveProposal:
         """Return the panel of a setting's subsets, each refitted by Firth's method."""
         fits = [
             (search.pair, search.fit(subset.markers))
-            for search, subsets in self.kept(setting)
+            for search, subsets in self.best_subsets(setting)
             for subset in subsets
         ]
         return panel_of(self._training.design, fits)
 
     def describe(self, setting: int, tuning: Tuning) -> Description:
         """Return the paper's tables and plots, and what the search covered."""
-        return describe(self._training, self._plan, self.searches, self.kept(setting), setting)
+        return describe(
+            self._training, self._plan, self.searches, self.best_subsets(setting), setting
+        )

@@ -26,12 +26,13 @@ class Penalized(Method):
     """Logistic regression along a decreasing grid of penalties.
 
     The elastic net, which includes the lasso and ridge, minimises the mean log-loss plus
-    lambda * sum(factor * (mix * |coef| + (1 - mix) / 2 * coef**2)) on standardised columns.
+    lambda * sum(factor * (l1_ratio * |coef| + (1 - l1_ratio) / 2 * coef**2)), on standardised
+    columns.
 
     Attributes
     ----------
     penalty : one of ``PENALTIES``.
-    mix : the elastic net's share of the lasso penalty, which glmnet calls alpha.
+    l1_ratio : the elastic net's share of the lasso penalty, which glmnet calls alpha.
     weights : each marker's penalty weight. With 0 it is unpenalised, and infinity keeps it out.
     max_size : the path ends before it has more markers. Ridge is fitted to so many of the
         strongest.
@@ -42,7 +43,7 @@ class Penalized(Method):
     """
 
     penalty: str = "lasso"
-    mix: float = 0.5
+    l1_ratio: float = 0.5
     weights: Floats | None = None
     max_size: int | None = None
     n_lambdas: int = 100
@@ -88,7 +89,7 @@ class Penalized(Method):
 
     @property
     def _l1_ratio(self) -> float:
-        return {"elastic-net": self.mix, "ridge": 0.0}.get(self.penalty, 1.0)
+        return {"elastic-net": self.l1_ratio, "ridge": 0.0}.get(self.penalty, 1.0)
 
     def _default_lambdas(self, lasso_lambda_max: float, *, wide: bool) -> Floats:
         """Return glmnet's geometric grid. A ``wide`` design has more columns than rows."""

@@ -57,7 +57,7 @@ def build_path(penalty: str, options: PenaltyOptions, context: StudyContext) -> 
     )
     method = Penalized(penalty=penalty, weights=weights, max_size=max_size)
     if isinstance(options, ElasticNetOptions):
-        return replace(method, mix=options.l1_ratio)
+        return replace(method, l1_ratio=options.l1_ratio)
     if penalty == "ridge" and context.inside_auto:
         # Ridge is slow only where both the rows and the markers are many.
         max_rows = context.max_rows if context.n_markers > MAX_ROWS_INSIDE_AUTO else None

@@ -10,7 +10,7 @@ from markersift.core.errors import counted
 from markersift.core.exhibits import Axis, Chart, Plot, Series
 from markersift.outcomes.base import Outcome
 from markersift.preprocessing.steps.base import Setup, Step
-from markersift.stats.array_quality import TWIN_CORRELATION, near_duplicates
+from markersift.stats.array_quality import DUPLICATE_CORRELATION, near_duplicates
 from markersift.stats.principal_components import principal_components
 
 
@@ -34,7 +34,8 @@ class Duplicates(Step):
             groups = cluster if cohort.groups is None else join_groups(cohort.groups, cluster)
             setup.cohort = replace(cohort, groups=groups)
             message = (
-                f"{counted(int(duplicated.sum()), 'sample')} correlate above {TWIN_CORRELATION} "
+                f"{counted(int(duplicated.sum()), 'sample')} correlate above "
+                f"{DUPLICATE_CORRELATION} "
                 "with another, once each gene is centred. Such samples were kept in one fold."
             )
             setup.note("near-duplicates", message, duplicated)
