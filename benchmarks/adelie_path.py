@@ -1,4 +1,8 @@
-"""Times adelie on the duplicated problem that graph.py wrote. Runs in adelie's own environment."""
+"""Time adelie on the problem with duplicated columns that graph.py wrote to a file.
+
+``python adelie_path.py FILE TOLERANCE`` runs in adelie's own environment, and overwrites FILE with
+the least time of three runs and the path.
+"""
 
 import sys
 import time
@@ -6,22 +10,25 @@ import time
 import adelie
 import numpy as np
 
-given = np.load(sys.argv[1])
-z, y = np.asfortranarray(given["x"][:, given["columns"]]), given["y"].astype(float)
-tol, times = float(sys.argv[2]), []
+file = sys.argv[1]
+tolerance = float(sys.argv[2])
+problem = np.load(file)
+duplicated = np.asfortranarray(problem["x"][:, problem["columns"]])
+y = problem["y"].astype(float)
+times = []
 for _ in range(3):
     start = time.process_time()
     state = adelie.grpnet(
-        z,
+        duplicated,
         adelie.glm.binomial(y),
-        groups=given["starts"][:-1],
-        penalty=given["tau"],
-        lmda_path=given["lambdas"],
-        tol=tol,
-        irls_tol=tol,
+        groups=problem["starts"][:-1],
+        penalty=problem["tau"],
+        lmda_path=problem["lambdas"],
+        tol=tolerance,
+        irls_tol=tolerance,
         max_iters=10**8,
         early_exit=False,
         progress_bar=False,
     )
     times.append(time.process_time() - start)
-np.savez(sys.argv[1], seconds=min(times), parts=state.betas.toarray(), intercepts=state.intercepts)
+np.savez(file, seconds=min(times), parts=state.betas.toarray(), intercepts=state.intercepts)

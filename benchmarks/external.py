@@ -1,41 +1,45 @@
 """The worked examples of external validation, with the heart figures checked against R.
 
-python benchmarks/external.py ../shared/data
+``python benchmarks/external.py FOLDER``. Needs R's pROC and rms.
 """
 
-from common import finish, header, require, row  # isort: skip
+from common import NOT_MEASURED, finish, header, if_peer_ran, row, target  # isort: skip
 
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from run_size import ARGUMENTS, TINY, sized, study_options
 
 import markersift
 from markersift.report.formatting import with_span
 
-RA, OA = "rheumatoid arthritis", "osteoarthritis"
+RHEUMATOID = "rheumatoid arthritis"
+OSTEOARTHRITIS = "osteoarthritis"
+METHOD = sized({}, tiny={"method": "lasso"})
 
 
-def in_r(model, table):
-    """From the risks of predict, and not from anything that validate computed."""
-    risks = model.predict(table).assign(
-        disease=np.genfromtxt(table, delimiter=",", names=True)["disease"]
-    )
+def figures_of_r(model, path):
+    """Return R's AUC with its limits, Brier score, calibration slope and intercept.
+
+    They come from the risks of ``predict``, and not from anything that ``validate`` computed.
+    """
+    disease = np.genfromtxt(path, delimiter=",", names=True)["disease"]
+    risks = model.predict(path).assign(disease=disease)
     with tempfile.TemporaryDirectory() as folder:
-        risks.dropna(subset="p_1").to_csv(Path(folder, "risks.csv"))
-        command = ["Rscript", Path(__file__).with_suffix(".R"), Path(folder, "risks.csv")]
-        return np.array(subprocess.check_output(command).split(), float)
+        file = Path(folder, "risks.csv")
+        risks.dropna(subset="p_1").to_csv(file)
+        if TINY:
+            return np.full(6, NOT_MEASURED)
+        output = subprocess.check_output(["Rscript", Path(__file__).with_suffix(".R"), file])
+    return np.array(output.split(), float)
 
 
-def heart(data):
-    study = markersift.discover(
-        data / "heart_cleveland.csv",
-        "disease",
-        drop="num",
-        categorical=["cp", "restecg", "slope", "thal"],
-    )
+def heart(folder):
+    """Develop a model in Cleveland, and print its performance in the three other hospitals."""
+    options = study_options(drop="num", categorical=["cp", "restecg", "slope", "thal"], **METHOD)
+    study = markersift.discover(folder / "heart_cleveland.csv", "disease", **options)
     print(study)
     header(
         "Cohort",
@@ -49,43 +53,59 @@ def heart(data):
         "Largest gap to R",
     )
     for name in ("hungarian", "switzerland", "va"):
-        table = data / f"heart_{name}.csv"
-        results = markersift.validate(study.model, table).results
-        own = results.performance
-        line = own.classes["1"].calibration
-        ours = [own.auc.estimate, own.auc.low, own.auc.high, own.brier.estimate, line.slope]
-        gap = abs(in_r(study.model, table) - [*ours, line.joint_intercept]).max()
-        read = results.data.n_samples + sum(results.data.left_out.values())
+        path = folder / f"heart_{name}.csv"
+        results = markersift.validate(study.model, path).results
+        performance = results.performance
+        auc = performance.auc
+        calibration = performance.classes["1"].calibration
+        ours = [
+            auc.estimate,
+            auc.low,
+            auc.high,
+            performance.brier.estimate,
+            calibration.slope,
+            calibration.joint_intercept,
+        ]
+        gap = abs(figures_of_r(study.model, path) - ours).max()
+        n_read = results.data.n_samples + sum(results.data.left_out.values())
         row(
             name,
-            f"{results.data.n_samples} of {read}",
+            f"{results.data.n_samples} of {n_read}",
             f"{results.missing['ca']:.0%}",
-            with_span(own.auc),
-            f"{line.slope:.2f}",
-            f"{line.intercept:.2f}",
-            f"{own.sensitivity.estimate:.0%}",
-            f"{own.specificity.estimate:.0%}",
-            f"{gap:.0e}",
+            with_span(auc),
+            f"{calibration.slope:.2f}",
+            f"{calibration.intercept:.2f}",
+            f"{performance.sensitivity.estimate:.0%}",
+            f"{performance.specificity.estimate:.0%}",
+            if_peer_ran(f"{gap:.0e}"),
         )
-        require(gap < 1e-4, f"{name} agrees with R")
+        target(gap < 1e-4, f"{name} agrees with R")
 
 
-def arthritis(formats):
-    study = markersift.discover(
-        formats / "GSE55235_series_matrix.txt.gz",
-        "disease state",
-        merge={"osteoarthritis": "synovial tissue isolated from osteoarthritic joint"},
-        classes=[RA, OA],
-        positive=RA,
+def arthritis(folder):
+    """Develop a model on one GEO series, and print its validation on another."""
+    classes = [RHEUMATOID, OSTEOARTHRITIS]
+    options = study_options(
+        merge={OSTEOARTHRITIS: "synovial tissue isolated from osteoarthritic joint"},
+        classes=classes,
+        positive=RHEUMATOID,
         expression=True,
-        annotation=formats / "GPL96.txt",
+        annotation=folder / "GPL96.txt",
+        **METHOD,
     )
-    new = formats / "GSE55457_series_matrix.txt.gz"
-    check = markersift.validate(study.model, new, outcome="clinical status", classes=[RA, OA])
-    print(f"\n{study}\n\n{check}")
+    study = markersift.discover(
+        folder / "GSE55235_series_matrix.txt.gz", "disease state", **options
+    )
+    validation = markersift.validate(
+        study.model,
+        folder / "GSE55457_series_matrix.txt.gz",
+        outcome="clinical status",
+        classes=classes,
+    )
+    print(f"\n{study}\n\n{validation}")
 
 
 if __name__ == "__main__":
-    heart(Path(sys.argv[1]))
-    arthritis(Path(sys.argv[1], "formats"))
+    heart(Path(ARGUMENTS[0]))
+    arthritis(Path(ARGUMENTS[0], "formats"))
     finish()

@@ -3,7 +3,7 @@
 adelie gets the loosest tolerance at which it too keeps the KKT conditions to 1e-3 of the penalty.
 """
 
-from common import best_time, finish, header, require, row  # isort: skip
+from common import NOT_MEASURED, best_time, finish, header, if_peer_ran, row, target  # isort: skip
 
 import subprocess
 import sys
@@ -11,84 +11,121 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from run_size import ARGUMENTS, TINY, sized
 from scipy.special import expit
+from training_sets import training_of
 
 from markersift.cohort.side_files.graph import Structure
-from markersift.cohort.types import Markers
-from markersift.kernels.solvers import GroupSolver, targets
-from markersift.methods.base import Training
+from markersift.kernels.solvers import GroupSolver
 from markersift.methods.graph.groups import weighted_groups
 from markersift.methods.graph.method import GraphLogistic
-from markersift.preprocessing.design import Design
 
-N = 120
+N_ROWS = 120
+KKT_TOLERANCE = 1e-3
 
 
-def worst_breach(x, y, groups, lambdas, all_parts, intercepts):
-    """Over the path, as a share of each group's own penalty."""
-    z, worst = x[:, groups.columns], 0.0
+def kkt_violation(x, y, groups, lambdas, latent_coefs, intercepts):
+    """Return the largest KKT violation along a path, as a share of each group's own penalty."""
+    duplicated = x[:, groups.columns]
 
-    def lengths(values):
+    def group_norms(values):
         return np.sqrt(np.add.reduceat(values**2, groups.starts[:-1]))
 
-    for penalty, parts, intercept in zip(lambdas, all_parts, intercepts, strict=True):
-        gradient, limit = (y - expit(z @ parts + intercept)) @ z / N, penalty * groups.tau
-        size = lengths(parts)
-        pull = np.repeat(limit / np.where(size > 0, size, np.inf), np.diff(groups.starts)) * parts
-        worst = max(worst, (lengths(gradient - pull) / limit - (size == 0)).max())
+    worst = 0.0
+    for penalty, coef, intercept in zip(lambdas, latent_coefs, intercepts, strict=True):
+        gradient = (y - expit(duplicated @ coef + intercept)) @ duplicated / N_ROWS
+        group_penalties = penalty * groups.tau
+        norms = group_norms(coef)
+        shrinkage = group_penalties / np.where(norms > 0, norms, np.inf)
+        subgradient = np.repeat(shrinkage, np.diff(groups.starts)) * coef
+        # The gradient of a group at zero may be as long as its penalty.
+        violations = group_norms(gradient - subgradient) / group_penalties - (norms == 0)
+        worst = max(worst, violations.max())
     return worst
 
 
 def adelie(x, y, groups, lambdas):
+    """Return adelie's seconds and KKT violation, at the loosest tolerance that is exact enough."""
+    script = Path(__file__).with_name("adelie_path.py")
     with tempfile.TemporaryDirectory() as folder:
-        file, script = Path(folder, "problem.npz"), Path(__file__).with_name("adelie_path.py")
+        file = Path(folder, "problem.npz")
         for exponent in range(7, 17):
-            np.savez(file, x=x, y=y, lambdas=lambdas, **groups._asdict())
-            subprocess.run([sys.argv[1], script, file, f"1e-{exponent}"], check=True)
+            np.savez(
+                file,
+                x=x,
+                y=y,
+                lambdas=lambdas,
+                columns=groups.columns,
+                starts=groups.starts,
+                tau=groups.tau,
+            )
+            if TINY:
+                return NOT_MEASURED, NOT_MEASURED
+            subprocess.run([ARGUMENTS[0], script, file, f"1e-{exponent}"], check=True)
             with np.load(file) as fit:
-                breach = worst_breach(x, y, groups, lambdas, fit["parts"], fit["intercepts"])
-                if breach <= 1e-3:
-                    return float(fit["seconds"]), breach
+                violation = kkt_violation(x, y, groups, lambdas, fit["parts"], fit["intercepts"])
+                if violation <= KKT_TOLERANCE:
+                    return float(fit["seconds"]), violation
     sys.exit("adelie did not reach the accuracy.")
 
 
-def compare(name, adjacent, weights):
-    rng, p = np.random.default_rng(0), len(adjacent)
-    x = rng.normal(size=(N, p))
-    x = (x - x.mean(0)) / x.std(0)
-    y = (rng.random(N) < expit(0.3 * x[:, :15].sum(axis=1))).astype(int)
-    design = Design(Markers.from_matrix(x), np.arange(N))
-    training = Training(design, y, ("0", "1"), None, np.random.SeedSequence(0))
-    structure = Structure.of_edges(np.argwhere(adjacent), p)
-    ours, proposal = best_time(lambda: GraphLogistic(structure, weights).propose(training))
+def latent_path(training, groups, lambdas):
+    """Return our latent coefficients at each penalty. A solver keeps only its last ones."""
+    n_markers = training.n_markers
+    response = training.outcome.glm_response()
+    coefs = []
+    for n_steps in range(1, len(lambdas) + 1):
+        solver = GroupSolver(training.design.x, response, groups, GraphLogistic.tol)
+        solver.path(lambdas[:n_steps], np.arange(n_markers), n_markers)
+        coefs.append(solver.latent.parts[0])
+    return coefs
 
-    groups, path, parts = weighted_groups(structure, training, weights, None), proposal.path, []
-    for steps in range(1, len(path.lambdas) + 1):  # a path keeps no parts but its last
-        solver = GroupSolver(design.x, targets(y, 2), groups, GraphLogistic.tol)
-        solver.path(path.lambdas[:steps], np.arange(p), p)
-        parts.append(solver.latent.parts[0])
-    breach = worst_breach(x, y, groups, path.lambdas, parts, path.intercept[:, 0])
-    peer, peer_breach = adelie(x, y, groups, path.lambdas)
-    figures = (
-        f"{ours:.3f}",
-        f"{peer:.3f}",
-        f"{peer / ours:.1f}x",
-        f"{breach:.0e}",
-        f"{peer_breach:.0e}",
+
+def compare(name, adjacency, weights):
+    """Print and judge the row of one graph and one kind of group weights."""
+    rng = np.random.default_rng(0)
+    n_markers = len(adjacency)
+    x = rng.normal(size=(N_ROWS, n_markers))
+    x = (x - x.mean(0)) / x.std(0)
+    y = (rng.random(N_ROWS) < expit(0.3 * x[:, :15].sum(axis=1))).astype(int)
+    training = training_of(x, y)
+    structure = Structure.of_edges(np.argwhere(adjacency), n_markers)
+    seconds, proposal = best_time(lambda: GraphLogistic(structure, weights).propose(training))
+
+    groups = weighted_groups(structure, training, weights, None)
+    path = proposal.path
+    coefs = latent_path(training, groups, path.lambdas)
+    violation = kkt_violation(x, y, groups, path.lambdas, coefs, path.intercept[:, 0])
+    peer_seconds, peer_violation = adelie(x, y, groups, path.lambdas)
+    row(
+        name,
+        weights,
+        f"{seconds:.3f}",
+        if_peer_ran(f"{peer_seconds:.3f}"),
+        if_peer_ran(f"{peer_seconds / seconds:.1f}x"),
+        f"{violation:.0e}",
+        if_peer_ran(f"{peer_violation:.0e}"),
     )
-    row(name, weights, *figures)
-    require(2 * ours <= peer and breach <= 1e-3, f"2x adelie on {name}, {weights}")
+    met = 2 * seconds <= peer_seconds and violation <= KKT_TOLERANCE
+    target(met, f"2x adelie on {name}, {weights}")
+
+
+def main():
+    """Compare on a banded graph and on two random ones."""
+    rng = np.random.default_rng(1)
+    small = sized(100, tiny=20)
+    large = sized(2000, tiny=30)
+    graphs = {
+        f"banded, {small}": abs(np.subtract.outer(range(small), range(small))) <= 2,
+        f"5% random, {small}": np.triu(rng.random((small, small)) < 0.05),
+        f"mean degree 6, {large:,}": np.triu(rng.random((large, large)) < 6 / large),
+    }
+    header("Graph, nodes", "Weights", "Seconds", "adelie", "Ratio", "KKT breach", "adelie's")
+    for name, adjacency in graphs.items():
+        for weights in ("adaptive", "size"):
+            compare(name, adjacency, weights)
+    finish()
 
 
 if __name__ == "__main__":
-    rng = np.random.default_rng(1)
-    graphs = {
-        "banded, 100": abs(np.subtract.outer(range(100), range(100))) <= 2,
-        "5% random, 100": np.triu(rng.random((100, 100)) < 0.05),
-        "mean degree 6, 2,000": np.triu(rng.random((2000, 2000)) < 0.003),
-    }
-    header("Graph, nodes", "Weights", "Seconds", "adelie", "Ratio", "KKT breach", "adelie's")
-    for name, adjacent in graphs.items():
-        for weights in ("adaptive", "size"):
-            compare(name, adjacent, weights)
-    finish()
+    main()

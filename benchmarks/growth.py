@@ -1,25 +1,33 @@
 """Default studies of large tables: ``python benchmarks/growth.py [REPEATS]``, by default 10."""
 
-from common import finish, header, require, row  # isort: skip
+from common import finish, header, row, target  # isort: skip
 
-import sys
 import tempfile
 
+from run_size import ARGUMENTS, sized
 from study import discover, write_cohort
 
-if __name__ == "__main__":
-    repeats = f"--repeats={sys.argv[1] if sys.argv[1:] else 10}"
+SHAPES = sized([(200, 20_000), (2000, 20_000), (200, 200_000), (100_000, 50)], tiny=[(40, 5)])
+
+
+def main():
+    """Print a row for each shape, and judge the memory."""
+    repeats = ARGUMENTS[0] if ARGUMENTS else 10
     header("Rows x markers", "Wall seconds", "CPU seconds", "For a million cells", "Peak GB")
-    for n, p in ((200, 20_000), (2000, 20_000), (200, 200_000), (100_000, 50)):
+    for n_rows, n_markers in SHAPES:
         with tempfile.TemporaryDirectory() as folder:
-            write_cohort(folder, n, p)
-            wall, cpu, peak = discover(folder, repeats)
+            write_cohort(folder, n_rows, n_markers)
+            usage = discover(folder, f"--repeats={repeats}")
         row(
-            f"{n:,} x {p:,}",
-            f"{wall:.0f}",
-            f"{cpu:.0f}",
-            f"{1e6 * cpu / (n * p):.0f}",
-            f"{peak:.2f}",
+            f"{n_rows:,} x {n_markers:,}",
+            f"{usage.wall_seconds:.0f}",
+            f"{usage.cpu_seconds:.0f}",
+            f"{1e6 * usage.cpu_seconds / (n_rows * n_markers):.0f}",
+            f"{usage.peak_gb:.2f}",
         )
-        require(peak < 8, f"8 GB at {n} x {p}")
+        target(usage.peak_gb < 8, f"8 GB at {n_rows} x {n_markers}")
     finish()
+
+
+if __name__ == "__main__":
+    main()

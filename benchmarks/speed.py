@@ -4,11 +4,27 @@ import subprocess
 import sys
 from pathlib import Path
 
-if __name__ == "__main__":
+from run_size import ARGUMENTS, TINY, sized
+
+NAMES = ("exhaustive", "lasso", "graph", "pareto_knn", "study")
+
+
+def main():
+    """Run each benchmark in a process of its own, and exit with an error if any did."""
+    # A script that is missing should not show only after the others have run.
+    scripts = {name: Path(__file__).with_name(f"{name}.py").resolve(strict=True) for name in NAMES}
     missed = []
-    for name in ("exhaustive", "lasso", "graph", "pareto_knn", "study"):
+    for name in sized(NAMES, tiny=["graph"]):
         print(f"\n## {name}", flush=True)
-        script = Path(__file__).with_name(f"{name}.py")
-        if subprocess.call([sys.executable, script, *(sys.argv[1:] if name == "graph" else ())]):
+        command = [sys.executable, scripts[name]]
+        if name == "graph":
+            command += ARGUMENTS
+        if TINY:
+            command.append("--tiny")
+        if subprocess.call(command):
             missed.append(name)
     sys.exit(f"\nMissed a target: {', '.join(missed)}" if missed else 0)
+
+
+if __name__ == "__main__":
+    main()

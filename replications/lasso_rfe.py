@@ -6,11 +6,19 @@ Nested: everything is chosen inside each training set. On all rows: the filter s
 and the set size is the one that does best on the test fold. The 15 test folds are the same.
 """
 
-import sys
 from typing import get_args
 
 import numpy as np
-from shared import print_table, read_cohort, repeat
+from shared import (
+    ARGUMENTS,
+    print_table,
+    probabilities,
+    read_cohort,
+    repeat,
+    sensitivity_and_specificity,
+    sized,
+    train_and_test,
+)
 
 from markersift.methods.base import Training
 from markersift.methods.common.learners import fit_panel, svm
@@ -18,80 +26,122 @@ from markersift.methods.common.panels import PanelList
 from markersift.methods.common.screen import rank_filter
 from markersift.methods.lasso_rfe.elimination import CrossValidatedRuns, HalfSampleRuns, eliminate
 from markersift.methods.references.method import LEARNERS
-from markersift.methods.spec import Traits
+from markersift.methods.spec import Method, Traits
 from markersift.options.study import Resampler
 from markersift.stats.roc import auc
-from markersift.stats.splits import stratified_folds
 from markersift.validation.procedure import Procedure
+from markersift.validation.splitters import RepeatedStratified
 
-FOLDS, REPEATS, MOST = 5, 3, 50
-
-
-def rfe_sets(training, genes, p):
-    rounds = eliminate(HalfSampleRuns(training, 50, np.random.default_rng(training.seed)), genes, p)
-    sets = [one.markers for one in rounds]
-    return [
-        next((one for one in sets if len(one) <= size), genes[:0]) for size in range(1, MOST + 1)
-    ]
+N_FOLDS = 5
+N_SPLITS = sized(3 * N_FOLDS, tiny=1)
+INNER_SPLITTER = RepeatedStratified(sized(5, tiny=2))
+MAX_SIZE = sized(50, tiny=3)
+N_LASSO_RUNS = sized(50, tiny=4)  # in each round of the elimination
 
 
-def lasso_set(training, genes, p):
-    """What one cross-validated lasso selects."""
-    latest = CrossValidatedRuns(training, 1, np.random.default_rng(training.seed))(genes)
-    return [genes[latest.frequency > 0]]
+def rfe_sets(training, genes, p_values):
+    """Return, for each size, the largest set of Lasso-RFE that has at most so many genes."""
+    runs = HalfSampleRuns(training, N_LASSO_RUNS, np.random.default_rng(training.seed))
+    falling = [one_round.markers for one_round in eliminate(runs, genes, p_values)]
+    sets = []
+    for size in range(1, MAX_SIZE + 1):
+        within = (markers for markers in falling if len(markers) <= size)
+        sets.append(next(within, genes[:0]))
+    return sets
 
 
-class Filtered:
-    """A learner on sets of filtered genes. With ``p`` given, the filter has seen all rows."""
+def lasso_set(training, genes, p_values):
+    """Return the one set that a cross-validated lasso selects."""
+    only_round = CrossValidatedRuns(training, 1, np.random.default_rng(training.seed))(genes)
+    return [genes[only_round.frequency > 0]]
 
-    traits = Traits("auc", raw_scores=True)
 
-    def __init__(self, learner, sets, p=None):
-        self.learner, self.sets, self.p = learner, sets, p
+def whole_set(training, genes, p_values):
+    """Return the one set of all filtered genes."""
+    return [genes]
+
+
+class Filtered(Method):
+    """A learner on sets of filtered genes. Given ``p_values``, the filter has seen all rows."""
+
+    traits = Traits(choose_by="concordance", raw_scores=True)
+
+    def __init__(self, learner, gene_sets, p_values=None):
+        self.learner = learner
+        self.gene_sets = gene_sets
+        self.p_values = p_values
 
     def propose(self, training):
-        real = training.original or training
-        p = rank_filter(real.design, real.y)[1] if self.p is None else self.p
-        sets = self.sets(training, np.flatnonzero(p < 0.05), p)
+        """Return the learner's fit to each set of genes."""
+        p_values = self.p_values
+        if p_values is None:
+            before_resampling = training.original or training
+            _, p_values = rank_filter(before_resampling.design, before_resampling.y)
+        sets = self.gene_sets(training, np.flatnonzero(p_values < 0.05), p_values)
         return PanelList(training, [fit_panel(self.learner, training, genes) for genes in sets])
 
 
+# Each model's learner, the function that gives its sets of genes, and its resampler.
 MODELS = {
     **{f"lasso-rfe, {how}": (svm, rfe_sets, how) for how in get_args(Resampler)},
     **{f"lasso and SVM, {how}": (svm, lasso_set, how) for how in ("none", "both")},
-    **{name: (fit, lambda training, genes, p: [genes], "none") for name, fit in LEARNERS.items()},
+    **{name: (learner, whole_set, "none") for name, learner in LEARNERS.items()},
 }
 
 
 def run(number, cohort):
-    y, seed = cohort.outcome.codes, np.random.SeedSequence(number)
-    fold = stratified_folds(y, None, FOLDS, np.random.default_rng(number // FOLDS))
-    train, test = np.flatnonzero(fold != number % FOLDS), np.flatnonzero(fold == number % FOLDS)
-    everyone = Training.of(cohort, np.arange(len(y)), seed)
-    leaked, cases, figures = rank_filter(everyone.design, y)[1], y[test] == 1, {}
-    for name, (learner, sets, how) in MODELS.items():
-        training = Training.of(cohort, train, seed).resampled(how)
-        risks = Filtered(learner, sets, leaked).propose(training).probabilities(test)
-        panel = Procedure({name: Filtered(learner, sets)}, how).fit(cohort, train, seed).panel
+    """Return each model's figures in one split.
+
+    They are the AUC with the leak and nested, the sensitivity and specificity at the tuned
+    threshold and at 0.5, and the number of genes.
+    """
+    y = cohort.outcome.codes
+    seed = np.random.SeedSequence(number)
+    train, test = train_and_test(y, number, N_FOLDS)
+    is_case = y[test] == 1
+    _, leaked_p_values = rank_filter(Training.of(cohort, cohort.rows, seed).design, y)
+    figures = {}
+    for name, (learner, gene_sets, resampler) in MODELS.items():
+        training = Training.of(cohort, train, seed).resampled(resampler)
+        leaked = Filtered(learner, gene_sets, leaked_p_values).propose(training)
+        leaked_risks = probabilities(leaked, training, test)[..., 1]
+
+        procedure = Procedure(
+            methods={name: Filtered(learner, gene_sets)}, resample=resampler, inner=INNER_SPLITTER
+        )
+        panel = procedure.fit(cohort, train, seed).panel
         nested = panel.predict(cohort.markers.values, test)
+        nested_risks = nested.response[:, 1]
         figures[name] = [
-            max(auc(cases, one[:, 1]) for one in risks),
-            auc(cases, nested.probabilities[:, 1]),
+            max(auc(is_case, risks) for risks in leaked_risks),
+            auc(is_case, nested_risks),
+            *sensitivity_and_specificity(is_case, nested.labels == 1),
+            *sensitivity_and_specificity(is_case, nested_risks > 0.5),
+            len(panel.markers),
         ]
-        for called in (nested.labels == 1, nested.probabilities[:, 1] > 0.5):
-            figures[name] += [called[cases].mean(), 1 - called[~cases].mean()]
-        figures[name].append(len(panel.markers))
     return figures
 
 
-if __name__ == "__main__":
-    cohort = read_cohort(sys.argv[1], ["time"])
+def main():
+    """Print a row for each model, with its means over the test folds."""
+    cohort = read_cohort(ARGUMENTS[0], ["time"])
     rows = []
-    for name, runs in repeat(run, FOLDS * REPEATS, cohort).items():
+    for name, runs in repeat(run, N_SPLITS, cohort).items():
         *shares, size = runs.mean(axis=0)
-        text = [f"{share:.2f}" for share in shares]
-        rows.append([name, *text[:2], ", ".join(text[2:4]), ", ".join(text[4:]), f"{size:.0f}"])
-    columns = ["Model, resampler", "AUC, on all rows", "AUC, nested"]
-    print_table(
-        cohort.outcome.name, [*columns, "Sens., spec. at tuned cut", "At 0.5", "Genes"], rows
-    )
+        leaked_auc, nested_auc, *rates = (f"{share:.2f}" for share in shares)
+        at_tuned = ", ".join(rates[:2])
+        at_half = ", ".join(rates[2:])
+        rows.append([name, leaked_auc, nested_auc, at_tuned, at_half, f"{size:.0f}"])
+    columns = [
+        "Model, resampler",
+        "AUC, on all rows",
+        "AUC, nested",
+        "Sens., spec. at tuned cut",
+        "At 0.5",
+        "Genes",
+    ]
+    print_table(cohort.outcome.name, columns, rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -4,11 +4,16 @@
 paper, every method takes the variables that pass the univariate screen.
 """
 
-import sys
-
 import numpy as np
 import pandas as pd
-from shared import print_table, repeat
+from shared import (
+    ARGUMENTS,
+    print_table,
+    repeat,
+    sensitivity_and_specificity,
+    sized,
+    train_and_test,
+)
 
 from markersift.cohort.types import Cohort, Markers
 from markersift.methods.base import Training
@@ -16,47 +21,56 @@ from markersift.methods.logistic.method import ScreenedLogistic
 from markersift.methods.networks.method import Network
 from markersift.outcomes.classes import Classes
 from markersift.stats.roc import auc
-from markersift.stats.splits import stratified_folds
 
-FOLDS, MOST = 5, 24  # the paper has 24 inputs
+N_FOLDS = 5
+N_SPLITS = sized(N_FOLDS, tiny=1)
+N_INPUTS = sized(24, tiny=3)  # the paper has 24
+ROW_STEP = sized(1, tiny=8)  # the file is sorted by outcome, so its first rows would not do
 FORMS = ("backpropagation", "least-squares", "evidence")
 
 
-def scores(positive, risks):
+def measures(panel, cohort, rows):
+    """Return a panel's AUC on some rows, and its accuracy, sensitivity and specificity at 0.5."""
+    is_case = cohort.outcome.codes[rows] == 1
+    risks = panel.predict(cohort.markers.values, rows).response[:, 1]
     called = risks >= 0.5
-    return [
-        auc(positive, risks),
-        np.mean(called == positive),
-        called[positive].mean(),
-        1 - called[~positive].mean(),
-    ]
+    accuracy = np.mean(called == is_case)
+    return [auc(is_case, risks), accuracy, *sensitivity_and_specificity(is_case, called)]
 
 
 def run(number, cohort):
-    y = cohort.outcome.codes
-    fold = stratified_folds(y, None, FOLDS, np.random.default_rng(0))
-    train, test = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
+    """Return each classifier's measures on the training rows and on the test rows of one fold."""
+    train, test = train_and_test(cohort.outcome.codes, number, N_FOLDS)
     training = Training.of(cohort, train, np.random.SeedSequence(number))
-    logistic = ScreenedLogistic(MOST, "wald").propose(training).panel(MOST - 1)
-    nets = {form: Network(form).fit(training, logistic.markers)[0] for form in FORMS}
+    logistic = ScreenedLogistic(N_INPUTS, "wald").propose(training).panel(N_INPUTS - 1)
+    panels = {"logistic": logistic}
+    for form in FORMS:
+        panels[form] = Network(form).fit(training, logistic.markers)[0]
     return {
-        name: [
-            scores(y[rows] == 1, panel.predict(cohort.markers.values, rows).probabilities[:, 1])
-            for rows in (train, test)
-        ]
-        for name, panel in {"logistic": logistic, **nets}.items()
+        name: [measures(panel, cohort, train), measures(panel, cohort, test)]
+        for name, panel in panels.items()
     }
 
 
-if __name__ == "__main__":
-    table = pd.read_csv(sys.argv[1])
+def read_admissions(path):
+    """Return the cohort of the variables that are known on admission, with death as the outcome."""
+    table = pd.read_csv(path).iloc[::ROW_STEP]
     later = table.filter(regex=r"^(R_AB|NA_R|NOT_NA)_\d_n$").columns  # measured on days 1 to 3
     admission = table.iloc[:, 2:-11].drop(columns=later)  # the last 11 are other outcomes
     outcome = Classes("death", ("alive", "dead"), (table["LET_IS"] > 0).to_numpy(int))
-    results = repeat(run, FOLDS, Cohort(Markers.from_matrix(admission.to_numpy(float)), outcome))
-    rows = [
-        [name, *(f"{a:.3f} / {b:.3f}" for a, b in runs.mean(axis=0).T)]
-        for name, runs in results.items()
-    ]
-    title = f"{admission.shape[1]} admission variables; apparent / held out"
+    return Cohort(Markers.from_matrix(admission.to_numpy(float)), outcome)
+
+
+def main():
+    """Print a row for each classifier, with its means over the folds."""
+    cohort = read_admissions(ARGUMENTS[0])
+    rows = []
+    for name, runs in repeat(run, N_SPLITS, cohort).items():
+        pairs = runs.mean(axis=0).T
+        rows.append([name, *(f"{apparent:.3f} / {held_out:.3f}" for apparent, held_out in pairs)])
+    title = f"{len(cohort.markers.names)} admission variables; apparent / held out"
     print_table(title, ["Classifier", "AUC", "Accuracy", "Sensitivity", "Specificity"], rows)
+
+
+if __name__ == "__main__":
+    main()
