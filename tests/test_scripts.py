@@ -18,7 +18,9 @@ DATA = SHARED / "data"
 NOT_SCRIPTS = {
     "benchmarks/adelie_path.py",
     "benchmarks/common.py",
+    "benchmarks/resumable.py",
     "benchmarks/run_size.py",
+    "benchmarks/study_figures.py",
     "benchmarks/training_sets.py",
     "replications/shared.py",
 }
