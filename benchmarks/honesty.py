@@ -7,16 +7,14 @@ alone. The truth is the saved model's AUC on 4,000 fresh patients. A study has 2
 
 from common import finish, header, row, target  # isort: skip
 
-import json
-import tempfile
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
-from run_size import ARGUMENTS, N_JOBS, TINY, sized, study_options
+from resumable import run_remaining
+from run_size import ARGUMENTS, TINY, sized, study_options
 from scipy.stats import binom
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -36,12 +34,15 @@ class Cell(NamedTuple):
     signals: tuple[str, ...]  # which its cohorts take in turn
     prevalence: float = 0.35
     n_visits: int = 1  # rows of each patient
+    values: str = "normal"  # or "skewed", or "wild cells"
 
     @property
     def label(self):
         """What sets it apart from the other cells of its size."""
         if len(self.signals) == 1:
             return self.signals[0]
+        if self.values != "normal":
+            return self.values
         if self.n_visits > 1:
             return f"{self.n_visits} rows each"
         return f"{self.prevalence:.0%} cases"
@@ -51,6 +52,8 @@ ALL_CELLS = [
     *(Cell(n, p, (signal,)) for n, p, signal in product((60, 100, 200), (20, 1000), SHIFTS)),
     Cell(200, 1000, tuple(SHIFTS), prevalence=0.1),
     Cell(60, 20, tuple(SHIFTS), n_visits=3),
+    Cell(100, 1000, tuple(SHIFTS), values="skewed"),
+    Cell(100, 20, tuple(SHIFTS), values="wild cells"),
 ]
 # Every target needs a figure, so a tiny run has a clear signal as well as noise.
 CELLS = sized(ALL_CELLS, tiny=[Cell(100, 30, ("strong",)), Cell(30, 20, tuple(SHIFTS), n_visits=2)])
@@ -60,6 +63,7 @@ def simulate(cell, shift, rng):
     """Return a cohort's table.
 
     Markers correlate at 0.5 in blocks of five. A patient's rows share 70% of their variance.
+    Skewed markers are log-normal. A wild cell, which is 1 in 200, is 10 times too high or too low.
     """
 
     def draw(n_rows):
@@ -71,6 +75,10 @@ def simulate(cell, shift, rng):
     if cell.n_visits > 1:
         x = 0.7**0.5 * x + 0.3**0.5 * draw(len(x))
     x[np.ix_(y, [0, 5, 10, 15])] += shift
+    if cell.values == "skewed":
+        x = np.exp(x)
+    elif cell.values == "wild cells":
+        x = (x + 10) * rng.choice([0.1, 1, 10], x.shape, p=[0.0025, 0.995, 0.0025])
     return pd.DataFrame(x).add_prefix("m").assign(y=y, subject=np.arange(len(y)) // cell.n_visits)
 
 
@@ -86,8 +94,6 @@ def run(cell_index, number):
     risks = study.model.predict(fresh[study.model.marker_names])["p_True"].to_numpy()
     log_odds = np.log(risks / (1 - risks))[:, None]
     return {
-        "cell": cell_index,
-        "number": number,
         "n": cell.n_patients,
         "signal": signal,
         **dict(study.results.performance.auc),
@@ -95,24 +101,6 @@ def run(cell_index, number):
         "slope": LogisticRegression(C=1e9).fit(log_odds, fresh["y"]).coef_[0, 0],
         "size": len(study.model.markers),
     }
-
-
-def run_remaining(path):
-    """Run the cohorts that the file of progress lacks, add them to it, and return all of them."""
-    with path.open("a+") as file:
-        file.seek(0)
-        records = [json.loads(line) for line in file if line.endswith("}\n")]
-        finished = {(record["cell"], record["number"]) for record in records}
-        tasks = [
-            delayed(run)(cell_index, number)
-            for number, cell_index in product(range(N_COHORTS), range(len(CELLS)))
-            if (cell_index, number) not in finished
-        ]
-        print(file=file)  # ends a line that was cut off
-        for record in Parallel(N_JOBS, return_as="generator_unordered")(tasks):
-            records.append(record)
-            print(json.dumps(record), file=file, flush=True)
-    return pd.DataFrame(records)
 
 
 def show(shape, label, runs):
@@ -136,13 +124,14 @@ def judge(runs):
     noise = runs[runs["signal"] == "none"]
     clear = runs[(runs["n"] >= 100) & (runs["truth"] >= sized(0.85, tiny=0.5))]
     strong = runs[runs["signal"] == "strong"]
-    covered = runs.groupby("cell")["covered"]
+    covered = runs.groupby("cell_index")["covered"]
     coverage_p_values = binom.cdf(covered.sum(), covered.size(), 0.9)
-    slopes = strong.groupby("cell")["slope"].median()
+    slopes = strong.groupby("cell_index")["slope"].median()
     header("Figure", "Measured", "Target")
     for name, value, low, high in (
         ("Coverage", runs["covered"].mean(), 0.93, 1),
         ("Least p of a cell's coverage being 90%", coverage_p_values.min(), 0.05, 1),
+        ("Mean width", (runs["high"] - runs["low"]).mean(), 0, 0.24),
         ("Mean optimism", (runs["estimate"] - runs["truth"]).mean(), -1, 0.02),
         (f"Called signal, of {len(noise)} on noise", noise["called"].mean(), 0, 0.05),
         (f"Called signal, of {len(clear)} clear ones", clear["called"].mean(), 0.9, 1),
@@ -156,11 +145,9 @@ def judge(runs):
 
 def main():
     """Run the cohorts, print a row for each cell, and judge them all."""
-    if TINY:
-        with tempfile.TemporaryDirectory() as folder:
-            runs = run_remaining(Path(folder, "progress.jsonl"))
-    else:
-        runs = run_remaining(Path(ARGUMENTS[0]))
+    pairs = product(range(N_COHORTS), range(len(CELLS)))
+    tasks = [{"cell_index": cell_index, "number": number} for number, cell_index in pairs]
+    runs = run_remaining(run, tasks, None if TINY else Path(ARGUMENTS[0]))
     runs = runs.eval("covered = low <= truth <= high").eval("called = low > 0.5")
     header(
         "Patients x markers",
@@ -176,7 +163,9 @@ def main():
         "Markers",
     )
     for index, cell in enumerate(CELLS):
-        show(f"{cell.n_patients} x {cell.n_markers:,}", cell.label, runs[runs["cell"] == index])
+        show(
+            f"{cell.n_patients} x {cell.n_markers:,}", cell.label, runs[runs["cell_index"] == index]
+        )
     show("All", "", runs)
     judge(runs)
     finish()

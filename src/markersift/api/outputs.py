@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from html import escape
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
@@ -98,8 +99,13 @@ class Output(Generic[Kind]):
         files["heldout.csv"] = csv_bytes(
             self.heldout.columns, self.heldout.to_numpy(object).tolist()
         )
-        if named := [(finding.code, id) for finding in self.results.findings for id in finding.ids]:
-            files["private/findings.csv"] = csv_bytes(["finding", "id"], named)
+        named = [
+            (finding.code, id, column)
+            for finding in self.results.findings
+            for id, column in zip_longest(finding.ids, finding.columns)
+        ]
+        if named:
+            files["private/findings.csv"] = csv_bytes(["finding", "id", "column"], named)
         write_folder(Path(folder), files, force=force)
         return Path(folder)
 

@@ -33,14 +33,14 @@ def predict(
     n_refused = int(table["predicted"].isna().sum())
     print(f"Wrote predictions for {counted(len(table) - n_refused, 'row')} to {out}.")
     if n_refused:
-        print(f"No prediction for {counted(n_refused, 'row')} lacking most of the panel.")
+        print(f"No prediction for {counted(n_refused, 'row')} {loaded.why_refused}.")
     if n_notes := int((table["note"] != "").sum()):
         print(f"See the 'note' column of {counted(n_notes, 'row')}.")
     for finding in table.attrs["findings"]:
         print(finding)
     if loaded.chosen_after_validation:
         print("This model was chosen after validation: its study's estimate is not its own.")
-    if loaded.verdict != "signal":
+    if loaded.verdict == "not_shown":
         print("This model's study showed no signal. Its predictions may be no better than chance.")
 
 

@@ -22,7 +22,9 @@ def option(metavar: str, text: str, topic: str | None = None) -> Any:
 Data = Annotated[
     Path | None, typer.Argument(help="CSV, Excel, SPSS, Stata, Parquet, GEO series matrix or GCT.")
 ]
-ModelFile = Annotated[Path, typer.Argument(help="A study's model.json.")]
+ModelFile = Annotated[
+    Path, typer.Argument(help="A study's model.json, or an equation typed in a .toml file.")
+]
 SettingsFile = Annotated[Path | None, option("FILE", "Options in TOML, as a study writes them.")]
 Folder = Annotated[Path, option("DIR", "The folder to write to.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace earlier output.")]

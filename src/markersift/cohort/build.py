@@ -1,11 +1,13 @@
 """From a table and the user's options to a cohort, or to the reasons why it cannot be studied."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from markersift.cohort.audit import batches, leaks, notes
 from markersift.cohort.audit.stops import Stops, check_follow_up, check_markers, check_repeated_ids
+from markersift.cohort.choosing_columns import chosen_columns, only_chosen
+from markersift.cohort.choosing_rows import read_chosen_rows
 from markersift.cohort.columns import Columns, likeliest_id, read_columns, row_ids
 from markersift.cohort.groups import group_identical_rows, read_groups
 from markersift.cohort.outcome.classes import read_outcome, require_patients
@@ -28,37 +30,52 @@ class Examination:
     table: Table  # of the rows that are kept
     ids: tuple[str, ...]  # of those rows
     columns: Columns
+    id_column: int | None
     uses: dict[int, str]  # "outcome", "ID", "group" or "dropped", by the index of the column
     is_marker: Bools  # (columns,)
     markers: Markers
     findings: tuple[Finding, ...]
     stops: tuple[Finding, ...]  # the findings that stop a study; each message has its own remedy
-    cohort: Cohort | None  # None if no outcome was named
+    # None if no outcome was named. It also has the markers that were not chosen, which the
+    # normalisation of a whole sample may need.
+    cohort: Cohort | None
 
 
-def build_cohort(whole: Table, options: TableOptions) -> Cohort:
+def build_cohort(whole: Table, options: TableOptions, *, renamed: bool = False) -> Cohort:
     """Return the cohort in a table, or refuse the table with the first problem that it has."""
     if options.outcome is None:
         raise InputError("Name the column to predict with --outcome.")
-    examination = examine(whole, options)
+    examination = examine(whole, options, renamed=renamed)
     if examination.stops:
         first, *others = examination.stops
         message = first.message
         if others:
             message += f" 'markersift inspect' shows {counted(len(others), 'further problem')}."
-        raise whole.error(message)
+        raise examination.table.error(message)
     assert examination.cohort is not None
     return examination.cohort
 
 
-def examine(whole: Table, options: TableOptions) -> Examination:
+def examine(whole: Table, options: TableOptions, *, renamed: bool = False) -> Examination:
     """Read and audit a table, with or without an outcome.
 
     The problems that stop a study are collected, not raised. Only what prevents reading the table
-    at all, such as an option that names no column, raises an ``InputError``.
+    at all, such as an option that names no column, raises an ``InputError``. With ``renamed``,
+    a later step gives the markers other names, which ``--markers`` and ``--panel`` then refer to.
     """
-    # Find the columns that the options name.
     whole.require_unique_names()
+    chosen = np.ones(len(whole.names), bool) if renamed else chosen_columns(whole, options)
+    examination, found = read_chosen_rows(
+        whole, options, lambda rows: _examine_rows(rows, options, chosen)
+    )
+    findings = (*found, *examination.findings)
+    cohort = examination.cohort and replace(examination.cohort, findings=findings)
+    return replace(examination, findings=findings, cohort=cohort)
+
+
+def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examination:
+    """Read and audit the rows that the options have left, with the chosen columns as markers."""
+    # Find the columns that the options name.
     outcome_column = _find_optional(whole, options.outcome, "--outcome")
     id_column = _find_optional(whole, options.id, "--id")
     group_column = _find_optional(whole, options.group, "--group")
@@ -86,6 +103,10 @@ def examine(whole: Table, options: TableOptions) -> Examination:
     )
     markers, is_marker = _select_markers(table, columns)
     groups, is_copy = group_identical_rows(markers.values, declared_groups)
+    every_marker = markers
+    if not chosen.all():
+        columns = only_chosen(columns, chosen)
+        markers, is_marker = _select_markers(table, columns)
 
     # Collect what stops a study.
     stops = Stops(whole)
@@ -127,7 +148,7 @@ def examine(whole: Table, options: TableOptions) -> Examination:
     cohort = None
     if outcome is not None:
         cohort = Cohort(
-            markers=markers,
+            markers=every_marker,
             outcome=outcome,
             groups=groups,
             ids=tuple(ids),
@@ -139,6 +160,7 @@ def examine(whole: Table, options: TableOptions) -> Examination:
         table=table,
         ids=tuple(ids),
         columns=columns,
+        id_column=id_column,
         uses=uses,
         is_marker=is_marker,
         markers=markers,

@@ -66,7 +66,7 @@ class _NamedColumns:
 
     allowed: set[int]  # by --allow
     categorical: set[int]  # by --categorical
-    by_any_option: set[int]  # by those two, --covariates or --keep
+    by_any_option: set[int]  # by those two, --covariates, --keep, --markers or --panel
 
 
 def significance_level(table: Table) -> float:
@@ -133,7 +133,8 @@ def _find_named_columns(table: Table, options: TableOptions) -> _NamedColumns:
     allowed = {table.find(name, "--allow") for name in options.allow}
     categorical = {table.find(name, "--categorical") for name in options.categorical}
     covariates = {table.find(name, "--covariates") for name in options.covariates}
-    kept = {column for name in options.keep if (column := table.look_up(name)) is not None}
+    names = (*options.keep, *options.chosen)
+    kept = {column for name in names if (column := table.look_up(name)) is not None}
     return _NamedColumns(allowed, categorical, allowed | categorical | covariates | kept)
 
 

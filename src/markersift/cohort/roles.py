@@ -43,6 +43,7 @@ class Role(Enum):
     FREE_TEXT = auto()
     FOLLOW_UP = auto()
     DESCRIPTION = auto()  # of a sample, and not named as a covariate
+    NOT_CHOSEN = auto()  # by --markers or --panel
 
 
 def is_follow_up(names: list[str], column: int, values: Floats) -> bool:

@@ -25,6 +25,7 @@ _ROLE_NAMES = {
     Role.FREE_TEXT: "free text",
     Role.FOLLOW_UP: "follow-up time",
     Role.DESCRIPTION: "sample description",
+    Role.NOT_CHOSEN: "not chosen",
 }
 
 
@@ -102,6 +103,8 @@ def _column_table(examination: Examination) -> pd.DataFrame:
             use = _ROLE_NAMES[reading.role]
         elif examination.is_marker[column]:
             use = "categories" if isinstance(content, Labels) else "number"
+        elif not examination.columns.is_candidate[column]:
+            use = _ROLE_NAMES[Role.NOT_CHOSEN]
         else:
             use = "empty" if is_empty else "constant"
 

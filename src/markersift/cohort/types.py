@@ -21,6 +21,7 @@ class Markers:
     values: Floats  # (markers, rows), NaN where missing
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)  # by name, where the cells gave one
+    changed: Bools | None = None  # which of them no longer have the table's values, if any
 
     @classmethod
     def from_matrix(cls, x: Floats) -> "Markers":
@@ -31,6 +32,11 @@ class Markers:
     def incomplete(self) -> Bools:
         """Whether each marker has a missing value."""
         return np.isnan(self.values.sum(axis=1))
+
+    @property
+    def incomplete_rows(self) -> Bools:
+        """Whether each row lacks a marker."""
+        return np.asarray(np.isnan(self.values).any(axis=0))
 
     @cached_property
     def cache(self) -> dict[Any, Any]:
@@ -52,13 +58,27 @@ class Markers:
     def take(self, indices: Ints) -> "Markers":
         """Return some of the markers."""
         levels = {k: self.levels[j] for k, j in enumerate(indices.tolist()) if j in self.levels}
-        return Markers(tuple(self.names_of(indices)), self.values[indices], levels, self.units)
+        changed = None if self.changed is None else self.changed[indices]
+        names = tuple(self.names_of(indices))
+        return Markers(names, self.values[indices], levels, self.units, changed)
+
+    def _are_all(self, indices: Ints) -> bool:
+        return np.array_equal(indices, np.arange(len(self.names)))
+
+    def values_of(self, indices: Ints) -> Floats:
+        """Return the values of some markers, for reading only: of all markers, they are no copy."""
+        return self.values if self._are_all(indices) else self.values[indices]
 
     def with_values(self, indices: Ints, values: Floats) -> "Markers":
         """Return a copy in which the markers at these indices have other values."""
-        changed = self.values.copy()
-        changed[indices] = values
-        return replace(self, values=changed)
+        if values.shape == self.values.shape and self._are_all(indices):
+            all_values = np.ascontiguousarray(values)
+        else:
+            all_values = self.values.copy()
+            all_values[indices] = values
+        changed = np.zeros(len(self.names), bool) if self.changed is None else self.changed.copy()
+        changed[indices] = True
+        return replace(self, values=all_values, changed=changed)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ REMEDIES = {
     # Rows and the outcome
     "missing-outcome": "Check that it is not missing for a reason that the markers show.",
     "other-classes": "The model is for patients of the classes that were kept.",
+    "where": "The model is for patients who meet that.",
+    "incomplete": "The estimate holds only for patients in whom every marker is measured.",
     "merged-classes": "State the merged classes wherever you report the result.",
     "positive-class": "Set --positive to change that.",
     "merged-spellings": "Rename any that really differ.",
@@ -27,6 +29,7 @@ REMEDIES = {
     "few-events": "Add patients of that class, or merge classes with --merge.",
     # Columns
     "identifier": "Keep a real measurement with --allow.",
+    "not-chosen": "The estimate holds only if you did not choose by these patients' outcomes.",
     "date-column": "To use a date, add a column of the age or interval that it gives.",
     "free-text": "Keep a column of categories with --categorical.",
     "constant-column": "If such a column should vary, check the export.",
@@ -35,6 +38,7 @@ REMEDIES = {
     "missing-values": "Drop a marker whose absence follows from the outcome.",
     "declared-missing": "To limit a code to one column, write --missing COLUMN=CODE.",
     "suspect-code": "If it stands for no value, declare it with --missing COLUMN=CODE.",
+    "wild-cell": "Check each against its source. private/findings.csv lists them all.",
     "informative-missingness": "If it was measured because of the outcome, --drop it.",
     "near-outcome": "Check that it is known before the outcome, and does not define it.",
     "confounded-batch": "Study one batch that holds every class, or test on a new cohort.",
@@ -60,6 +64,9 @@ REMEDIES = {
     # The study
     "fewer-folds": "Add patients to the smallest class.",
     "separation": "Check that each such marker is known before the outcome and does not define it.",
+    "given-panel": "If they were, leave out --panel, or validate the model on a new cohort.",
+    "better-method": "",
+    "size-limit": "",
     "screened": "A marker that tells only in company may have been missed.",
     "small-cohort": "Add patients, or study fewer markers.",
     "no-prediction": "Check whether those patients differ from the others.",
@@ -87,6 +94,8 @@ class Finding(Record):
     message: str
     remedy: str = ""  # by default, that of its code
     ids: tuple[str, ...] = Field(default=(), exclude=True)
+    # For a finding about single cells, the column of each of the IDs.
+    columns: tuple[str, ...] = Field(default=(), exclude=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -15,7 +15,7 @@ from pydantic import (
     ValidationError,
 )
 
-from markersift.core.arrays import Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.core.errors import InputError
 
 FORMAT: Final = 2
@@ -59,7 +59,8 @@ class ConcordanceRecord(Record):
 def _array(dimensions: int, dtype: type = np.float64) -> PlainValidator:
     def validate(value: Any) -> Any:
         array = np.asarray(value)
-        fits = array.dtype.kind in "if" and np.can_cast(array.dtype, dtype)
+        kinds = "b" if dtype is np.bool_ else "if"
+        fits = array.dtype.kind in kinds and np.can_cast(array.dtype, dtype)
         if array.ndim != dimensions or not fits or not np.isfinite(array).all():
             raise ValueError(f"expected finite numbers in {dimensions} dimension(s)")
         return array.astype(dtype, order="C", copy=False)
@@ -71,6 +72,7 @@ _AS_LIST = PlainSerializer(lambda array: array.tolist())
 Vector = Annotated[Floats, _array(1), _AS_LIST]
 Matrix = Annotated[Floats, _array(2), _AS_LIST]
 Indices = Annotated[Ints, _array(1, np.int64), _AS_LIST]
+Flags = Annotated[Bools, _array(1, np.bool_), _AS_LIST]
 
 
 def migrated(content: Any, migrations: Mapping[int, Migration]) -> Any:

@@ -4,22 +4,29 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.stats import rankdata
 
 from markersift.cohort.types import Cohort
-from markersift.core.arrays import Floats
+from markersift.core.arrays import Bools, Floats
 from markersift.core.findings import Finding
+from markersift.evaluation.held_out import Ranking
+from markersift.evaluation.intervals import AnalyticIntervals
 from markersift.results.common import FEWEST_VALUES, PERCENTILES, MarkerSummary
+from markersift.results.estimates import Estimate
 from markersift.stats.rounding import round_to_scale
+from markersift.stats.splits import patients_per_class
 
 MOST_DESCRIBED = 40  # markers
 _MOST_CODES = 4
 _REASONS = {
     "unmatched-ids": "In only one of the two files",
     "repeated-samples": "A sample that was listed before",
+    "where": "Not chosen by --where",
+    "incomplete": "A marker is missing",
     "missing-outcome": "No outcome",
     "other-classes": "Of another class",
     "nuse": "The array failed its quality check",
-    "no-prediction": "Most of the panel is missing",
+    "no-prediction": "Too much of the panel is missing",
 }
 
 
@@ -30,6 +37,14 @@ def exclusions(findings: Iterable[Finding]) -> dict[str, int]:
         if finding.code in _REASONS and finding.ids:
             counts[_REASONS[finding.code]] += len(finding.ids)
     return dict(counts)
+
+
+def has_enough_patients(cohort: Cohort, rows: Bools, fewest: int) -> bool:
+    """Return whether some rows hold so many patients of every stratum of the outcome."""
+    strata = cohort.outcome.strata
+    if len(np.unique(strata[rows])) <= strata.max():
+        return False
+    return bool(patients_per_class(strata[rows], cohort.groups_of(rows)).min() >= fewest)
 
 
 def marker_summaries(cohort: Cohort, markers: Iterable[int]) -> list[MarkerSummary]:
@@ -52,7 +67,25 @@ def _summary(cohort: Cohort, j: int) -> MarkerSummary:
             level: [int((values == code).sum()) for values in known]
             for code, level in levels.items()
         },
+        concordance=_own_concordance(cohort, j),
     )
+
+
+def _own_concordance(cohort: Cohort, j: int) -> Estimate | None:
+    """Return how well a marker's values rank the patients in whom it was measured.
+
+    A higher value counts as a higher score, whatever the data show. A category has no order, and
+    an outcome with several scores has no one direction.
+    """
+    values = cohort.markers.values[j]
+    rows = ~np.isnan(values)
+    has_direction = j not in cohort.markers.levels and cohort.outcome.n_scores == 1
+    if not has_direction or not has_enough_patients(cohort, rows, FEWEST_VALUES):
+        return None
+    # Ranks between 0 and 1 pass through any link without becoming ties.
+    scores = rankdata(values[rows])[None, :, None] / len(values)
+    ranking = Ranking.in_one_fold(cohort.outcome.identity_link().response(scores))
+    return AnalyticIntervals(cohort.outcome.take(rows), cohort.groups_of(rows)).concordance(ranking)
 
 
 def _codes(values: Floats) -> dict[int, str]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from markersift.core.arrays import Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.outcomes.base import Outcome, Prediction
 from markersift.stats.fold_auc import fold_percentiles
 
@@ -26,6 +26,10 @@ class Ranking:
     def percentiles(self) -> Floats:
         """Each row's percentile within its fold, so that folds can be pooled."""
         return np.array(list(map(fold_percentiles, self.values, self.folds)))
+
+    def among(self, rows: Bools) -> "Ranking":
+        """Return the ranking of some rows. A fold may lack a class of them, so folds are pooled."""
+        return Ranking.in_one_fold(self.percentiles[:, rows])
 
     def concordance(self, outcome: Outcome) -> float:
         """Return the mean over folds. Pooling them would mix differently calibrated models."""

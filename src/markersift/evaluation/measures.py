@@ -1,6 +1,6 @@
 """What each kind of outcome measures beyond the concordance."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from markersift.cohort.types import Cohort
@@ -46,13 +46,24 @@ class Measures(Protocol):
     def method_curves(self, held_out: HeldOut) -> MethodCurves:
         """Return the curves by which one method is compared with the others."""
 
-    def added_value(self, names: list[str], whole: HeldOut, covariates: HeldOut) -> AddedValue:
-        """Return the gain of the whole procedure over the covariates of these names."""
+    def added_value(
+        self, names: list[str], whole: HeldOut, covariates: HeldOut
+    ) -> AddedValue | None:
+        """Return the gain over the covariates of these names, if enough patients have them all."""
 
     def panel_summary(
-        self, panel: Panel, method: str, cost: float | None, *, effects: bool = True
+        self,
+        panel: Panel,
+        method: str,
+        cost: float | None,
+        *,
+        effects: bool = True,
+        logarithms: Mapping[str, float] | None = None,
     ) -> PanelSummary:
-        """Return the panel's markers, its threshold and, with ``effects``, each marker's effect."""
+        """Return the panel's markers, its threshold and, with ``effects``, each marker's effect.
+
+        ``logarithms`` has the offset of each marker that enters the panel as ln(x + offset).
+        """
 
     def requirement_findings(self, requirement: Requirement | None) -> list[Finding]:
         """Return a finding if the patients are too few for the required threshold."""

@@ -26,6 +26,7 @@ class CovariateShift:
         values = applied.markers.values
         self._model = model
         self._applied = applied
+        self._n_developed = 0 if model.development is None else model.development.n_samples
         shares = np.isnan(values).mean(axis=1).tolist()
         self.missing: dict[str, float] = dict(zip(model.marker_names, shares, strict=True))
         self.shifts = _shifts(model, values)
@@ -35,7 +36,7 @@ class CovariateShift:
     def _is_own_cohort(self) -> bool:
         """Return whether these rows fitted or recalibrated the model, however they were saved."""
         refused = self._applied.refused
-        same_size = self._model.development.n_samples == len(refused)
+        same_size = self._n_developed == len(refused)
         same_means = bool(self._sizes) and all(abs(size) < 1e-6 for size in self._sizes)
         if same_size and same_means:
             return True
@@ -45,7 +46,7 @@ class CovariateShift:
         """Return whether the means are far nearer the study's than sampling error allows."""
         if len(self._model.markers) <= 2 or not self._sizes:
             return False
-        variance = 1 / len(self._applied.refused) + 1 / self._model.development.n_samples
+        variance = 1 / len(self._applied.refused) + 1 / self._n_developed
         return bool(np.mean(np.square(self._sizes)) < variance / 50)
 
     def findings(self) -> list[Finding]:
@@ -67,9 +68,14 @@ class CovariateShift:
         if lacking:
             messages["panel-missing"] = (
                 f"Much of {counted(len(lacking), 'panel marker')} is missing here: "
-                f"{', '.join(lacking[:12])}. A gap counts as the study's typical value, so this "
-                "tests less than the whole panel."
+                f"{', '.join(lacking[:12])}. "
             )
+            if self._n_developed:
+                messages["panel-missing"] += (
+                    "A gap is filled in, so this tests less than the whole panel."
+                )
+            else:
+                messages["panel-missing"] += "Those rows are left out."
         if outside := [one.marker for one in self.shifts if one.outside >= _OFTEN_OUTSIDE]:
             messages["outside-range"] = (
                 f"Many values of {quoted(outside)} are far outside the study's range."
@@ -93,13 +99,14 @@ def _shifts(model: Model, values: Floats) -> list[Shift]:
     for marker, own in zip(model.markers, values, strict=True):
         known = own[~np.isnan(own)]
         if isinstance(marker, CategoricalMarker):
-            for code, (level, share) in enumerate(zip(marker.levels, marker.shares, strict=True)):
+            for code, (level, share) in enumerate(
+                zip(marker.levels, marker.shares or [], strict=False)
+            ):
                 indicator = (known == code).astype(np.float64)
                 sd = np.sqrt(share * (1 - share))
                 shifts.append(_shift(marker.name, indicator, mean=share, sd=sd, level=level))
-        else:
-            n_outside = np.count_nonzero((known < marker.usual[0]) | (known > marker.usual[1]))
-            outside = n_outside / max(len(known), 1)
+        elif marker.mean is not None and marker.sd is not None:
+            outside = np.count_nonzero(marker.is_unusual(known)) / max(len(known), 1)
             shifts.append(
                 _shift(marker.name, known, mean=marker.mean, sd=marker.sd, outside=outside)
             )

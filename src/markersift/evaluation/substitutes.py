@@ -59,7 +59,7 @@ def _correlated(training: Training, panel: Panel, j: int) -> Iterator[tuple[int,
     Each comes with its correlation, and with its values on the scale of j.
     """
     design = training.design
-    if j in design.markers.levels:
+    if panel.encoding.levels(j, design.markers):
         return
     column = design.starts[j]
     eligible = np.isnan(design.level) & ~np.isin(design.marker, panel.markers)

@@ -20,6 +20,7 @@ class Roster:
 
     methods: dict[str, Method]
     left_out: dict[str, str]  # by auto, each with the reason
+    asked_for: frozenset[str]  # by name, or by their options
 
 
 def roster(named: Collection[str], options: MethodOptions, context: StudyContext) -> Roster:
@@ -43,7 +44,12 @@ def roster(named: Collection[str], options: MethodOptions, context: StudyContext
                 methods[name] = spec.build(own, replace(context, inside_auto=True))
     # The reasons that are particular to this study come first.
     order = sorted(left_out, key=lambda name: isinstance(METHODS[name].why_not_in_auto, str))
-    return Roster(methods, {name: left_out[name] for name in order})
+    asked_for = frozenset(
+        name
+        for name in methods
+        if name in named or METHODS[name].asked_for(options[METHODS[name].options])
+    )
+    return Roster(methods, {name: left_out[name] for name in order}, asked_for)
 
 
 def may_run(named: Collection[str]) -> list[str]:

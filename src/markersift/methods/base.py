@@ -14,10 +14,12 @@ from markersift.execution.seeds import child_seed
 from markersift.execution.threads import SERIAL
 from markersift.methods.constraints import Constraints
 from markersift.model.panel import Panel
+from markersift.model.predictors.base import Predictor
 from markersift.options.study import Resampler
 from markersift.outcomes.base import Outcome
 from markersift.outcomes.classes import as_classes
 from markersift.preprocessing.design import Design
+from markersift.preprocessing.encoding import Encoding
 from markersift.preprocessing.resample import resample
 
 _FEWEST_OF_A_STRATUM = 100  # rows in a subsample
@@ -61,6 +63,11 @@ class Training:
         return len(self.outcome)
 
     @property
+    def n_patients(self) -> int:
+        """The number of independent patients among the training rows."""
+        return self.n_rows if self.groups is None else len(np.unique(self.groups))
+
+    @property
     def n_markers(self) -> int:
         """The number of candidate markers."""
         return len(self.design.markers.names)
@@ -74,6 +81,13 @@ class Training:
     def classes(self) -> tuple[str, ...]:
         """The names of the classes, for a method that is for classes only."""
         return as_classes(self.outcome).classes
+
+    def thresholded(self, encoding: Encoding, predictor: Predictor) -> Panel:
+        """Return the panel of a fit, with the threshold that best separates these rows."""
+        x = encoding.apply(self.design.markers.values, self.design.rows)
+        link = self.outcome.identity_link()
+        fitted = link.response(predictor.scores(x))
+        return Panel(encoding, predictor, link.with_best_threshold(self.outcome, fitted))
 
     def take(self, rows: Ints) -> "Training":
         """Return the training set of some of these rows, imputed and standardised anew."""

@@ -29,12 +29,12 @@ class Traits:
     Attributes
     ----------
     choose_by : what picks its setting in the inner folds, unless its proposal has a ``choice``.
-        ``"rule"`` is the standard-error rule by which ``auto`` recommends.
+        ``"rule"`` is the rule for a panel's size, by which ``auto`` recommends.
     raw_scores : its scores only rank, until the inner folds calibrate them.
     stores_rows : its predictors hold patients' values, so beside other methods it competes through
         a linear refit of its markers.
     reference : it is there to be compared with, and seeks no small panel.
-    default_family : ``auto`` takes its default panel from the first such method that has one.
+    default : ``auto`` takes its default panel from the first such method that has one.
     covariates_only : it is the model of the covariates alone.
     resample : how it balances the classes, unless the user says otherwise.
     max_rows : of more training rows than this, it learns from a random subsample.
@@ -44,7 +44,7 @@ class Traits:
     raw_scores: bool = False
     stores_rows: bool = False
     reference: bool = False
-    default_family: bool = False
+    default: bool = False
     covariates_only: bool = False
     resample: Resampler = "none"
     max_rows: int | None = None
@@ -124,7 +124,8 @@ class MethodSpec(Generic[OwnOptions]):
     kinds : the kinds of outcome that it can model.
     why_not_in_auto : the reason for which ``auto`` never runs it; or a function that gives the
         reason for one study, or None if the method suits that.
-    asked_for : whether its options show that the user wants to hear from it, also inside ``auto``.
+    asked_for : whether its options show that the user wants it. Inside ``auto``, its model
+        may then be saved, as that of a method that was named.
     """
 
     name: str

@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 class Applied:
     """What a model made of each row of a table."""
 
-    markers: Markers  # the panel's, after the steps; NaN where missing or unknown
+    markers: Markers  # the panel's, as measured; NaN where missing or unknown
     prediction: Prediction
-    refused: Bools  # the rows that lack most of the panel
+    refused: Bools  # the rows that get no prediction, such as those that lack most of the panel
     notes: Notes
     id_column: int | None
     unknown: dict[str, Counter[str]]  # by marker, the categories that the model does not know
@@ -43,17 +43,24 @@ def apply_model(model: "Model", table: Table, options: ReadOptions) -> Applied:
     markers, unknown = _read_inputs(model, table, columns, missing)
     notes: Notes = [[] for _ in table.positions]
     try:
-        for step in model.steps:
+        for step in model.measuring_steps:
             markers = step.apply_to_new(markers, notes)
     except InputError as error:
         raise table.error(str(error)) from None
     markers = markers.take(markers.indices(model.marker_names))
     _note_odd_values(model, markers.values, unknown, notes)
     gaps = np.isnan(markers.values)
-    refused = 2 * gaps.sum(axis=0) > len(gaps)
+    prediction = model.panel().predict(model.entering(markers), np.arange(len(notes)))
+    typed = model.development is None
+    refused = gaps.sum(axis=0) > (0 if typed else len(gaps) / 2)
+    for row in np.flatnonzero(np.isnan(prediction.response).any(axis=1) & ~refused):
+        refused[row] = True
+        notes[row].append("no prediction: the equation takes the logarithm of 0 or less")
     for row in np.flatnonzero(gaps.any(axis=0)):
         lacking = quoted(markers.names_of(np.flatnonzero(gaps[:, row])))
-        if refused[row]:
+        if typed:
+            notes[row].append(f"no prediction: the equation needs {lacking}")
+        elif refused[row]:
             notes[row].append(f"no prediction: most of the panel is missing ({lacking})")
         else:
             notes[row].append(f"filled in from the training data: {lacking}")
@@ -63,7 +70,7 @@ def apply_model(model: "Model", table: Table, options: ReadOptions) -> Applied:
         id_column = find_id_column(table, model.id_column, set(columns.values()))
     return Applied(
         markers=markers,
-        prediction=model.panel().predict(markers.values, np.arange(len(notes))),
+        prediction=prediction,
         refused=refused,
         notes=notes,
         id_column=id_column,
@@ -152,8 +159,7 @@ def _note_odd_values(
 ) -> None:
     for marker, own in zip(model.markers, values, strict=True):
         if isinstance(marker, NumericMarker):
-            far = (own < marker.usual[0]) | (own > marker.usual[1])
-            for row in np.flatnonzero(far).tolist():
+            for row in np.flatnonzero(marker.is_unusual(own)).tolist():
                 notes[row].append(f"'{marker.name}' is far from the study's values: check its unit")
         else:
             for row, cell in unknown[marker.name].items():

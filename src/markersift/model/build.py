@@ -10,6 +10,7 @@ from markersift.model.panel import Panel
 from markersift.model.saved import Development, Model, Verdict
 from markersift.options.table import ReadOptions
 from markersift.outcomes.classes import as_classes
+from markersift.preprocessing.gaps import with_regression_fill
 from markersift.preprocessing.pipeline import Prepared
 from markersift.preprocessing.steps.base import FittedStep
 
@@ -27,6 +28,9 @@ def saved_model(
     """Return the model that applies a panel by its markers' names."""
     cohort = prepared.cohort
     outcome = as_classes(cohort.outcome)
+    encoding = with_regression_fill(
+        panel.encoding, cohort.markers, prepared.rows, for_new_patients=True
+    )
     return Model(
         format=FORMAT,
         markersift=__version__,
@@ -41,7 +45,7 @@ def saved_model(
         id_column=cohort.id_column,
         missing=list(reading.missing),
         steps=_steps_for(cohort.markers.names_of(panel.markers), prepared.steps),
-        markers=saved_markers(cohort.markers, panel.encoding),
+        markers=saved_markers(prepared.measured, cohort.markers, encoding),
         # The record checks that these are of kinds that a file can hold.
         predictor=cast(Any, panel.predictor),
         link=cast(Any, panel.link),

@@ -7,22 +7,33 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from markersift.cohort.types import Markers
-from markersift.core.arrays import Floats
+from markersift.core.arrays import Bools, Floats
 from markersift.core.schema import Record
 from markersift.preprocessing.encoding import Encoding
 from markersift.stats.rounding import round_to_scale
 
 
 class NumericMarker(Record):
-    """A numeric marker. Its figures are of the values as the preprocessing steps leave them."""
+    """A numeric marker. In an equation that a user typed, it has nothing but its name.
+
+    ``usual``, ``mean`` and ``sd`` are of the values as measured, which is after any normalisation
+    but before the logarithm and the limits. ``fill`` and ``slopes`` are of the equation's columns.
+    """
 
     kind: Literal["numeric"] = "numeric"
     name: str
     unit: str | None = None
-    fill: float  # stands in for a missing value
-    usual: tuple[float, float]  # a value outside gets a note
-    mean: float
-    sd: NonNegativeFloat
+    fill: float | None  # stands in for a missing value
+    # If there are any, one for each column: a gap moves by these as the others are from typical.
+    slopes: list[float] = Field(default_factory=list)
+    usual: tuple[float, float] | None  # a value outside gets a note
+    mean: float | None
+    sd: NonNegativeFloat | None
+
+    def is_unusual(self, values: Floats) -> Bools:
+        """Return which measured values are far from those of the model's study."""
+        low, high = self.usual or (-np.inf, np.inf)
+        return (values < low) | (values > high)
 
 
 class CategoricalMarker(Record):
@@ -31,11 +42,11 @@ class CategoricalMarker(Record):
     kind: Literal["categorical"] = "categorical"
     name: str
     levels: list[str] = Field(min_length=2)  # the reference, then one for each column
-    shares: list[float]  # of each, in the study
+    shares: list[float] | None  # of each, in the study
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if len(self.shares) != len(self.levels):
+        if self.shares is not None and len(self.shares) != len(self.levels):
             raise ValueError("the shares do not match the levels")
         return self
 
@@ -43,44 +54,55 @@ class CategoricalMarker(Record):
 Marker = Annotated[NumericMarker | CategoricalMarker, Field(discriminator="kind")]
 
 
-def saved_markers(markers: Markers, encoding: Encoding) -> list[Marker]:
-    """Return the records of the markers that an encoding reads."""
+def saved_markers(measured: Markers, entering: Markers, encoding: Encoding) -> list[Marker]:
+    """Return the records of the markers that an encoding reads.
+
+    ``entering`` are the ``measured`` markers as they enter the encoding.
+    """
     saved: list[Marker] = []
     for j in encoding.markers.tolist():
-        name = markers.names[j]
-        values = markers.values[j]
-        columns = encoding.marker == j
-        fill = encoding.fill[columns][0]
-        if j in markers.levels:
-            codes = (fill, *encoding.level[columns])
-            known = values[np.isin(values, codes)]
-            levels = [markers.levels[j][int(code)] for code in codes]
-            shares = [np.mean(known == code) for code in codes]
-            saved.append(CategoricalMarker(name=name, levels=levels, shares=shares))
-        else:
-            sd = np.nanstd(values)
-            numeric = NumericMarker(
-                name=name,
-                unit=markers.units.get(name),
-                fill=round_to_scale(fill, sd / 10),
-                usual=usual_range(values),
-                mean=np.nanmean(values),
-                sd=sd,
-            )
-            saved.append(numeric)
+        name = measured.names[j]
+        if levels := encoding.levels(j, entering):
+            codes = entering.values[j]
+            known = codes[np.isin(codes, list(levels))]
+            shares = [np.mean(known == code) for code in levels]
+            saved.append(CategoricalMarker(name=name, levels=list(levels.values()), shares=shares))
+            continue
+        column = np.searchsorted(encoding.marker, j)
+        slopes = [] if encoding.slopes is None else encoding.slopes[column].tolist()
+        values = measured.values[j]
+        numeric = NumericMarker(
+            name=name,
+            unit=measured.units.get(name),
+            fill=round_to_scale(encoding.fill[column], np.nanstd(entering.values[j]) / 10),
+            slopes=slopes if any(slopes) else [],
+            usual=usual_range(values),
+            mean=np.nanmean(values),
+            sd=np.nanstd(values),
+        )
+        saved.append(numeric)
     return saved
 
 
 def encoding_of(markers: Sequence[Marker]) -> Encoding:
     """Return the encoding for values of these saved markers, in their order."""
     columns: list[tuple[float, float, float]] = []
+    slopes_of = {}
     for j, marker in enumerate(markers):
         if isinstance(marker, NumericMarker):
-            columns.append((j, np.nan, marker.fill))
+            if marker.slopes:
+                slopes_of[len(columns)] = marker.slopes
+            columns.append((j, np.nan, np.nan if marker.fill is None else marker.fill))
         else:
             columns.extend((j, level, 0.0) for level in range(1, len(marker.levels)))
     marker_of, level, fill = np.reshape(columns, (-1, 3)).T
-    return Encoding(marker_of.astype(np.int64), level, fill)
+    slopes = None
+    if slopes_of:
+        if any(len(own) != len(columns) for own in slopes_of.values()):
+            raise ValueError("a marker's slopes do not match the columns")
+        slopes = np.zeros((len(columns), len(columns)))
+        slopes[list(slopes_of)] = list(slopes_of.values())
+    return Encoding(marker_of.astype(np.int64), level, fill, slopes)
 
 
 def usual_range(values: Floats) -> tuple[float, float]:

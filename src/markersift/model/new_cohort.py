@@ -1,16 +1,17 @@
 """A new cohort with known outcomes, in a saved model's terms."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from markersift.cohort.choosing_rows import read_chosen_rows
 from markersift.cohort.columns import read_column, row_ids
 from markersift.cohort.groups import read_groups, require_grouped
 from markersift.cohort.outcome.known_classes import read_known_classes, require_each_class
 from markersift.cohort.roles import Role
 from markersift.cohort.subgroups import read_subgroups
-from markersift.cohort.types import Cohort
+from markersift.cohort.types import Cohort, Markers
 from markersift.core.arrays import Ints
 from markersift.core.errors import counted, quoted
 from markersift.core.findings import Finding
@@ -31,9 +32,24 @@ class NewCohort:
     applied: Applied  # to those rows
     cohort: Cohort  # of those among them that got a prediction
 
+    @property
+    def markers(self) -> Markers:
+        """The panel's markers in the rows of ``table``."""
+        return self.applied.markers
+
+    @property
+    def id_column(self) -> int | None:
+        """The column that names the rows, if any."""
+        return self.applied.id_column
+
 
 def new_cohort(model: Model, whole: Table, options: CohortOptions) -> NewCohort:
-    """Read the outcome, apply the model, and keep the rows that have both."""
+    """Choose the rows, read their outcome, apply the model, and keep the rows that have both."""
+    new, found = read_chosen_rows(whole, options, lambda rows: _of_rows(model, rows, options))
+    return replace(new, cohort=replace(new.cohort, findings=(*found, *new.cohort.findings)))
+
+
+def _of_rows(model: Model, whole: Table, options: CohortOptions) -> NewCohort:
     column = whole.find(options.outcome or model.outcome, "--outcome")
     missing = Missing(whole, [*model.missing, *options.missing], strict=False)
     read = read_known_classes(
@@ -55,7 +71,7 @@ def new_cohort(model: Model, whole: Table, options: CohortOptions) -> NewCohort:
     for code, ids, reason in (
         ("missing-outcome", every_id[read.missing], "without an outcome"),
         ("other-classes", every_id[read.other], "of classes that the model does not have"),
-        ("no-prediction", every_id[known][applied.refused], "lacking most of the panel"),
+        ("no-prediction", every_id[known][applied.refused], model.why_refused),
     ):
         if len(ids):
             message = f"Left out {counted(len(ids), 'row')} {reason}."

@@ -44,11 +44,17 @@ def population_prevalence(model: "Model", options: PredictOptions) -> float | No
     """Return the prevalence that was given here or to the study. It needs two classes."""
     if options.prevalence is not None and len(model.classes) > 2:
         raise InputError("--prevalence needs a model of two classes. Leave it out.")
+    if options.prevalence is not None and model.class_shares is None:
+        raise InputError(
+            "--prevalence needs the share of cases that the model was fitted to, which a typed "
+            "equation lacks. Leave it out."
+        )
     return options.prevalence or model.prevalence
 
 
 def _risk_at(prevalence: float, model: "Model", probabilities: Floats) -> Floats:
     """Return the positive class's risk where it has another prevalence than in the study."""
+    assert model.class_shares is not None
     weighted = probabilities * np.array([1 - prevalence, prevalence]) / model.class_shares
     return weighted[:, 1] / weighted.sum(axis=1)
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, model_serializer, model_validator
 
+from markersift.cohort.types import Markers
 from markersift.core import schema
-from markersift.core.arrays import Ints
+from markersift.core.arrays import Floats, Ints
 from markersift.core.output import write_file
 from markersift.core.schema import ConcordanceRecord, Content, Record, Vector
 from markersift.model import file_format
@@ -22,7 +23,7 @@ from markersift.options.table import PredictOptions
 from markersift.options.values import Proportion
 from markersift.outcomes.class_link import ClassLink
 from markersift.preprocessing.steps.base import FittedStep
-from markersift.preprocessing.steps.registry import SavedStep
+from markersift.preprocessing.steps.registry import STEPS, SavedStep
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,14 +56,14 @@ class Model(Record):
     format: Literal[2]
     markersift: str
     method: str
-    verdict: Verdict
+    verdict: Verdict | None  # None for an equation that a user typed, as are its study's figures
     chosen_after_validation: bool = False
     recalibrated: list[str] = Field(default_factory=list)  # a digest of each cohort that did so
-    development: Development
+    development: Development | None
     outcome: str
     classes: list[str] = Field(min_length=2)  # of two, the second is the positive one
     labels: dict[str, str | None]  # as the study had them, each with its class or None
-    class_shares: Vector  # in the study, which the probabilities refer to
+    class_shares: Vector | None  # in the study, which the probabilities refer to
     prevalence: Proportion | None  # in the population, if it was stated
     id_column: str | None
     missing: list[str]
@@ -87,7 +88,8 @@ class Model(Record):
                 raise ValueError("a class or a marker is listed twice")
         if not set(self.labels.values()) <= {*self.classes, None}:
             raise ValueError("a label is given a class that the model does not have")
-        if len(self.class_shares) != len(self.classes) or self.class_shares.min() <= 0:
+        shares = self.class_shares
+        if shares is not None and (len(shares) != len(self.classes) or shares.min() <= 0):
             raise ValueError("the classes' shares do not match the classes")
         needs_threshold = len(self.classes) == 2 and not self.predictor.gives_labels
         if not (
@@ -117,6 +119,38 @@ class Model(Record):
         """Whether a step needs all of a sample's values, and not only the panel's."""
         return any(step.whole_sample for step in self.steps)
 
+    @property
+    def apparent_concordance(self) -> float | None:
+        """Its concordance on the rows that it was fitted to, if a study fitted it."""
+        return None if self.development is None else self.development.apparent_concordance
+
+    @property
+    def why_refused(self) -> str:
+        """What sets apart the rows that get no prediction, to follow "3 rows"."""
+        if self.development is None:
+            return "lacking a value that the equation can use"
+        return "lacking most of the panel"
+
+    @property
+    def measuring_steps(self) -> list[FittedStep]:
+        """The steps that give the markers as measured, such as the normalisation of arrays."""
+        return [step for step in self.steps if not STEPS[step.kind].in_equation]
+
+    def entering(self, measured: Markers) -> Floats:
+        """Return the values that enter ``panel()``, given the panel's markers as measured."""
+        for step in self.steps:
+            if STEPS[step.kind].in_equation:
+                measured = step.apply(measured)
+        return measured.values
+
+    def term_values(self, marker: str, measured: Floats) -> Floats:
+        """Return what the equation's own steps make of some values of one numeric marker."""
+        markers = Markers((marker,), measured[None])
+        for step in self.steps:
+            own = step.restricted_to([marker]) if STEPS[step.kind].in_equation else None
+            markers = markers if own is None else own.apply(markers)
+        return markers.values[0]
+
     def _inputs(self) -> list[str]:
         names = self.marker_names
         for step in reversed(self.steps):
@@ -124,10 +158,12 @@ class Model(Record):
         return names
 
     def derivation(self, marker: str) -> Derivation:
-        """Return how one marker comes from a table, if no step needs the whole sample."""
+        """Return how one marker comes from a table or, after a whole sample's steps, from those."""
         steps: list[FittedStep] = []
         names = [marker]
         for step in reversed(self.steps):
+            if step.whole_sample:
+                break
             own = step.restricted_to(names)
             if own is None:
                 continue
@@ -146,7 +182,10 @@ class Model(Record):
             return None
         shown = self
         if self.whole_sample:
-            shown = self.model_copy(update={"steps": [step.abridged() for step in self.steps]})
+            steps = [
+                step if STEPS[step.kind].in_equation else step.abridged() for step in self.steps
+            ]
+            shown = self.model_copy(update={"steps": steps})
         return shown if len(shown.model_dump_json()) <= _MOST_SHOWN_CHARACTERS else None
 
     def recalibrated_as(self, panel: Panel, strata: Ints, digest: str) -> Self:
@@ -175,6 +214,10 @@ class Model(Record):
 
 
 def load_model(path: str | PathLike[str]) -> Model:
-    """Read a ``model.json``, or the one in a study's folder."""
+    """Read a ``model.json``, the one in a study's folder, or an equation typed in a TOML file."""
     path = Path(path)
+    if path.suffix.casefold() == ".toml":
+        from markersift.model.typed import read_equation  # which imports the readers of text
+
+        return Model(**read_equation(path))
     return schema.load(Model, path / "model.json" if path.is_dir() else path, "model.json")

@@ -75,6 +75,14 @@ class ExpressionOptions(Options):
         FileName | None,
         Option("Leave out arrays that fail NUSE on these probe-level intensities.", "FILE"),
     ] = None
+    transform: Annotated[
+        Literal["auto", "none"],
+        Option(
+            "Whether to log skewed markers and winsorise extreme values, within each fold.",
+            "NAME",
+            topic=SearchOptions.topic,
+        ),
+    ] = "auto"
 
     @property
     def requested(self) -> set[str]:

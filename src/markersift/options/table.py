@@ -1,12 +1,14 @@
 """The options that say how to read a table, and what its columns mean."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from markersift.core.errors import InputError
 from markersift.options.base import Option, Options
 from markersift.options.study import ExpressionOptions, PanelOptions, ValidationOptions
 from markersift.options.values import (
+    Conditions,
     FileName,
     Label,
     LabelList,
@@ -79,6 +81,17 @@ class CohortOptions(ReadOptions):
             parse=parse_merges,
         ),
     ] = Field(default_factory=dict)
+    where: Annotated[
+        Conditions,
+        Option(
+            "Use only these rows: site=A, site=A,B, site!=C or age>=50. Repeatable.",
+            "COLUMN=VALUE",
+            parse=list,
+        ),
+    ] = ()
+    complete_cases: Annotated[
+        bool, Option("Leave out the rows that lack a marker, and fill no gap.")
+    ] = False
     group: Annotated[
         Label | None,
         Option("Rows with one value are one patient's, and stay in one fold.", "COLUMN"),
@@ -100,6 +113,14 @@ class TableOptions(CohortOptions):
         Label | None,
         Option("Of two classes, the one whose risk is predicted.", "LABEL", "recognised"),
     ] = None
+    markers: Annotated[
+        LabelList,
+        Option(
+            "The only candidate markers. In a name, * and ? match any text and any letter.",
+            "A,B",
+            "all",
+        ),
+    ] = ()
     drop: Annotated[LabelList, Option("Columns that are not markers.", "A,B")] = ()
     allow: Annotated[
         LabelList,
@@ -124,6 +145,28 @@ class TableOptions(CohortOptions):
     keep: Annotated[
         LabelList, Option("Covariates that every panel has.", "A,B", topic=PanelOptions.topic)
     ] = ()
+    panel: Annotated[
+        LabelList,
+        Option(
+            "Fit and validate exactly these markers, without a search.",
+            "A,B",
+            topic=PanelOptions.topic,
+        ),
+    ] = ()
+
+    @model_validator(mode="after")
+    def _one_choice_of_markers(self) -> Self:
+        if self.panel and self.markers:
+            raise InputError(
+                "--panel names the exact markers, and --markers those to search among. Give one."
+            )
+        return self
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        """The names and patterns that the markers are limited to, each with its option."""
+        named = dict.fromkeys(self.markers, "--markers") | dict.fromkeys(self.panel, "--panel")
+        return named and named | dict.fromkeys(self.keep, "--keep")
 
 
 class ExternalOptions(CohortOptions, PredictOptions):

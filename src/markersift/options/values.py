@@ -37,6 +37,7 @@ def _as_file_name(value: Any) -> Any:
 Label = Annotated[str, BeforeValidator(_as_label)]
 LabelList = Annotated[tuple[str, ...], BeforeValidator(_as_labels)]
 MissingCodes = Annotated[tuple[str, ...], BeforeValidator(_as_codes)]
+Conditions = MissingCodes  # which are written alike, as in site=A or {"site": ["A"]}
 FileName = Annotated[str, BeforeValidator(_as_file_name)]
 Proportion = Annotated[float, Field(gt=0, lt=1)]
 

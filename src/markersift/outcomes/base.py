@@ -127,6 +127,12 @@ class Outcome(Protocol):
     def residuals(self) -> Floats:
         """Return the residuals (n_scores, rows) of the model without markers."""
 
+    def residuals_and_weights(self, scores: Floats) -> tuple[Floats, Floats]:
+        """Return the log-likelihood's slope and curvature in scores (rows, n_scores).
+
+        Both are (n_scores, rows). A score test needs no more.
+        """
+
     def null_scores(self) -> Floats:
         """Return the scores (n_scores,) of the model without markers."""
 

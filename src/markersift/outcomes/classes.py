@@ -82,6 +82,11 @@ class Classes:
         indicators = self.glm_response()
         return indicators - indicators.mean(axis=1, keepdims=True)
 
+    def residuals_and_weights(self, scores: Floats) -> tuple[Floats, Floats]:
+        """Return the indicators less their probabilities p, and p(1 - p)."""
+        probabilities = probabilities_of(scores).T[-self.n_scores :]
+        return self.glm_response() - probabilities, probabilities * (1 - probabilities)
+
     def null_scores(self) -> Floats:
         """Return the scores that give every row the classes' shares."""
         return as_scores(np.log(self.shares))

@@ -25,6 +25,13 @@ def _new_matrix(n_columns: int, n_rows: int) -> Singles:
     return vectors(n_columns, n_vectors).reshape(n_columns, n_vectors * LANES)
 
 
+def padded(columns: Floats | Singles) -> Singles:
+    """Return a copy of a matrix (columns, rows), aligned and padded as the kernels need."""
+    matrix = _new_matrix(*columns.shape)
+    matrix[:, : columns.shape[1]] = columns
+    return matrix
+
+
 class Design:
     """The standardised matrix that kernels take, and the way back to the markers' own units.
 
@@ -98,9 +105,7 @@ class Design:
 
     def take(self, columns: Ints) -> Singles:
         """Return a copy of some columns of ``x``, aligned and padded as the kernels need."""
-        taken = _new_matrix(len(columns), len(self.rows))
-        taken[:] = self.x[columns]
-        return taken
+        return padded(self.x[columns])
 
     def in_own_units(self, columns: Ints, coef: Floats, intercept: Floats) -> tuple[Floats, Floats]:
         """Turn coefficients (..., columns) and intercepts for ``x`` into ones for the encoding.

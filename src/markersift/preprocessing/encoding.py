@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from markersift.cohort.types import Markers
-from markersift.core.arrays import Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
 class Encoding:
-    """How each of a predictor's columns is made from a marker. Every array has shape (columns,).
+    """How each of a predictor's columns is made from a marker. Each vector has shape (columns,).
 
     A numeric marker has one column, in its own units. A categorical marker has an indicator for
     each level but the reference. A missing or unknown level sets none of them, and so counts as
@@ -20,21 +20,53 @@ class Encoding:
     marker: Ints  # in increasing order
     level: Floats  # the level that the column indicates, or NaN for a numeric marker
     fill: Floats  # stands in for a missing value: the median, or the reference level
+    # (columns, columns). A gap in a numeric column is its ``fill``, plus its row of these slopes
+    # times the other columns' distances from their ``typical`` values.
+    slopes: Floats | None = None
 
     @property
     def markers(self) -> Ints:
         """The distinct markers, in increasing order."""
         return np.unique(self.marker)
 
+    @property
+    def typical(self) -> Floats:
+        """The columns of a patient who has no marker measured."""
+        return np.where(np.isnan(self.level), self.fill, 0.0)
+
     def apply(self, values: Floats, rows: Ints) -> Floats:
         """Return the matrix (rows, columns) of some rows of ``values`` (markers, all rows)."""
         raw = values[self.marker, rows[:, None]]
-        imputed = np.where(np.isnan(raw), self.fill, raw)
-        return np.where(np.isnan(self.level), imputed, raw == self.level)
+        gaps = np.isnan(raw)
+        x = np.where(np.isnan(self.level), np.where(gaps, self.fill, raw), raw == self.level)
+        if self.slopes is not None:
+            x += gaps * np.einsum("rc,ec->re", x - self.typical, self.slopes)
+        return x
+
+    def take(self, columns: Ints | Bools) -> "Encoding":
+        """Return the encoding of some columns, whose gaps are filled by their medians."""
+        return Encoding(self.marker[columns], self.level[columns], self.fill[columns])
+
+    def with_categories(self, marker: int, codes: Floats) -> "Encoding":
+        """Return the encoding in which a numeric marker's codes are levels, the reference first."""
+        repeats = np.where(self.marker == marker, len(codes) - 1, 1)
+        wider = self.take(np.arange(len(self.marker)).repeat(repeats))
+        wider.level[wider.marker == marker] = codes[1:]
+        wider.fill[wider.marker == marker] = codes[0]
+        return wider
+
+    def levels(self, marker: int, markers: Markers) -> dict[int, str]:
+        """Return the name of each of a marker's codes, the reference first. A number has none."""
+        own = self.marker == marker
+        if np.isnan(self.level[own][0]):
+            return {}
+        codes = [int(code) for code in (self.fill[own][0], *self.level[own])]
+        names = markers.levels.get(marker)
+        return {code: str(code) if names is None else names[code] for code in codes}
 
     def contrast(self, column: int, markers: Markers) -> tuple[str, str] | tuple[None, None]:
         """Return the level that a column indicates and its reference, or None for a number."""
-        levels = markers.levels.get(self.marker[column])
-        if levels is None:
+        levels = self.levels(self.marker[column], markers)
+        if not levels:
             return None, None
         return levels[int(self.level[column])], levels[int(self.fill[column])]

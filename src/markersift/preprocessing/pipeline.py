@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from markersift.cohort.types import Cohort
+from markersift.cohort.types import Cohort, Markers
 from markersift.core.arrays import Ints
 from markersift.core.findings import Finding
 from markersift.preprocessing.steps.base import FittedStep, Step
@@ -15,6 +15,16 @@ class Prepared:
     cohort: Cohort
     rows: Ints  # the training rows that every step kept
     steps: tuple[FittedStep, ...]  # all that lead from the table's values to these
+    measured: Markers  # before the steps that are a part of the equation
+
+    @property
+    def measured_cohort(self) -> Cohort:
+        """The cohort with its markers as they were measured, for describing it."""
+        return replace(self.cohort, markers=self.measured)
+
+    def logarithms(self) -> dict[str, float]:
+        """Return the offset of each marker that enters the models as ln(x + offset)."""
+        return {name: offset for step in self.steps for name, offset in step.logarithms().items()}
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,8 @@ class Pipeline:
     def fit(self, cohort: Cohort, rows: Ints) -> Prepared:
         """Fit the steps that learn to these rows, and apply each to all rows."""
         records = list(self.applied)
-        for step in self.steps:
+        measured = cohort.markers
+        for step in self._in_order():
             if not step.learns:
                 continue
             rows = step.training_rows(cohort, rows)
@@ -36,7 +47,9 @@ class Pipeline:
             if record is not None:
                 records.append(record)
                 cohort = replace(cohort, markers=record.apply(cohort.markers))
-        return Prepared(cohort, rows, tuple(records))
+            if not step.in_equation:
+                measured = cohort.markers
+        return Prepared(cohort, rows, tuple(records), measured)
 
     def findings(self, prepared: Prepared) -> list[Finding]:
         """Return what the steps have to say of their fit to the whole cohort."""
@@ -48,4 +61,7 @@ class Pipeline:
 
     def names(self) -> list[str]:
         """Return the names of the steps, in the order that they act."""
-        return [step.name for step in sorted(self.steps, key=lambda step: step.learns)]
+        return [step.name for step in self._in_order()]
+
+    def _in_order(self) -> list[Step]:
+        return sorted(self.steps, key=lambda step: (step.learns, step.in_equation))

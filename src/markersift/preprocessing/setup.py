@@ -51,21 +51,22 @@ def set_up_steps(
     if genes is None and "quantile" not in options.requested:
         cohort = with_totals_finding(cohort, probes)
     names = cohort.markers.names_of(probes if genes is None else genes)
-    setup = Setup(table, options, cohort, names, counts=genes is not None)
-    steps = []
+    setup = Setup(table, columns, options, cohort, names, counts=genes is not None)
     applied = []
     for kind in STEPS.values():
         step = kind.set_up(setup)
         if step is None:
             continue
-        steps.append(step)
+        setup.steps.append(step)
         record = None if step.learns else step.fit(setup.cohort.markers, setup.cohort.rows)
         if record is not None:
             applied.append(record)
             setup.cohort = replace(setup.cohort, markers=record.apply(setup.cohort.markers))
     # A step may have left rows out, or joined them into groups.
     require_patients(table, as_classes(setup.cohort.outcome), setup.cohort.groups)
-    return Preprocessed(setup.cohort, Pipeline(tuple(steps), tuple(applied)), tuple(setup.exhibits))
+    return Preprocessed(
+        setup.cohort, Pipeline(tuple(setup.steps), tuple(applied)), tuple(setup.exhibits)
+    )
 
 
 def _measurements(table: Table, cohort: Cohort, options: TableOptions) -> Ints:

@@ -1,6 +1,6 @@
 """The result in plain words, for the first screen of the page and for the terminal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from markersift.core.errors import counted
 from markersift.core.findings import Finding
@@ -14,6 +14,8 @@ from markersift.report.severity import grave_findings
 from markersift.results.common import Evaluation
 from markersift.results.external import ValidationResults
 from markersift.results.study import Results
+
+_ADVICE = ("given-panel", "better-method", "size-limit")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +42,7 @@ class Header:
     missing_markers: str | None = None
     permutation_test: str | None = None
     added_value: str | None = None
+    advice: list[Finding] = field(default_factory=list)  # on how the study was set up
 
 
 def header_of(results: Results | ValidationResults) -> Header:
@@ -65,7 +68,8 @@ def study_header(results: Results) -> Header:
             f"Compared: {', '.join(results.methods)}. The report says why others were left out."
         )
     candidates = counted(results.data.n_markers, "candidate marker")
-    estimate = _estimate(results, where="On patients that the search had not seen")
+    learner = "the model" if results.finding("given-panel") else "the search"
+    estimate = _estimate(results, where=f"On patients that {learner} had not seen")
     return Header(
         title="Marker study",
         cohort=f"{_cohort(results)} and {candidates}.",
@@ -76,6 +80,7 @@ def study_header(results: Results) -> Header:
         details=details,
         permutation_test=permutation_test,
         added_value=added_value,
+        advice=[finding for finding in results.findings if finding.code in _ADVICE],
     )
 
 
@@ -152,9 +157,12 @@ def _caution(results: Evaluation) -> str:
 
 
 def _validation_interpretation(results: ValidationResults) -> str:
-    estimate, low, high = results.development.concordance
     text = _estimate(results, where="Here")
-    text += f" In the model's own study it was {estimate:.2f} ({low:.2f} to {high:.2f})."
+    if results.development is None:
+        text += " That holds only if the equation was not derived from these patients."
+    else:
+        estimate, low, high = results.development.concordance
+        text += f" In the model's own study it was {estimate:.2f} ({low:.2f} to {high:.2f})."
     if results.picked:
         text += " It was picked after that was seen, so that figure is a little too good."
     if results.performance.concordance.high < CHANCE:

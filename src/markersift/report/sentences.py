@@ -35,9 +35,12 @@ def added_value(results: Results, added: AddedValue) -> str:
     if added.concordance_gain.high == added.concordance_gain.low:
         return f"No fold found a marker worth adding to {covariates}."
     conclusion = "add" if added.concordance_gain.low > 0 else "were not shown to add anything"
-    alone = results.methods["covariates"].concordance.estimate
+    alone = added.concordance_alone.estimate
+    subject = "The markers"
+    if added.n_samples < results.data.n_samples:
+        subject = f"In the {added.n_samples:,} rows with the covariates measured, the markers"
     return (
-        f"The markers {conclusion} to {covariates}, which alone give "
+        f"{subject} {conclusion} to {covariates}, which alone give "
         f"{terms_of(results).statistic_with_article} of {alone:.2f}: the paired difference is "
         f"{with_span(added.concordance_gain, '+.3f')}."
     )

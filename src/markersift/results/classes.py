@@ -142,5 +142,6 @@ class OddsRatio(Record):
     negative: str
     coefficient: float  # log odds for each unit
     step: float  # the standard deviation, or 1 for a level or a marker such as 0/1
+    log_offset: float | None = None  # if the units are those of ln(marker + log_offset)
     odds_ratio: float  # in the model
     refit: Estimate | None  # by Firth's method, with its profile interval

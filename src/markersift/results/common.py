@@ -8,10 +8,11 @@ from pydantic import model_validator
 
 from markersift._version import __version__
 from markersift.core.findings import Finding
-from markersift.core.schema import Record, migrated
+from markersift.core.schema import ConcordanceRecord, Record, migrated
 from markersift.model.saved import Model, Verdict
 from markersift.outcomes.base import OutcomeKind
 from markersift.results.classes import OddsRatio, OperatingPoint, Performance, Subgroup
+from markersift.results.estimates import Estimate
 from markersift.results.migrations import MIGRATIONS
 
 PERCENTILES = (10, 25, 50, 75, 90)
@@ -33,7 +34,7 @@ class Data(Record):
     positive: str | None
 
 
-class MarkerSummary(Record):
+class MarkerSummary(ConcordanceRecord):
     """One marker's distribution. Each list has an entry for each stratum of the outcome."""
 
     name: str
@@ -41,6 +42,7 @@ class MarkerSummary(Record):
     missing: list[int]
     percentiles: list[list[float] | None]  # at PERCENTILES, rounded; empty if it has counts
     counts: dict[str, list[int]]  # by level
+    concordance: Estimate | None = None  # of its values alone, in the rows that have it
 
 
 class PanelSummary(Record):

@@ -16,10 +16,10 @@ class Estimate(Record):
 class ConcordanceEstimate(Estimate):
     """A held-out concordance, beside the apparent one on the rows that fitted the final model."""
 
-    apparent: float
+    apparent: float | None  # None for an equation that a user typed
 
     @classmethod
-    def of(cls, held_out: Estimate, apparent: float) -> Self:
+    def of(cls, held_out: Estimate, apparent: float | None) -> Self:
         """Return a held-out estimate with the apparent one beside it."""
         return cls(**dict(held_out), apparent=apparent)
 

@@ -52,7 +52,7 @@ class ValidationResults(Evaluation):
     """An external validation's ``results.json``."""
 
     kind: Literal["validation"] = "validation"
-    development: Development
+    development: Development | None  # None for an equation that a user typed
     picked: bool  # from a front, after its study's validation
     recalibrated: bool  # before it came here
     transforms: list[str]  # the model's steps that change values

@@ -20,6 +20,10 @@ def _from_format_1(content: Content) -> Content:
         "resampling": _resampling(content),
         "inner_folds": 5,
         "size_penalty": 0.003 / max(len(content["data"]["classes"]) - 1, 1),
+        "size_rule": "standard-error",
+        "gap_filling": "median",
+        "may_curve": False,
+        "side_files": None,
         "bootstrap_draws": 1000,
         **{key: settings[key] for key in ("max_size", "budget", "repeats", "permutations", "seed")},
     }
@@ -27,7 +31,22 @@ def _from_format_1(content: Content) -> Content:
         name: {**method, "exhibits": list(map(_with_intervals, method["exhibits"]))}
         for name, method in content["methods"].items()
     }
-    return {**content, "procedure": procedure, "methods": methods}
+    added_value = content["added_value"] and _with_both_aucs(content)
+    return {**content, "procedure": procedure, "methods": methods, "added_value": added_value}
+
+
+def _with_both_aucs(content: Content) -> Content:
+    """Return the added value, which was over all rows, with the two AUCs that it compares."""
+
+    def estimate(auc: Content) -> Content:
+        return {key: auc[key] for key in ("estimate", "low", "high")}
+
+    return {
+        **content["added_value"],
+        "n_samples": content["data"]["n_samples"],
+        "auc_alone": estimate(content["methods"]["covariates"]["auc"]),
+        "auc_with_markers": estimate(content["performance"]["auc"]),
+    }
 
 
 def _steps(content: Content) -> list[str]:

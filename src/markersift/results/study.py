@@ -24,6 +24,10 @@ class ProcedureSummary(Record):
     budget: float | None
     inner_folds: int
     size_penalty: float  # the concordance that the selection rule credits for each marker saved
+    size_rule: Literal["standard-error", "steadied"]  # the first is that of format 1
+    gap_filling: Literal["median", "regression"]  # likewise
+    may_curve: bool  # whether the default search tried splines, products and coded categories
+    side_files: dict[str, str] | None  # the SHA-256 of each, by its option; format 1 has none
     repeats: int
     permutations: int
     bootstrap_draws: int
@@ -73,6 +77,9 @@ class AddedValue(ConcordanceRecord):
     """The whole procedure against the covariates alone. A gain above 0 speaks for the markers."""
 
     covariates: list[str]
+    n_samples: int  # the rows that are compared: those in which every covariate was measured
+    concordance_alone: Estimate
+    concordance_with_markers: Estimate
     concordance_gain: Estimate
     brier_gain: Estimate
 

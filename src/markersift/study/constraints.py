@@ -28,6 +28,7 @@ def constraints_of(settings: Settings, prepared: Prepared, columns: Collection[s
     max_size = options.max_size or max(
         _MARKERS_PER_CONTRAST * cohort.outcome.n_contrasts,
         len(settings.table.keep) + _ROOM_BESIDE_COVARIATES,
+        len(cohort.markers.names) if settings.table.panel else 0,
     )
     covariates = _covariates(settings.table.keep, cohort, columns, max_size)
     requirement = cohort.outcome.requirement(options)

@@ -38,7 +38,9 @@ def run_validation(
     model: Model, source: Source, samples: Source | None, options: ExternalOptions
 ) -> Validated:
     """Apply the model to a cohort whose outcomes are known, and measure how it does."""
-    prevalence = population_prevalence(model, options)
+    prevalence = (
+        options.prevalence if model.class_shares is None else population_prevalence(model, options)
+    )
     whole = read_table(
         source, model.columns or [options.outcome or model.outcome], options, samples
     )
@@ -53,11 +55,11 @@ def run_validation(
     intervals = AnalyticIntervals(cohort.outcome, cohort.groups)
     measures = measures_of(cohort, intervals)
     concordance = ConcordanceEstimate.of(
-        intervals.concordance(held_out.ranking), model.development.apparent_concordance
+        intervals.concordance(held_out.ranking), model.apparent_concordance
     )
     shift = CovariateShift(model, new.applied)
     # The model's own patients can say nothing that its study did not.
-    verdict = model.verdict if shift.own_cohort else verdict_of(concordance)
+    verdict = (shift.own_cohort and model.verdict) or verdict_of(concordance)
 
     updated = None
     updating = None

@@ -13,13 +13,16 @@ from markersift.evaluation.selection_stability import over_folds
 from markersift.evaluation.substitutes import replacements
 from markersift.evaluation.verdict import verdict as verdict_of
 from markersift.methods.base import Description
-from markersift.methods.registry import METHODS
+from markersift.methods.forward.spec import FORWARD
+from markersift.methods.spec import NARROW
 from markersift.model.saved import Model, Verdict
 from markersift.preprocessing.resample import resampling_findings
 from markersift.results.common import versions
 from markersift.results.study import Decoys, ProcedureSummary, Results
+from markersift.study import advice
 from markersift.study.comparison import MethodComparison
 from markersift.study.constraints import budget_findings
+from markersift.study.reading import side_file_digests
 from markersift.study.settings import Settings
 from markersift.study.setup import Stage, StudySetup
 from markersift.tables.labels import match_label
@@ -56,15 +59,28 @@ def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
     model = study.model(
         fitted, fitted.panel, method=fitted.winner, verdict=verdict, estimate=concordance
     )
+    uses_rule = study.procedure.use_selection_rule
+    methods = {name: comparison.method(name) for name in fitted.methods}
+    differences = comparison.differences(against_whole=uses_rule)
+    front = comparison.front()
+    findings = advice.given_panel(methods)
+    if uses_rule:
+        findings += advice.better_method(methods, differences, concordance)
+        findings += advice.size_limit(methods, front, constraints.max_size)
+    findings += _findings(study, evidence, measures, concordance.estimate)
+    described = _markers_to_describe(fitted, settings, verdict)
     results = Results(
         format=FORMAT,
         verdict=verdict,
         data=measures.data(study.input.file, study.input.sha256),
-        baseline=marker_summaries(cohort, _markers_to_describe(fitted, settings, verdict)),
+        baseline=marker_summaries(fitted.prepared.measured_cohort, described),
         model=model.for_report(),
         subgroups=measures.subgroups(held_out),
         panel=measures.panel_summary(
-            fitted.panel, fitted.winner, constraints.cost(fitted.panel.markers)
+            fitted.panel,
+            fitted.winner,
+            constraints.cost(fitted.panel.markers),
+            logarithms=fitted.prepared.logarithms(),
         ),
         performance=measures.performance(held_out, concordance, evidence.permuted),
         operating_point=measures.operating_point(
@@ -72,16 +88,16 @@ def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
         ),
         procedure=_summary(study),
         added_value=comparison.added_value(),
-        front=comparison.front(),
+        front=front,
         contenders=comparison.contenders(),
-        methods={name: comparison.method(name) for name in fitted.methods},
+        methods=methods,
         left_out=study.left_out,
-        differences=comparison.differences(against_whole=study.procedure.use_selection_rule),
+        differences=differences,
         selection=over_folds(cohort.markers, held_out),
         decoys=evidence.decoys,
         replacements=replacements(fitted.training, fitted.panel),
         preprocessing=list(study.input.preprocessed.exhibits),
-        findings=_findings(study, evidence, measures, concordance.estimate),
+        findings=findings,
         settings=settings.flat() | {"method": settings.methods},
         versions=versions(),
     )
@@ -98,6 +114,10 @@ def _summary(study: StudySetup) -> ProcedureSummary:
         budget=settings.panel.budget,
         inner_folds=study.procedure.inner.n_folds,
         size_penalty=size_penalty(study.cohort.outcome),
+        size_rule="steadied",
+        gap_filling="regression",
+        may_curve=FORWARD in study.procedure.methods and study.n_markers <= NARROW,
+        side_files=side_file_digests(settings),
         repeats=study.splitter.n_repeats,
         permutations=settings.validation.permutations,
         bootstrap_draws=DRAWS,
@@ -139,10 +159,7 @@ def _findings(
     findings += study.splitter.findings(cohort, evidence.nested.whole.folds)
     findings += measures.development_findings(fitted.panel, concordance)
     # What a method says of itself matters if the user asked for it, or if its panel is the result.
-    heard = {*study.settings.methods, fitted.winner}
-    for name, spec in METHODS.items():
-        if spec.asked_for(study.settings.by_method[spec.options]):
-            heard.add(name)
+    heard = {*procedure.challengers, fitted.winner}
     for name, description in evidence.descriptions.items():
         if name in heard:
             findings += description.findings

@@ -14,7 +14,7 @@ def audit_table(source: Source, samples: Source | None, settings: Settings) -> A
     If an outcome is named and nothing stops a study, the expression steps are audited too.
     """
     table = read_for(source, samples, settings)
-    examination = examine(table, settings.table)
+    examination = examine(table, settings.table, renamed=settings.expression.annotation is not None)
     if examination.cohort is None or examination.stops:
         return summarise(examination)
     preprocessed = set_up_steps(table, examination.cohort, settings.table, settings.expression)

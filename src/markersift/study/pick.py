@@ -1,16 +1,21 @@
 """Saving another point of a finished study's Pareto front as the model."""
 
+import math
+
 from threadpoolctl import threadpool_limits
 
 from markersift._version import __version__
 from markersift.core.errors import InputError, quoted, suggestion
 from markersift.evaluation.verdict import verdict
 from markersift.execution.base import Executor
-from markersift.methods.common.refit import Refits
+from markersift.methods.common.refit import Recipe, Refits
 from markersift.methods.registry import REFIT
+from markersift.methods.sparse_ridge.spec import SPARSE_RIDGE
 from markersift.model.panel import Panel
 from markersift.model.saved import Model
+from markersift.options.base import flag
 from markersift.results.study import FrontPoint, Results
+from markersift.study.reading import side_file_digests
 from markersift.study.settings import Settings
 from markersift.study.setup import set_up
 from markersift.tables.read import Source
@@ -66,23 +71,23 @@ def refit_point(
     The study's final fit is repeated, which its seed decides. Where the study is of a release
     that searched differently, the point's markers are refitted by ridge regression instead.
     """
-    settings = Settings.checked(results.settings, lenient=results.settings)
     with threadpool_limits(1):
-        study = set_up(source, samples, settings)
+        study = set_up(source, samples, _settings_of(results, point))
         if study.input.sha256 != results.data.sha256:
             raise InputError(
                 f"{study.input.file or 'The table'} is not the data of this study, or has changed "
                 f"since. Give {results.data.file or 'the same DataFrame'} as it was."
             )
+        _require_the_same_side_files(results, study.settings)
         fitted = study.fit_to_all(executor)
         method = point.method
         panel = _found_again(fitted, point)
-        if panel is None and results.versions["markersift"] != __version__:
+        if panel is None and _may_refit(results, point, study.settings):
             method = method.removesuffix(REFIT) + REFIT
             panel = _ridge_refit(fitted, point.markers)
-    if panel is None:
+    if panel is None or not _same_cost(fitted.training.constraints.cost(panel.markers), point.cost):
         raise InputError(
-            "The refit gave other markers than the study did: a file that it used, or the version "
+            "The refit gave another panel than the study did: a file that it used, or the version "
             "of a package, has changed. Run the study again."
         )
     # A point cannot show a signal that the whole procedure did not.
@@ -91,13 +96,49 @@ def refit_point(
     return model.model_copy(update={"chosen_after_validation": True})
 
 
+def _settings_of(results: Results, point: FrontPoint) -> Settings:
+    """Return the settings under which the point's method runs as it did in the study."""
+    # Studies of format 1 transformed no marker, and their auto always ran sparse-ridge.
+    given = {"transform": "none", **results.settings}
+    if point.method == SPARSE_RIDGE:
+        given["method"] = [*given["method"], SPARSE_RIDGE]
+    return Settings.checked(given, lenient=given)
+
+
+def _require_the_same_side_files(results: Results, settings: Settings) -> None:
+    digests = side_file_digests(settings)
+    for name, digest in (results.procedure.side_files or {}).items():
+        if digests.get(name) != digest:
+            raise InputError(
+                f"{results.settings[name]} ({flag(name)}) has changed since the study. Give it as "
+                "it was, or run the study again."
+            )
+
+
+def _may_refit(results: Results, point: FrontPoint, settings: Settings) -> bool:
+    """Return whether only the release can be why the search gives other markers than it did."""
+    if results.versions["markersift"] == __version__:
+        return False
+    # Without digests, only the prices can be checked, by the panel's cost.
+    return results.procedure.side_files is not None or side_file_digests(settings).keys() <= {
+        "costs"
+    }
+
+
+def _same_cost(now: float | None, then: float | None) -> bool:
+    return math.isclose(now or 0, then or 0)
+
+
 def _found_again(fitted: Fitted, point: FrontPoint) -> Panel | None:
     """Return the point's panel, if today's search arrives at the same markers."""
     if point.method not in fitted.methods:
         return None
-    panel = fitted.methods[point.method].panel_within(point.limit)
-    same = fitted.prepared.cohort.markers.names_of(panel.markers) == point.markers
-    return panel if same else None
+    tuned = fitted.methods[point.method]
+    for setting in (tuned.setting_within(point.limit), *tuned.best_of_each_cost.tolist()):
+        panel = tuned.calibrated_panel(setting)
+        if fitted.prepared.cohort.markers.names_of(panel.markers) == point.markers:
+            return panel
+    return None
 
 
 def _ridge_refit(fitted: Fitted, names: list[str]) -> Panel | None:
@@ -109,7 +150,7 @@ def _ridge_refit(fitted: Fitted, names: list[str]) -> Panel | None:
     markers = fitted.prepared.cohort.markers
     if not set(names) <= set(markers.names):
         return None
-    panel = Refits(fitted.training, [markers.indices(names)]).panel(0)
+    panel = Refits(fitted.training, [Recipe(markers.indices(names))]).panel(0)
     if set(markers.names_of(panel.markers)) != set(names):
         return None
     return meeting_requirement(panel, fitted.training)

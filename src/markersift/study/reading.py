@@ -1,13 +1,14 @@
 """From what the user gave to the cohort that is studied."""
 
+import hashlib
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from markersift.cohort.build import build_cohort
 from markersift.cohort.repeats import without_repeats
 from markersift.preprocessing.setup import Preprocessed, require_known_steps, set_up_steps
-from markersift.study.settings import Settings
+from markersift.study.settings import Settings, study_options
 from markersift.tables.read import Source, read_table
 from markersift.tables.table import Table
 
@@ -34,7 +35,8 @@ def read_for(source: Source, samples: Source | None, settings: Settings) -> Tabl
 def read_cohort(source: Source, samples: Source | None, settings: Settings) -> StudyInput:
     """Read and audit the table, and set up the preprocessing steps."""
     table = read_for(source, samples, settings)
-    cohort = build_cohort(table, settings.table).by_id()
+    renamed = settings.expression.annotation is not None
+    cohort = build_cohort(table, settings.table, renamed=renamed).by_id()
     preprocessed = set_up_steps(table, cohort, settings.table, settings.expression)
     return StudyInput(preprocessed, table.names, file_name(source), table.sha256)
 
@@ -42,3 +44,17 @@ def read_cohort(source: Source, samples: Source | None, settings: Settings) -> S
 def file_name(source: Source) -> str | None:
     """Return a file's name without its folder, or None for a DataFrame."""
     return PurePath(source).name if isinstance(source, str | PathLike) else None
+
+
+def side_file_digests(settings: Settings) -> dict[str, str]:
+    """Return the SHA-256 of each further file that a study reads, by its option's name."""
+    digests = {}
+    given = settings.flat()
+    for option in study_options():
+        # A sample sheet is a part of the table's own digest.
+        if option.is_file and option.name != "samples" and given[option.name] is not None:
+            path = Path(given[option.name])
+            if path.is_file():
+                with path.open("rb") as file:
+                    digests[option.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digests

@@ -43,7 +43,6 @@ def run_study(
         study = set_up(source, samples, settings)
         running.require_feasible(study, executor.workers)
         evidence = _fit_and_validate(study, running.resuming(executor, study), running.progress)
-        running.progress("Measuring", None)
         results, model = gather(study, evidence)
     return Finished(results, model, study.settings, study.cohort, evidence.nested.whole)
 
@@ -68,14 +67,17 @@ def _fit_and_validate(study: StudySetup, executor: Executor, progress: Progress)
     fitted = study.fit_to_all(executor)
     _require_an_affordable_panel(study.procedure, fitted)
     plan = replace(plan, limits=_front_limits(study.procedure, fitted))
-    descriptions = _describe(fitted)
-    decoys = against_decoys(fitted.training, fitted.panel, settings.search.stability_runs)
 
     progress("Validating", 0.0)
     nested = cross_validate(plan, study.cohort, folds, study.seed(Stage.FOLDS))
     seeds = [study.seed(Stage.PERMUTATIONS, k) for k in range(n_permutations)]
     permuted = list(permuted_concordances(plan, study.cohort, seeds))
-    return Evidence(fitted, descriptions, decoys, nested, permuted)
+
+    progress("Measuring", None)
+    sizes = [len(markers) for markers in nested.whole.panels]
+    fitted = replace(fitted, selection=fitted.selection.like(nested.winners, sizes))
+    decoys = against_decoys(fitted.training, fitted.panel, settings.search.stability_runs)
+    return Evidence(fitted, _describe(fitted), decoys, nested, permuted)
 
 
 def _require_an_affordable_panel(procedure: Procedure, fitted: Fitted) -> None:

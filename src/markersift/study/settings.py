@@ -4,10 +4,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from markersift.core.errors import InputError
 from markersift.methods import auto
+from markersift.methods.given_panel.spec import GIVEN_PANEL
 from markersift.methods.registry import METHODS, canonical
 from markersift.options.base import Declared, Options, declared, require_known
 from markersift.options.study import (
+    AUTO,
     ExpressionOptions,
     PanelOptions,
     SearchOptions,
@@ -73,7 +76,15 @@ class Settings:
     @property
     def methods(self) -> list[str]:
         """The methods that the user named, as the registry spells them."""
-        return canonical(self.search.method)
+        named = canonical(self.search.method)
+        if not self.table.panel:
+            return named
+        if named not in ([AUTO], [GIVEN_PANEL]):
+            raise InputError(
+                "--panel fits exactly its markers, so it takes no --method. To let a method choose "
+                "among them, name them in --markers."
+            )
+        return [GIVEN_PANEL]
 
     def flat(self, *, only_given: bool = False) -> dict[str, Any]:
         """Return the options under their flat names, as JSON can hold them."""

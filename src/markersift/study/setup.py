@@ -102,6 +102,7 @@ def set_up(source: Source, samples: Source | None, settings: Settings) -> StudyS
         resample=settings.search.resample,
         constraints=context.constraints,
         use_selection_rule=AUTO in named,
+        challengers=chosen.asked_for,
     )
     return StudySetup(
         settings=settings.for_methods(chosen.methods, chosen.left_out),

@@ -15,7 +15,7 @@ from markersift.execution.base import Executor
 from markersift.execution.seeds import child_seed
 from markersift.execution.threads import SERIAL
 from markersift.methods.base import Proposal, Training
-from markersift.methods.common.refit import Refits
+from markersift.methods.common.refit import Recipe, Refits
 from markersift.methods.constraints import Constraints
 from markersift.methods.registry import REFIT
 from markersift.methods.spec import Method, Traits
@@ -70,6 +70,8 @@ class Procedure:
     inner: Splitter = INNER_FOLDS  # of which the first repeat is used
     constraints: Constraints = field(default_factory=Constraints)
     use_selection_rule: bool = False  # and not the least loss
+    # Under that rule, the methods that may replace the default. The others are only compared.
+    challengers: frozenset[str] = frozenset()
 
     @cached_property
     def _one_method(self) -> bool:
@@ -111,10 +113,13 @@ class Procedure:
             and not traits.covariates_only
             and (self._one_method or not traits.stores_rows)
         ]
-        if self.use_selection_rule or not names:
-            # If the markers add nothing, the covariates alone are the smallest panel.
-            names += [name for name, traits in self.entries.items() if traits.covariates_only]
-        return names
+        if self.use_selection_rule:
+            return [
+                name
+                for name in names
+                if self.entries[name].default or name.removesuffix(REFIT) in self.challengers
+            ]
+        return names or [name for name, traits in self.entries.items() if traits.covariates_only]
 
     def prepare(self, cohort: Cohort, rows: Ints) -> Prepared:
         """Fit the preprocessing to these rows, and blank the markers that the budget rules out."""
@@ -152,10 +157,10 @@ class Procedure:
             tuned[name] = Tuned(
                 proposals[name], traits, training, inner, scores, ignore_budget=exempt
             )
-        family = []
+        defaults = []
         if self.use_selection_rule:
-            family = [name for name, traits in self.entries.items() if traits.default_family]
-        return Fitted(prepared, training, ModelSelection(tuned, self.selectable, family, inner))
+            defaults = [name for name, traits in self.entries.items() if traits.default]
+        return Fitted(prepared, training, ModelSelection(tuned, self.selectable, defaults, inner))
 
     def _inner_fold(
         self, cohort: Cohort, split: tuple[Ints, Ints, np.random.SeedSequence]
@@ -177,6 +182,6 @@ class Procedure:
             proposal = method.propose(own)
             proposals[name] = proposal
             if name + REFIT in self.entries:
-                sets = [proposal.markers(setting) for setting in range(len(proposal.sizes))]
-                proposals[name + REFIT] = Refits(resampled[traits.resample], sets)
+                recipes = [Recipe(proposal.markers(k)) for k in range(len(proposal.sizes))]
+                proposals[name + REFIT] = Refits(resampled[traits.resample], recipes)
         return proposals

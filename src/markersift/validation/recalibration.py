@@ -20,7 +20,7 @@ FOLDS = RepeatedStratified(n_folds=5, n_repeats=10)
 def recalibrated(model: Model, cohort: Cohort) -> tuple[Model, Updating]:
     """Return the model with a new slope and shift, and that step's cross-validated performance."""
     outcome = cohort.outcome
-    values = cohort.markers.values
+    values = model.entering(cohort.markers)
     panel = model.panel()
     scores = panel.scores(values, cohort.rows)
     rng = np.random.default_rng(0)
@@ -35,7 +35,7 @@ def recalibrated(model: Model, cohort: Cohort) -> tuple[Model, Updating]:
             held_out.labels[repeat, test] = prediction.labels
     intervals = BootstrapIntervals(outcome, cohort.groups, len(folds), rng)
     concordance = ConcordanceEstimate.of(
-        intervals.concordance(held_out.ranking), model.development.apparent_concordance
+        intervals.concordance(held_out.ranking), model.apparent_concordance
     )
     calibration = _calibration(outcome, scores, cohort.rows)
     updating = Updating(
@@ -45,7 +45,9 @@ def recalibrated(model: Model, cohort: Cohort) -> tuple[Model, Updating]:
         folds=FOLDS.n_folds,
         repeats=FOLDS.n_repeats,
     )
-    updated = model.recalibrated_as(panel.recalibrated(calibration), outcome.strata, digest(values))
+    updated = model.recalibrated_as(
+        panel.recalibrated(calibration), outcome.strata, digest(cohort.markers.values)
+    )
     return updated, updating
 
 

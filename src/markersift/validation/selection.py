@@ -1,15 +1,25 @@
 """Choosing one panel among those of several tuned methods."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from markersift.model.panel import Panel
-from markersift.validation.selection_rule import InnerFolds, SelectionScores, selection_scores
+from markersift.validation.selection_rule import (
+    Candidate,
+    Challenge,
+    InnerFolds,
+    challenge,
+    charges,
+    ranked,
+)
 from markersift.validation.tuning import NO_SETTING, Tuned, least_loss
+
+TYPICAL_DIFFERENCE = 2  # markers, between the saved panel and the outer folds' mean
 
 
 class Choice(NamedTuple):
@@ -19,14 +29,22 @@ class Choice(NamedTuple):
     setting: int
 
 
+class Typical(NamedTuple):
+    """What the outer folds mostly chose, which the saved model must be like."""
+
+    method: str
+    mean_size: float
+
+
 @dataclass(frozen=True)
 class ModelSelection:
-    """The choice within one training set: by the selection rule, or else by the least loss."""
+    """The choice within one training set: by the selection rules, or else by the least loss."""
 
     methods: Mapping[str, Tuned]
     selectable: Sequence[str]  # the methods whose model may be saved
-    default_family: Sequence[str]  # the methods that may give the default; without any, no rule
+    defaults: Sequence[str]  # the methods that may give the default; without any, no rule
     inner: InnerFolds
+    typical: Typical | None = None
 
     def panel(self, choice: Choice) -> Panel:
         """Return the calibrated panel of a choice."""
@@ -34,8 +52,8 @@ class ModelSelection:
 
     @cached_property
     def candidates(self) -> list[Choice]:
-        """Under the rule, each method's best panel of each size. Otherwise, its own choice."""
-        if self.default_family:
+        """Under the rules, each method's best panel of each size. Otherwise, its own choice."""
+        if self.defaults:
             return [
                 Choice(name, int(setting))
                 for name in self.selectable
@@ -46,32 +64,44 @@ class ModelSelection:
 
     @cached_property
     def default(self) -> Choice | None:
-        """The largest panel of the first method of the default family that the budget leaves whole.
-
-        If the budget cuts them all short, it is the largest affordable panel of the last.
-        """
-        for name in self.default_family:
-            tuned = self.methods[name]
-            largest = tuned.setting_within(np.inf)
-            if largest == NO_SETTING:
-                continue
-            if tuned.costs[largest] == tuned.costs.max() or name == self.default_family[-1]:
-                return Choice(name, largest)
-        return None
+        """The own choice of the first default method that has a panel within the budget."""
+        own = (Choice(name, self.methods[name].setting) for name in self.defaults)
+        return next((choice for choice in own if choice.setting != NO_SETTING), None)
 
     @cached_property
-    def scores(self) -> SelectionScores | None:
-        """Each candidate's score under the rule, or None where there is no default."""
+    def scores(self) -> Challenge | None:
+        """Each candidate's score against the default, or None where there is no default.
+
+        The other sizes of the default's method have their scores under the rule for the size.
+        """
         if self.default is None:
             return None
-        return self._score(self.candidates, self.default, penalise_size=True)
+        candidates = self._as_candidates(self.candidates)
+        default = self.candidates.index(self.default)
+        found = challenge(self.inner, candidates, default)
+        scores = found.score - charges(self.inner.outcome, candidates, candidates[default])
+        own = [choice.method == self.default.method for choice in self.candidates]
+        scores[own] = self.methods[self.default.method].size_scores
+        return found._replace(score=scores)
 
     @cached_property
     def choice(self) -> Choice:
-        """The candidate that wins."""
-        if self.scores is not None:
-            return self.candidates[self.scores.winner]
-        return self._least_loss(self.candidates)
+        """The candidate that wins: of the typical ones, if the outer folds have been run."""
+        if self.scores is None:
+            return self._least_loss(self.candidates)
+        order = ranked(self._as_candidates(self.candidates), self.scores.score)
+        return min((self.candidates[k] for k in order), key=self._distance_from_typical)
+
+    def _distance_from_typical(self, choice: Choice) -> tuple[bool, float]:
+        if self.typical is None:
+            return False, 0.0
+        difference = abs(self.methods[choice.method].sizes[choice.setting] - self.typical.mean_size)
+        return choice.method != self.typical.method, max(difference, TYPICAL_DIFFERENCE)
+
+    def like(self, winners: Sequence[str], sizes: Sequence[int]) -> "ModelSelection":
+        """Return the selection that keeps to the outer folds' usual method, and near their size."""
+        ((method, _),) = Counter(winners).most_common(1)
+        return replace(self, typical=Typical(method, float(np.mean(sizes))))
 
     def limits(self) -> list[float]:
         """Return the limits that give the points of the front across all methods."""
@@ -81,25 +111,17 @@ class ModelSelection:
         """Return the best choice within a limit on the size or the cost."""
         own = (Choice(name, self.methods[name].setting_within(limit)) for name in self.selectable)
         choices = [choice for choice in own if choice.setting != NO_SETTING]
-        family = [choice for choice in choices if choice.method in self.default_family]
-        if not family:
+        default = next((k for k, one in enumerate(choices) if one.method in self.defaults), None)
+        if default is None or len(choices) == 1:
             return self._least_loss(choices)
-        default = max(family, key=self._cost)
-        return choices[self._score(choices, default, penalise_size=False).winner]
+        candidates = self._as_candidates(choices)
+        return choices[ranked(candidates, challenge(self.inner, candidates, default).score)[0]]
 
     def _cost(self, choice: Choice) -> float:
         return self.methods[choice.method].costs[choice.setting]
 
-    def _score(
-        self, choices: list[Choice], default: Choice, *, penalise_size: bool
-    ) -> SelectionScores:
-        candidates = [
-            self.methods[name].candidate(setting, same_family=name in self.default_family)
-            for name, setting in choices
-        ]
-        return selection_scores(
-            self.inner, candidates, choices.index(default), penalise_size=penalise_size
-        )
+    def _as_candidates(self, choices: list[Choice]) -> list[Candidate]:
+        return [self.methods[name].candidate(setting) for name, setting in choices]
 
     def _least_loss(self, choices: list[Choice]) -> Choice:
         choices = [one for one in choices if self.methods[one.method].sizes[one.setting]]

@@ -1,8 +1,7 @@
-"""The rule that picks one panel from many, by how they did in the inner folds.
+"""The rules that pick a panel's size, and let another method replace the default one.
 
-With few patients, the best of many candidates is mostly the luckiest. So one simple, shrunken
-panel is the default, and another replaces it only by what it gains for sure. The constants were
-chosen on simulations: benchmarks/recommendation.py.
+With few patients, the best of many candidates in the inner folds is mostly the luckiest. The
+constants were chosen on simulations and on the benchmark cohorts: see docs/auto.md.
 """
 
 from dataclasses import dataclass
@@ -13,9 +12,9 @@ import numpy as np
 from markersift.core.arrays import Floats, Ints
 from markersift.outcomes.base import Outcome
 
-SIZE_PENALTY = 0.003  # the concordance that one more marker must add, for one contrast
-SE_MULTIPLIER_SAME_FAMILY = 1.0
-SE_MULTIPLIER_OTHER_FAMILY = 2.0
+SIZE_PENALTY = 0.0025  # the concordance that one more marker must add, for one contrast
+EVEN_ERROR = 0.03  # the standard error from which inner and apparent concordance weigh the same
+SE_MULTIPLIER = 2.0  # of the gain that another method must show
 
 
 @dataclass(frozen=True)
@@ -28,21 +27,19 @@ class InnerFolds:
 
 
 class Candidate(NamedTuple):
-    """One panel as the rule sees it."""
+    """One panel as the rules see it."""
 
     response: Floats  # (rows, columns), held out by the inner folds
     size: int
     cost: float  # without prices, its size
-    same_family: bool = True  # as the default
 
 
-class SelectionScores(NamedTuple):
-    """Each candidate's figures against the default, and the candidate that wins."""
+class Challenge(NamedTuple):
+    """Each candidate's figures against the default, whose own score is 0."""
 
     concordance: Floats
     standard_error: Floats  # of its difference from the default
-    score: Floats  # the default's is 0
-    winner: int
+    score: Floats
 
 
 def size_penalty(outcome: Outcome) -> float:
@@ -50,30 +47,49 @@ def size_penalty(outcome: Outcome) -> float:
     return SIZE_PENALTY / outcome.n_contrasts
 
 
-def selection_scores(
-    inner: InnerFolds, candidates: list[Candidate], default: int, *, penalise_size: bool = True
-) -> SelectionScores:
-    """Score each candidate against the default one.
+def charges(outcome: Outcome, candidates: list[Candidate], reference: Candidate) -> Floats:
+    """Return the size penalty for each candidate's markers beyond those of a reference panel.
 
-    score = (C - C_default) - multiplier * SE - size penalty * extra markers
-
-    C is the concordance in the inner folds. With prices, the extra markers are the extra cost in
-    units of the default's mean price. Ties go to the cheaper panel, and then to the smaller.
+    With prices, the markers are counted as their cost in units of the reference's mean price.
     """
-    sizes = np.array([candidate.size for candidate in candidates])
     costs = np.array([candidate.cost for candidate in candidates])
-    same_family = np.array([candidate.same_family for candidate in candidates])
+    if not costs.any():
+        return costs
+    most_markers = max(candidate.size for candidate in candidates)
+    mean_price = reference.cost / max(reference.size, 1) or costs.max() / most_markers
+    return size_penalty(outcome) * (costs - reference.cost) / mean_price
+
+
+def steadied_concordances(inner: InnerFolds, candidates: list[Candidate], fitted: Floats) -> Floats:
+    """Return a weighted mean of each panel's inner and apparent concordance, to compare sizes by.
+
+    ``fitted`` (candidates, rows, columns) is each panel's response on its own training rows. The
+    apparent concordance is too good, but it rises smoothly with the size, and levels off where the
+    markers have no more to give. The inner one is honest but noisy. Its weight is one half, or
+    1 / (1 + (its standard error / EVEN_ERROR)^2) where that is more.
+    """
+    responses = np.array([candidate.response for candidate in candidates])
+    held_out, influence = inner.outcome.concordance_influence(responses, inner.fold)
+    apparent = inner.outcome.concordance_influence(fitted, np.zeros_like(inner.fold))[0]
+    variance = np.mean(_standard_errors(inner, influence) ** 2)
+    weight = max(0.5, 1 / (1 + variance / EVEN_ERROR**2))
+    return weight * held_out + (1 - weight) * apparent
+
+
+def challenge(inner: InnerFolds, candidates: list[Candidate], default: int) -> Challenge:
+    """Score each candidate by its gain in inner concordance, less two standard errors of that."""
     responses = np.array([candidate.response for candidate in candidates])
     concordance, influence = inner.outcome.concordance_influence(responses, inner.fold)
     error = _standard_errors(inner, influence - influence[default])
     error[default] = 0.0
-    multiplier = np.where(same_family, SE_MULTIPLIER_SAME_FAMILY, SE_MULTIPLIER_OTHER_FAMILY)
-    score = concordance - concordance[default] - multiplier * error
-    if penalise_size and costs.max() > 0:
-        mean_price = costs[default] / max(sizes[default], 1) or costs.max() / sizes.max()
-        score -= size_penalty(inner.outcome) * (costs - costs[default]) / mean_price
-    winner = int(np.lexsort((sizes, costs, -score.round(12)))[0])
-    return SelectionScores(concordance, error, score, winner)
+    return Challenge(concordance, error, concordance - concordance[default] - SE_MULTIPLIER * error)
+
+
+def ranked(candidates: list[Candidate], scores: Floats) -> Ints:
+    """Return the candidates' indices, best first. Ties go to the cheaper, and then the smaller."""
+    sizes = np.array([candidate.size for candidate in candidates])
+    costs = np.array([candidate.cost for candidate in candidates])
+    return np.lexsort((sizes, costs, -scores.round(12)))
 
 
 def _standard_errors(inner: InnerFolds, influence: Floats) -> Floats:

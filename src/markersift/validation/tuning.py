@@ -13,7 +13,14 @@ from markersift.methods.common.refit import baseline_panel
 from markersift.methods.spec import Traits
 from markersift.model.panel import Panel
 from markersift.outcomes.base import Link, Outcome
-from markersift.validation.selection_rule import Candidate, InnerFolds, selection_scores
+from markersift.preprocessing.gaps import with_regression_fill
+from markersift.validation.selection_rule import (
+    Candidate,
+    InnerFolds,
+    charges,
+    ranked,
+    steadied_concordances,
+)
 
 NO_SETTING = -1  # the setting of a method none of whose panels fits
 _SIZE_LIMITS = (*range(1, 13), 15, 20, 25, 30, 40, 50, 75, 100, 200, 500, 1000)
@@ -97,17 +104,29 @@ class Tuned:
             over_budget = self.sizes[own] and not self._usable[own]
             return self.setting_within(np.inf) if over_budget else own
         if self.traits.choose_by == "rule":
-            settings = self.best_of_each_cost
-            candidates = [self.candidate(setting) for setting in settings]
-            largest = len(settings) - 1
-            return int(settings[selection_scores(self._inner, candidates, largest).winner])
+            return int(self.best_of_each_cost[ranked(self._candidates, self.size_scores)[0]])
         return least_loss(np.where(self._usable, self._criterion, np.inf), self.sizes)
 
-    def candidate(self, setting: int, *, same_family: bool = True) -> Candidate:
-        """Return a setting as the selection rule sees it."""
-        return Candidate(
-            self._response[setting], self.sizes[setting], self.costs[setting], same_family
-        )
+    def candidate(self, setting: int) -> Candidate:
+        """Return a setting as the selection rules see it."""
+        return Candidate(self._response[setting], self.sizes[setting], self.costs[setting])
+
+    @cached_property
+    def _candidates(self) -> list[Candidate]:
+        return [self.candidate(setting) for setting in self.best_of_each_cost]
+
+    @cached_property
+    def _steadied_concordances(self) -> Floats:
+        scores = self.proposal.scores(self._training.design.rows)[self.best_of_each_cost]
+        fitted = self._inner.outcome.identity_link().response(scores)
+        return steadied_concordances(self._inner, self._candidates, fitted)
+
+    @cached_property
+    def size_scores(self) -> Floats:
+        """The score of each of ``best_of_each_cost`` under the rule for the size. The best is 0."""
+        penalties = charges(self._inner.outcome, self._candidates, self._candidates[-1])
+        scores = self._steadied_concordances - penalties
+        return scores - scores.max()
 
     @cached_property
     def best_of_each_cost(self) -> Ints:
@@ -126,10 +145,17 @@ class Tuned:
         return np.unique(limits[np.searchsorted(limits, sizes)]).tolist()
 
     def setting_within(self, limit: float) -> int:
-        """Return the setting of the largest panel within a limit on the size or the cost."""
+        """Return the setting of the largest panel within a limit on the size or the cost.
+
+        A dearer panel need not be a larger one, so with prices the rule takes the best within it.
+        """
         settings = self.best_of_each_cost
-        within = settings[self.costs[settings] <= limit]
-        return int(within[-1]) if len(within) else NO_SETTING
+        within = np.flatnonzero(self.costs[settings] <= limit)
+        if not len(within):
+            return NO_SETTING
+        if self.traits.choose_by == "rule" and self._training.constraints.prices is not None:
+            return int(settings[self._steadied_concordances[within].argmax()])
+        return int(settings[within[-1]])
 
     @property
     def panel(self) -> Panel:
@@ -159,6 +185,10 @@ class Tuned:
     def _calibrate(self, setting: int) -> Panel:
         calibration = self._calibrations[setting]
         panel = self.proposal.panel(setting).recalibrated(calibration)
+        design = self._training.design
+        if panel.encoding.slopes is None:
+            encoding = with_regression_fill(panel.encoding, design.markers, design.rows)
+            panel = replace(panel, encoding=encoding)
         has_requirement = self._training.constraints.requirement is not None
         if not (has_requirement or panel.predictor.flexible):
             return panel

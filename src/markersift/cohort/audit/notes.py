@@ -193,8 +193,9 @@ def about_markers(markers: Markers, ids: Ids) -> Iterator[Finding]:
             code="missing-values",
             message=f"{counted(int(n_missing.sum()), 'missing value')} in "
             f"{counted(int((n_missing > 0).sum()), 'marker')}, most in '{markers.names[worst]}' "
-            f"({n_missing[worst]:,} of {len(ids):,} rows). Each is filled with the median, or "
-            "the most common category, of the training rows.",
+            f"({n_missing[worst]:,} of {len(ids):,} rows). Each is filled from the training "
+            "rows: from the panel's other markers where they predict it, and otherwise with the "
+            "median or the most common category.",
             ids=tuple(ids[is_missing.any(axis=0)]),
         )
 
@@ -202,11 +203,13 @@ def about_markers(markers: Markers, ids: Ids) -> Iterator[Finding]:
 def about_censoring(table: Table, uses: Mapping[int, str], columns: Columns) -> Iterator[Finding]:
     """Yield a finding on a follow-up time that does not stop the run.
 
-    That is one that is dropped, is allowed, or only describes the samples.
+    That is one that is dropped, is not chosen, is allowed, or only describes the samples.
     """
     dropped = {column for column, use in uses.items() if use == "dropped"}
     descriptions = {
-        reading.column for reading in columns.readings if reading.role is Role.DESCRIPTION
+        reading.column
+        for reading in columns.readings
+        if reading.role in (Role.DESCRIPTION, Role.NOT_CHOSEN)
     }
     names = [table.names[column] for column in sorted(dropped | descriptions | columns.allowed)]
     if times := [name for name in names if is_follow_up_name(name)]:

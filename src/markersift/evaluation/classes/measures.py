@@ -1,6 +1,6 @@
 """The records of a cohort whose outcome is classes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from markersift.core.findings import Finding
 from markersift.evaluation.classes import odds_ratios, performance, sample_size, thresholds
 from markersift.evaluation.classes.comparator import compare
 from markersift.evaluation.classes.subgroups import by_subgroup
-from markersift.evaluation.description import exclusions
+from markersift.evaluation.description import exclusions, has_enough_patients
 from markersift.evaluation.held_out import HeldOut
 from markersift.evaluation.intervals import Intervals
 from markersift.model.new_cohort import NewCohort
@@ -31,6 +31,8 @@ from markersift.results.estimates import ConcordanceEstimate, Estimate
 from markersift.results.external import Comparison
 from markersift.results.study import AddedValue
 from markersift.stats.calibration import squared_errors
+
+_FEWEST_TO_RESAMPLE = 3  # patients of each class
 
 
 class ClassMeasures:
@@ -99,18 +101,43 @@ class ClassMeasures:
             "cut_offs": thresholds.cut_offs(outcome, held_out),
         }
 
-    def added_value(self, names: list[str], whole: HeldOut, covariates: HeldOut) -> AddedValue:
-        """Return the paired gains in AUC and in the Brier score."""
+    def added_value(
+        self, names: list[str], whole: HeldOut, covariates: HeldOut
+    ) -> AddedValue | None:
+        """Return the paired gains in AUC and in the Brier score, where the covariates are known.
+
+        A covariate that was filled in predicts little, so any marker would seem to add to it.
+        """
+        cohort = self._cohort
+        rows = ~cohort.markers.take(cohort.markers.indices(names)).incomplete_rows
+        intervals = self._intervals
+        with_markers = whole.ranking
+        alone = covariates.ranking
+        if not rows.all():
+            if not has_enough_patients(cohort, rows, _FEWEST_TO_RESAMPLE):
+                return None
+            intervals = intervals.for_rows(cohort.outcome.take(rows), cohort.groups_of(rows))
+            with_markers = with_markers.among(rows)
+            alone = alone.among(rows)
         errors_with = squared_errors(self._outcome.codes, whole.response)
         errors_without = squared_errors(self._outcome.codes, covariates.response)
         return AddedValue(
             covariates=names,
-            concordance_gain=self._intervals.difference(whole.ranking, covariates.ranking),
-            brier_gain=self._intervals.mean(errors_without - errors_with),
+            n_samples=rows.sum(),
+            concordance_alone=intervals.concordance(alone),
+            concordance_with_markers=intervals.concordance(with_markers),
+            concordance_gain=intervals.difference(with_markers, alone),
+            brier_gain=intervals.mean((errors_without - errors_with)[:, rows]),
         )
 
     def panel_summary(
-        self, panel: Panel, method: str, cost: float | None, *, effects: bool = True
+        self,
+        panel: Panel,
+        method: str,
+        cost: float | None,
+        *,
+        effects: bool = True,
+        logarithms: Mapping[str, float] | None = None,
     ) -> PanelSummary:
         """Return the panel's markers, its threshold and, with ``effects``, its odds ratios."""
         assert isinstance(panel.link, ClassLink)
@@ -119,7 +146,9 @@ class ClassMeasures:
             markers=self._cohort.markers.names_of(panel.markers),
             cost=cost,
             threshold=panel.link.threshold,
-            odds_ratios=list(odds_ratios.of_panel(self._cohort, panel)) if effects else [],
+            odds_ratios=list(odds_ratios.of_panel(self._cohort, panel, logarithms or {}))
+            if effects
+            else [],
         )
 
     def requirement_findings(self, requirement: Requirement | None) -> list[Finding]:

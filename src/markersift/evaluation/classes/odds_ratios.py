@@ -1,6 +1,6 @@
 """The odds ratios of a panel that was fitted to all rows, and whether they can be trusted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -20,13 +20,13 @@ from markersift.stats.splits import patient_weights
 _MOST_REFITTED = 30  # columns; profile intervals cost the fourth power of their number
 
 
-def of_panel(cohort: Cohort, panel: Panel) -> Iterator[OddsRatio]:
+def of_panel(cohort: Cohort, panel: Panel, logarithms: Mapping[str, float]) -> Iterator[OddsRatio]:
     """Yield the largest odds ratios of each of the panel's equations."""
     markers = cohort.markers
     classes = as_classes(cohort.outcome).classes
     x = panel.encoding.apply(markers.values, cohort.rows)
     for equation in panel.predictor.equations():
-        refits = _refit(cohort, x, equation)
+        refits = _refit(cohort, x, equation, panel.predictor.curved_part(x, equation))
         sizes = abs(equation.coef) * x[:, equation.columns].std(axis=0)
         for k in np.sort(np.argsort(-sizes, kind="stable")[:MOST_ODDS_RATIOS]):
             column = equation.columns[k]
@@ -42,6 +42,7 @@ def of_panel(cohort: Cohort, panel: Panel) -> Iterator[OddsRatio]:
                 negative=classes[equation.negative],
                 coefficient=equation.coef[k],
                 step=step,
+                log_offset=logarithms.get(markers.names[j]),
                 odds_ratio=odds_ratio(equation.coef, step)[k],
                 refit=None if np.isnan(low) else Estimate(estimate=estimate, low=low, high=high),
             )
@@ -53,14 +54,15 @@ def _step(values: Floats) -> float:
     return 1.0 if len(distinct) == 2 and np.ptp(distinct) == 1 else float(np.nanstd(values))
 
 
-def _refit(cohort: Cohort, x: Floats, equation: Equation) -> Floats:
+def _refit(cohort: Cohort, x: Floats, equation: Equation, adjusted_for: Floats) -> Floats:
     """Return Firth's coefficients and their limits (columns, 3), or NaN if rows are too few."""
     y = cohort.outcome.strata
     rows = (y == equation.negative) | (y == equation.positive)
     weights = patient_weights(cohort.groups, rows)
     if len(equation.columns) > min(_MOST_REFITTED, weights.sum() / 2):
         return np.full((len(equation.columns), 3), np.nan)
-    fit = FirthFit(x[rows][:, equation.columns], y[rows] == equation.positive, weights)
+    columns = np.column_stack([x[:, equation.columns], adjusted_for])
+    fit = FirthFit(columns[rows], y[rows] == equation.positive, weights)
     return np.column_stack([fit.coef, fit.intervals()])
 
 

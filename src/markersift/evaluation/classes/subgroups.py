@@ -6,11 +6,11 @@ import numpy as np
 
 from markersift.cohort.types import Cohort
 from markersift.evaluation.classes.performance import rates, shown_classes
-from markersift.evaluation.held_out import HeldOut, Ranking
+from markersift.evaluation.description import has_enough_patients
+from markersift.evaluation.held_out import HeldOut
 from markersift.evaluation.intervals import Intervals
 from markersift.outcomes.classes import as_classes
 from markersift.results.classes import Subgroup
-from markersift.stats.splits import patients_per_class
 
 _FEWEST_PATIENTS = 5  # of each class
 
@@ -24,20 +24,17 @@ def by_subgroup(cohort: Cohort, held_out: HeldOut, intervals: Intervals) -> Iter
             outcome = as_classes(cohort.outcome.take(rows))
             groups = cohort.groups_of(rows)
             counts = np.bincount(outcome.codes, minlength=len(outcome.classes))
-            patients = patients_per_class(outcome.codes, groups)
-            if not counts.all() or patients.min() < _FEWEST_PATIENTS:
+            if not has_enough_patients(cohort, rows, _FEWEST_PATIENTS):
                 yield Subgroup(column=column, level=level, classes=counts.tolist())
                 continue
             own = intervals.for_rows(outcome, groups)
-            # A fold may lack a class of the subgroup, so the folds are pooled.
-            pooled = Ranking.in_one_fold(held_out.ranking.percentiles[:, rows])
             sensitivity, specificity = rates(own, held_out.labels[:, rows], shown_classes(outcome))
             two_classes = outcome.positive is not None
             yield Subgroup(
                 column=column,
                 level=level,
                 classes=counts.tolist(),
-                concordance=own.concordance(pooled),
+                concordance=own.concordance(held_out.ranking.among(rows)),
                 sensitivity=sensitivity,
                 specificity=specificity,
                 mean_risk=held_out.response[:, rows, 1].mean() if two_classes else None,

@@ -65,7 +65,6 @@ class LinearFits:
     def panel(self, setting: int) -> Panel:
         """Return a setting's panel, with the threshold that best separates the training rows."""
         design = self._training.design
-        outcome = self._training.outcome
         fit = self._fit_index[setting]
         active = self._active[fit]
 
@@ -74,12 +73,7 @@ class LinearFits:
         coef = np.zeros((self.coef.shape[1], len(columns)))
         coef[:, np.searchsorted(columns, self._columns[active])] = self.coef[fit][:, active]
         predictor = Linear(intercept=self.intercept[fit], coef=coef)
-
-        encoding = design.encoding(columns)
-        x = encoding.apply(design.markers.values, design.rows)
-        link = outcome.identity_link()
-        fitted = link.response(predictor.scores(x))
-        return Panel(encoding, predictor, link.with_best_threshold(outcome, fitted))
+        return self._training.thresholded(design.encoding(columns), predictor)
 
     def describe(self, setting: int, tuning: Tuning) -> Description:
         """Return nothing to show."""

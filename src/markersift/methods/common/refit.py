@@ -1,16 +1,23 @@
 """Ridge logistic fits to sets of markers that something else has chosen."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from markersift.core.arrays import Floats, Ints
 from markersift.kernels.logistic import ridge_fit
 from markersift.kernels.solvers import PathSolver
-from markersift.methods.base import Training
-from markersift.methods.common.linear_fits import LinearFits
+from markersift.methods.base import Description, Training, Tuning
 from markersift.methods.common.panels import empty_panel
+from markersift.methods.common.shapes import Basis, Categories, Shape
 from markersift.model.panel import Panel
+from markersift.model.predictors.linear import Linear
+from markersift.model.predictors.terms import with_terms
+from markersift.preprocessing.design import padded
+from markersift.preprocessing.encoding import Encoding
+from markersift.preprocessing.gaps import with_regression_fill
+from markersift.stats.columns import mean_and_sd
 
 # The precision of the normal prior on each log odds ratio for one standard deviation. It weighs
 # as much as 60 patients: it steadies a small cohort, and fades in a large one.
@@ -19,74 +26,145 @@ PRECISION = 15.0
 _COVARIATE_FACTOR = 1e-4
 
 
-class Refits(LinearFits):
-    """A proposal with a ridge fit to each set of markers, and to the covariates, unpenalised.
+class Recipe(NamedTuple):
+    """What one equation holds beside the covariates."""
 
-    ``variances`` has an array for each set, in the order of that set's markers. It multiplies
-    their prior variances, so a marker with a smaller value is shrunk more.
-    """
+    markers: Ints
+    # For each marker, a factor on its prior variance: one with a smaller value is shrunk more.
+    variances: Floats | None = None
+    shapes: Sequence[Shape] = ()  # of which those apply whose markers are all in the equation
+    precision: float = PRECISION
 
-    def __init__(
-        self, training: Training, sets: Sequence[Ints], variances: Sequence[Floats] | None = None
-    ) -> None:
+
+class _Fit(NamedTuple):
+    encoding: Encoding
+    predictor: Linear
+
+
+class Refits:
+    """A proposal with a ridge fit for each recipe. The covariates are in each, unpenalised."""
+
+    choice: int | None = None
+
+    def __init__(self, training: Training, recipes: Sequence[Recipe]) -> None:
+        self._training = training
         design = training.design
-        with_covariates = training.constraints.with_covariates
-        panels = [tuple(with_covariates(markers).tolist()) for markers in sets]
-        all_markers = np.array(sorted(set().union(*panels)), np.int64)
-        columns = design.columns_of(all_markers)
-        columns = columns[design.sd[columns] > 0]
-        marker = design.marker[columns]
+        covariates = training.constraints.covariates
+        columns = design.columns_of(np.concatenate([covariates, *(one.markers for one in recipes)]))
+        varying = design.encoding(columns[design.sd[columns] > 0])
+        usable = set(varying.marker.tolist())
 
-        # Settings with the same markers share one fit, which has the variances of the last.
-        last_setting = {panel: setting for setting, panel in enumerate(panels)}
-        coefs = {}
-        intercepts = {}
-        for panel, setting in last_setting.items():
-            variance = np.ones(training.n_markers)
-            if variances is not None:
-                variance[sets[setting]] = variances[setting]
-            in_panel = np.isin(marker, panel)
-            coef, intercept = _fit_ridge(training, columns[in_panel], variance[marker[in_panel]])
-            coefs[panel] = np.zeros((len(coef), len(columns)))
-            coefs[panel][:, in_panel] = coef
-            intercepts[panel] = intercept
+        self._keys = []
+        last_recipe = {}  # settings with the same terms share one fit
+        for recipe in recipes:
+            markers = usable.intersection([*covariates.tolist(), *recipe.markers.tolist()])
+            shapes = tuple(shape for shape in recipe.shapes if markers.issuperset(shape.markers))
+            key = (tuple(sorted(markers)), shapes, recipe.precision)
+            self._keys.append(key)
+            last_recipe[key] = recipe._replace(shapes=shapes)
+        self._fits = {
+            key: self._fit(varying.take((varying.marker[:, None] == key[0]).any(axis=1)), recipe)
+            for key, recipe in last_recipe.items()
+        }
+        self.sizes: Ints = np.array([len(key[0]) for key in self._keys])
 
-        super().__init__(
-            training,
-            columns,
-            coef=np.array([coefs[panel] for panel in panels]),
-            intercept=np.array([intercepts[panel] for panel in panels]),
-            n_settings=len(panels),
-        )
+    def _fit(self, encoding: Encoding, recipe: Recipe) -> _Fit:
+        design = self._training.design
+        for shape in recipe.shapes:
+            if isinstance(shape, Categories):
+                encoding = encoding.with_categories(shape.marker, np.array(shape.codes))
+        encoding = with_regression_fill(encoding, design.markers, design.rows)
+        bases = [one.basis(encoding) for one in recipe.shapes if not isinstance(one, Categories)]
+        terms = [term for basis in bases for term in basis.terms]
+        x = with_terms(encoding.apply(design.markers.values, design.rows), terms)
+        mean, sd = mean_and_sd(x)
+        standardised = (x - mean) / sd
+
+        factor_of = dict.fromkeys(self._training.constraints.covariates.tolist(), _COVARIATE_FACTOR)
+        if recipe.variances is not None:
+            factor_of |= zip(recipe.markers.tolist(), 1 / recipe.variances, strict=True)
+        factors = np.array([factor_of.get(marker, 1.0) for marker in encoding.marker.tolist()])
+        y = self._training.outcome.glm_response()
+        if bases:
+            mixing = _orthonormal_terms(standardised, sd, bases)
+            factors = np.append(factors, np.ones(mixing.shape[1] - len(factors)))
+            coef, intercept = fit_ridge(standardised @ mixing, y, recipe.precision, factors)
+            coef = coef @ mixing.T
+        else:
+            coef, intercept = fit_ridge(standardised, y, recipe.precision, factors)
+        coef = coef / sd
+        intercept = intercept - coef @ mean
+        if len(intercept) > 1:  # only their differences matter
+            intercept -= intercept.mean()
+        return _Fit(encoding, Linear(intercept=intercept, coef=coef, terms=terms))
+
+    def markers(self, setting: int) -> Ints:
+        """Return the markers of a setting's panel."""
+        return np.array(self._keys[setting][0], np.int64)
+
+    def scores(self, rows: Ints) -> Floats:
+        """Return every setting's linear predictor (settings, rows, equations)."""
+        values = self._training.design.markers.values
+        scores = {
+            key: fit.predictor.scores(fit.encoding.apply(values, rows))
+            for key, fit in self._fits.items()
+        }
+        return np.array([scores[key] for key in self._keys])
+
+    def panel(self, setting: int) -> Panel:
+        """Return a setting's panel, with the threshold that best separates the training rows."""
+        return self._training.thresholded(*self._fits[self._keys[setting]])
+
+    def describe(self, setting: int, tuning: Tuning) -> Description:
+        """Return nothing to show."""
+        return Description()
 
 
-def _fit_ridge(training: Training, columns: Ints, variances: Floats) -> tuple[Floats, Floats]:
-    """Return the coefficients (equations, columns) of standardised columns, and the intercepts.
+def _orthonormal_terms(standardised: Floats, sd: Floats, bases: Sequence[Basis]) -> Floats:
+    """Return the matrix that turns the standardised columns and terms into those to fit.
 
-    They minimise -log likelihood + PRECISION / 2 * sum(coef**2 / variances).
+    The plain columns stay. Each basis becomes uncorrelated columns of variance 1, which are also
+    uncorrelated with the columns that it is made from, so that one penalty suits them all.
     """
-    design = training.design
-    n_rows = training.n_rows
-    is_covariate = np.isin(design.marker[columns], training.constraints.covariates)
-    penalty_factor = np.where(is_covariate, _COVARIATE_FACTOR, 1 / variances)
-    y = training.outcome.glm_response()
+    identity = np.eye(len(sd))
+    first = len(sd) - sum(len(basis.terms) for basis in bases)
+    blocks = [identity[:, :first]]
+    for terms, combinations in bases:
+        own = slice(first, first + len(terms))
+        first += len(terms)
+        block = identity[:, own] * np.nan_to_num(sd[own], posinf=0) @ combinations
+        parents = sorted(terms[0].columns)
+        block[parents] -= np.linalg.lstsq(standardised[:, parents], standardised @ block)[0]
+        residuals = standardised @ block
+        variances, axes = np.linalg.eigh(residuals.T @ residuals / len(residuals))
+        kept = variances > 1e-12 * variances.max()
+        blocks.append(block @ axes[:, kept] / np.sqrt(variances[kept]))
+    return np.hstack(blocks)
 
+
+def fit_ridge(x: Floats, y: Floats, precision: float, factors: Floats) -> tuple[Floats, Floats]:
+    """Return the coefficients (equations, columns) and intercepts for standardised columns.
+
+    They minimise -log likelihood + precision / 2 * sum(factors * coef**2). ``x`` is (rows,
+    columns), and ``y`` is (equations, rows).
+    """
+    n_rows, n_columns = x.shape
     if len(y) == 1:
         # The Newton fit has one penalty for all columns, so their factors become their scales.
-        scale = np.sqrt(penalty_factor)
-        x = np.vstack([np.ones(n_rows), design.x[columns, :n_rows] / scale[:, None]])
-        solution = ridge_fit(x, y[0], PRECISION)[0]
+        scale = np.sqrt(factors)
+        with_intercept = np.ones((n_columns + 1, n_rows))
+        with_intercept[1:] = (x / scale).T
+        solution = ridge_fit(with_intercept, y[0], precision)[0]
         return solution[None, 1:] / scale, solution[:1]
 
-    coef = np.zeros((len(y), len(columns)))
-    if not len(columns):
+    coef = np.zeros((len(y), n_columns))
+    if not n_columns:
         return coef, np.log(y.mean(axis=1))
-    solver = PathSolver(design.take(columns), y, np.ones(n_rows), penalty_factor, tol=1e-6)
-    path = solver.path(
-        lambdas=np.array([PRECISION / n_rows]),
+    path = PathSolver(padded(x.T), y, np.ones(n_rows), factors, tol=1e-6).path(
+        lambdas=np.array([precision / n_rows]),
         l1_ratio=0.0,
-        marker=np.arange(len(columns)),
-        max_size=len(columns),
+        marker=np.arange(n_columns),
+        max_size=n_columns,
     )
     coef[:, path.columns] = path.coef[0]
     return coef, path.intercept[0]
@@ -97,9 +175,8 @@ def max_added_markers(training: Training, max_size: int) -> int:
     return min(max_size, training.n_markers) - len(training.constraints.covariates)
 
 
-def baseline_panel(training: Training) -> Panel:
+def baseline_panel(training: Training, shapes: Sequence[Shape] = ()) -> Panel:
     """Return the model without markers: that of the covariates, or else of the prevalence."""
-    covariates = training.constraints.covariates
-    if not len(covariates):
+    if not len(training.constraints.covariates):
         return empty_panel(training)
-    return Refits(training, [covariates]).panel(0)
+    return Refits(training, [Recipe(np.zeros(0, np.int64), shapes=shapes)]).panel(0)

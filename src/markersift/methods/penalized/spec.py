@@ -17,7 +17,7 @@ ELASTIC_NET = (
     "Zou H, Hastie T. Regularization and variable selection via the elastic net. J R Stat Soc B "
     "2005;67:301-20."
 )
-_CLOSE_TO_LASSO = "It is close to the lasso and to sparse-ridge, which ran."
+_CLOSE_TO_LASSO = "It is close to the lasso, which ran."
 
 
 class PenaltyOptions(Options):

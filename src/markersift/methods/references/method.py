@@ -1,4 +1,4 @@
-"""What panels are compared with: common learners, the best single marker, and the covariates."""
+"""What panels are compared with: common learners, and the covariates."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,9 @@ import numpy as np
 from markersift.methods.base import Training
 from markersift.methods.common import learners
 from markersift.methods.common.panels import PanelList
-from markersift.methods.common.refit import Refits, baseline_panel
+from markersift.methods.common.refit import baseline_panel
 from markersift.methods.common.screen import rank_filter
-from markersift.methods.forward.method import forward_order
+from markersift.methods.forward.curves import find_shapes
 from markersift.methods.networks.method import Network
 from markersift.methods.spec import Method, Traits
 
@@ -45,24 +45,10 @@ class Reference(Method):
 
 
 @dataclass(frozen=True)
-class Single(Method):
-    """The best single marker: the first step of forward selection."""
-
-    @property
-    def traits(self) -> Traits:
-        """How the procedure must treat it."""
-        return Traits(reference=True)
-
-    def propose(self, training: Training) -> Refits:
-        """Return the ridge fit of the marker that adds most to the covariates."""
-        return Refits(training, [forward_order(training, 1, per_cost=False)])
-
-
-@dataclass(frozen=True)
 class Covariates(Method):
-    """The covariates alone, by logistic regression or by a network.
+    """The covariates alone, by a linear equation, by one with curves, or by a network.
 
-    Without the network, a curve in age would be put down to the markers.
+    With the first alone, a curve in age would be put down to the markers.
     """
 
     @property
@@ -71,7 +57,10 @@ class Covariates(Method):
         return Traits(reference=True, covariates_only=True)
 
     def propose(self, training: Training) -> PanelList:
-        """Return the logistic regression and the network, for the inner folds to choose from."""
-        network = Network("evidence", starts=2)
-        nonlinear = network.fit(training, training.constraints.covariates)[0]
-        return PanelList(training, [baseline_panel(training), nonlinear])
+        """Return the two equations and the network, for the inner folds to choose from."""
+        covariates = training.constraints.covariates
+        linear = baseline_panel(training)
+        shapes = find_shapes(training, covariates, covariates)
+        curved = baseline_panel(training, shapes) if shapes else linear
+        network = Network("evidence", starts=2).fit(training, covariates)[0]
+        return PanelList(training, [linear, curved, network])

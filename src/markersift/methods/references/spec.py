@@ -3,6 +3,12 @@
 from functools import partial
 
 from markersift.core.errors import InputError
+from markersift.methods.forward.spec import (
+    LARGER_PANEL,
+    build_larger_panel,
+    build_single,
+    why_no_larger_panel,
+)
 from markersift.methods.spec import Method, MethodSpec, StudyContext, always
 from markersift.options.base import Options
 
@@ -19,12 +25,6 @@ def _build_learner(name: str, options: Options, context: StudyContext) -> Method
     from markersift.methods.references.method import Reference
 
     return Reference(name, context.panel.max_size)
-
-
-def _build_single(options: Options, context: StudyContext) -> Method:
-    from markersift.methods.references.method import Single
-
-    return Single()
 
 
 def _build_covariates(options: Options, context: StudyContext) -> Method:
@@ -46,7 +46,13 @@ SPECS = (
         for name, phrase in _LEARNERS.items()
     ),
     MethodSpec(
-        name="single", phrase="the best single marker", build=_build_single, why_not_in_auto=always
+        name="single", phrase="the best single marker", build=build_single, why_not_in_auto=always
+    ),
+    MethodSpec(
+        name=LARGER_PANEL,
+        phrase="forward selection to three times the limit on the size",
+        build=build_larger_panel,
+        why_not_in_auto=why_no_larger_panel,
     ),
     MethodSpec(name=COVARIATES, phrase="a model of the covariates alone", build=_build_covariates),
 )

@@ -6,7 +6,7 @@ import numpy as np
 
 from markersift.core.arrays import Floats
 from markersift.methods.base import Training
-from markersift.methods.common.refit import Refits
+from markersift.methods.common.refit import Recipe, Refits
 from markersift.methods.penalized.method import Penalized
 from markersift.methods.spec import Method, Traits
 
@@ -22,23 +22,22 @@ class SparseRidge(Method):
 
     elastic_net: Penalized
     max_size: int
+    is_default: bool = False  # of auto, since the default search cannot follow its options
 
     @property
     def traits(self) -> Traits:
         """How the procedure must treat it."""
-        return Traits(choose_by="rule", default_family=True)
+        return Traits(choose_by="rule", default=self.is_default)
 
     def propose(self, training: Training) -> Refits:
         """Return a ridge fit for each panel size."""
         path = self.elastic_net.propose(training)
-        sets = []
-        variances = []
+        recipes = []
         for size in range(1, min(self.max_size, training.n_markers) + 1):
             setting = np.flatnonzero(path.sizes <= size).max(initial=0)
             markers = training.constraints.without_covariates(path.markers(setting))
-            sets.append(markers)
-            variances.append(_prior_variances(path.coef_norms(setting)[markers]))
-        return Refits(training, sets, variances)
+            recipes.append(Recipe(markers, _prior_variances(path.coef_norms(setting)[markers])))
+        return Refits(training, recipes)
 
 
 def _prior_variances(norms: Floats) -> Floats:

@@ -9,7 +9,7 @@ from markersift.execution.seeds import child_seed
 from markersift.kernels.simd import LANES, vectors
 from markersift.kernels.solvers import PathSolver
 from markersift.methods.base import Training
-from markersift.methods.common.refit import Refits, max_added_markers
+from markersift.methods.common.refit import Recipe, Refits, max_added_markers
 from markersift.methods.spec import Method
 from markersift.stats.splits import half_samples
 from markersift.stats.stability import DecoyCut, decoy_cut
@@ -136,6 +136,6 @@ class Stability(Method):
         """
         selected = decoy_scores(training.original or training, self.runs).selected
         n_settings = max_added_markers(training, self.max_size)
-        proposal = Refits(training, [selected[:size] for size in range(1, n_settings + 1)])
+        proposal = Refits(training, [Recipe(selected[:size]) for size in range(1, n_settings + 1)])
         proposal.choice = n_settings - 1
         return proposal

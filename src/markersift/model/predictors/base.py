@@ -54,6 +54,10 @@ class Predictor(Record):
         """Return its equations, if it has any."""
         return []
 
+    def curved_part(self, x: Floats, equation: Equation) -> Floats:
+        """Return what a refit of an equation's columns must be adjusted for, as (rows, any)."""
+        return x[:, :0]
+
 
 class Classifier(Predictor):
     """A flexible predictor that gives each class a raw score, which only ranks until calibrated."""

@@ -19,6 +19,7 @@ from markersift.core.exhibits import Exhibit
 from markersift.core.findings import Finding
 from markersift.core.schema import Record
 from markersift.options.study import ExpressionOptions
+from markersift.options.table import TableOptions
 from markersift.tables.table import Table
 
 _FEWEST_PROBES = 100
@@ -59,6 +60,10 @@ class FittedStep(Record):
         """Return the record without its long lists, for a report that will not apply it."""
         return self.model_copy(update={"columns": []})
 
+    def logarithms(self) -> dict[str, float]:
+        """Return the offset of each marker that leaves this step as ln(x + offset)."""
+        return {}
+
     def term(self, text: str) -> str:
         """Return how an equation writes a marker after this step, given ``text`` before it."""
         return f"{self.kind}({text})"
@@ -73,10 +78,12 @@ class Setup:
     """
 
     table: Table
+    columns: TableOptions
     options: ExpressionOptions
     cohort: Cohort
     probes: list[str]  # the numeric markers that are measurements, and not clinical covariates
     counts: bool  # whether those are raw RNA-seq counts
+    steps: list["Step"] = field(default_factory=list)  # those that are set up so far
     exhibits: list[Exhibit] = field(default_factory=list)
 
     def note(self, code: str, message: str, rows: Bools | Ints | None = None) -> None:
@@ -107,6 +114,9 @@ class Step(ABC):
     by_name: ClassVar[bool] = True
     # A step that learns nothing from other rows says False, and is applied once for all folds.
     learns: ClassVar[bool] = True
+    # It is a part of the model's equation, and not of the measurement. Such steps run last, and
+    # a report describes the markers as they were before them.
+    in_equation: ClassVar[bool] = False
 
     probes: list[str]  # the markers that it works on
 

@@ -35,15 +35,18 @@ class ColumnwiseStep(FittedStep):
     def apply(self, markers: Markers) -> Markers:
         """Return the markers with ``columns`` transformed."""
         columns = markers.indices(self.columns)
-        return markers.with_values(columns, self.transform(markers.values[columns]))
+        return markers.with_values(columns, self.transform(markers.values_of(columns)))
 
-    def restricted_to(self, outputs: Sequence[str]) -> Self:
-        """Return the record of those columns alone that are needed."""
+    def restricted_to(self, outputs: Sequence[str]) -> Self | None:
+        """Return the record of those columns alone that are needed, or None if there are none."""
         needed = set(outputs)
         kept = [k for k, name in enumerate(self.columns) if name in needed]
+        return self._of(kept) if kept else None
+
+    def _of(self, kept: list[int]) -> Self:
         arrays = {name: values[kept] for name, values in self._arrays().items()}
         return self.model_copy(update={**arrays, "columns": [self.columns[k] for k in kept]})
 
     def abridged(self) -> Self:
         """Return the record of no column."""
-        return self.restricted_to([])
+        return self._of([])

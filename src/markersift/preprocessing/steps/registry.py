@@ -15,6 +15,8 @@ _MODULES = (
     "duplicates",
     "quantile",
     "genes",
+    "choose",
+    "transform",
 )
 STEPS: dict[str, type[Step]] = {
     step.name: step

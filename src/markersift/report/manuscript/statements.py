@@ -8,6 +8,7 @@ from markersift.preprocessing.steps.registry import STEPS
 from markersift.report.formatting import listed, marker_list
 from markersift.report.kinds import kind_of, terms_of
 from markersift.report.manuscript.method_names import method_phrase
+from markersift.report.manuscript.selection import selection_statement
 from markersift.report.references import Citations
 from markersift.results.common import Evaluation
 from markersift.results.external import ValidationResults
@@ -21,6 +22,12 @@ _RESAMPLERS = {
     "smote": ("SMOTE", "smote"),
 }
 _NOTHING_MISSING = "No marker had missing values."
+_GAP_FILLING = {
+    "median": "Missing values were replaced by the training median or most common category.",
+    "regression": "Missing values were imputed from the training patients: by linear regression on "
+    "the panel's other markers where that beat the median, and otherwise by the median or the most "
+    "common category.",
+}
 
 
 @dataclass(frozen=True)
@@ -46,12 +53,12 @@ def study_methods(results: Results) -> MethodsText:
     cite = Citations()
     missing = _NOTHING_MISSING
     if results.finding("missing-values"):
-        missing = "Missing values were replaced by the training median or most common category."
+        missing = _GAP_FILLING[results.procedure.gap_filling]
     # Works are numbered as they are cited, so the statements are built in their final order.
     statements = {
         "participants": _participants(results),
         "outcome": _outcome(results),
-        "predictors": f"There were {counted(results.data.n_markers, 'candidate marker')}.",
+        "predictors": _candidates(results),
         "preparation": f"{_preprocessing(results, results.procedure.steps, cite)} Numeric markers "
         "were standardised, and categorical ones coded as indicators.",
         "missing": missing,
@@ -73,9 +80,11 @@ def validation_methods(results: ValidationResults) -> MethodsText:
     missing = _NOTHING_MISSING
     if any(results.missing.values()):
         missing = (
-            "Missing values were replaced by the development median or most common category, and "
-            "patients who lacked more than half of the markers were left out."
+            "Missing values were imputed as in the development of the model, and patients who "
+            "lacked more than half of the markers were left out."
         )
+        if results.development is None:
+            missing = "Patients who lacked a marker were left out."
     statements = {
         "participants": _participants(results),
         "outcome": _outcome(results),
@@ -111,6 +120,17 @@ def _participants(results: Evaluation) -> str:
     if data.left_out:
         exclusions = [f"{count:,} ({reason.lower()})" for reason, count in data.left_out.items()]
         text += f", after leaving out {listed(exclusions)}"
+    if conditions := results.settings.get("where"):
+        text += f". Only rows with {listed(conditions)} were eligible"
+    return f"{text}."
+
+
+def _candidates(results: Results) -> str:
+    if results.finding("given-panel"):
+        return f"The panel was prespecified: {marker_list(results.panel.markers, 20)}."
+    text = f"There were {counted(results.data.n_markers, 'candidate marker')}"
+    if patterns := results.settings.get("markers"):
+        text += f", limited beforehand to {marker_list(patterns, 20)}"
     return f"{text}."
 
 
@@ -170,13 +190,7 @@ def _model_building(results: Results, cite: Citations) -> str:
         text += f" A panel cost at most {procedure.budget:g}."
     text += f" Settings were tuned in up to {procedure.inner_folds} inner folds."
     if results.contenders:
-        default = next(contender for contender in results.contenders if contender.default)
-        saving = "fewer markers" if default.cost is None else "lower cost"
-        text += (
-            f" The default was the largest panel of {method_phrase(default.method, cite)}; another "
-            f"replaced it only if its gain in inner {terms_of(results).statistic}, with a credit "
-            f"for {saving}, exceeded one standard error (two, for another kind of method)."
-        )
+        text += f" {selection_statement(results, cite)}"
     elif len(candidates) > 1:
         text += " The method with the least inner log-loss was chosen."
     return text
@@ -187,7 +201,11 @@ def _class_imbalance(results: Results, cite: Citations) -> str:
     everywhere = all(name.removesuffix(REFIT) in resampling for name in results.methods)
     sentences = []
     for how in dict.fromkeys(resampling.values()):
-        methods = listed([name for name in resampling if resampling[name] == how])
+        methods = (
+            listed([method_phrase(name, cite) for name in resampling if resampling[name] == how])
+            if not everywhere
+            else ""
+        )
         subject = "Training" if everywhere else f"For {methods}, training"
         name, work = _RESAMPLERS[how]
         sentences.append(f"{subject} classes were evened out by {name}{cite(work)}.")
@@ -223,11 +241,14 @@ def _selection_stability(results: Results, cite: Citations) -> str:
 
 def _saved_model(results: ValidationResults, cite: Citations) -> str:
     """Say where the model that was validated came from."""
-    text = (
-        f"The model ({method_phrase(results.panel.method, cite)}, on "
-        f"{marker_list(results.panel.markers, 20)}) had been developed on "
-        f"{results.development.n_samples:,} samples, and was applied without refitting."
-    )
+    markers = marker_list(results.panel.markers, 20)
+    text = f"The model was a given logistic equation in {markers}, applied without refitting."
+    if results.development is not None:
+        text = (
+            f"The model ({method_phrase(results.panel.method, cite)}, on {markers}) had been "
+            f"developed on {results.development.n_samples:,} samples, and was applied without "
+            "refitting."
+        )
     if results.picked:
         text += " It had been picked from several after their validation."
     if results.recalibrated:

@@ -14,18 +14,16 @@ def added_value_section(results: Results) -> Section | None:
         return None
     statistic = terms_of(results).statistic
     rows: list[Row] = [
-        [
-            f"{statistic} of the covariates alone",
-            interval_cell(results.methods["covariates"].concordance),
-        ],
-        [f"{statistic} of the whole procedure", interval_cell(results.performance.concordance)],
+        [f"{statistic} of the covariates alone", interval_cell(added.concordance_alone)],
+        [f"{statistic} of the whole procedure", interval_cell(added.concordance_with_markers)],
         [f"Rise in {statistic}", interval_cell(added.concordance_gain)],
         ["Fall in Brier score", interval_cell(added.brier_gain)],
     ]
     table = Table.with_intervals(
         name="added-value",
         title="With and without the markers",
-        caption="The differences are paired: both models are scored on the same held-out patients.",
+        caption="The differences are paired: both models are scored on the same "
+        f"{added.n_samples:,} held-out rows.",
         columns=["Figure", "Estimate"],
         rows=rows,
     )

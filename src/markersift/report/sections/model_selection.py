@@ -6,6 +6,13 @@ from markersift.report.kinds import terms_of
 from markersift.report.parts import Section
 from markersift.results.study import Contender, Results
 
+_SCORES = {
+    "standard-error": "The score is the gain over the default, less one standard error (for "
+    "another kind of method, two), plus the credit for what it saves. The highest wins.",
+    "steadied": "The default scores 0. Another size scores what it falls short by. Another method "
+    "scores its gain, less two standard errors, plus the credit for what it saves.",
+}
+
 
 def model_selection_section(results: Results) -> Section | None:
     """Return the section on the candidate panels, or None if the user named the methods."""
@@ -13,18 +20,32 @@ def model_selection_section(results: Results) -> Section | None:
         return None
     default = next(contender for contender in results.contenders if contender.default)
     priced = default.cost is not None
-    size_penalty = results.procedure.size_penalty
-    unit = "typical marker price" if priced else "marker"
     lead = (
-        "Among many panels, the best is often only the luckiest. So the default is a simple, "
-        f"shrunken one, here {default.method} with {default.size} markers. Another replaces it if "
-        f"its gain in {terms_of(results).statistic} outweighs the doubt about that gain, with "
-        f"{size_penalty:.2g} for each {unit} that it saves. "
-        "This choice was made again in every fold, so the estimate allows for it."
+        f"Among many panels, the best is often only the luckiest. {_rule(results, default)} This "
+        "choice was made again in every fold, so the estimate allows for it."
     )
     title = "Why this panel" if results.verdict == "signal" else "How the search chose"
     candidates = _candidates_table(results, priced=priced)
     return Section(title, lead, [candidates, _left_out_table(results)])
+
+
+def _rule(results: Results, default: Contender) -> str:
+    """Return the sentences on the rule by which the study chose."""
+    statistic = terms_of(results).statistic
+    unit = "marker" if default.cost is None else "typical marker price"
+    penalty = f"{results.procedure.size_penalty:.2g} for each {unit}"
+    if results.procedure.size_rule == "standard-error":
+        return (
+            f"So the default is a simple, shrunken one, here {default.method} with {default.size} "
+            f"markers. Another replaces it if its gain in {statistic} outweighs the doubt about "
+            f"that gain, with {penalty} that it saves."
+        )
+    return (
+        f"So the panel comes from one method, {default.method}, unless one that you asked for is "
+        f"clearly better. Its size has the best weighted mean of the inner and the apparent "
+        f"{statistic}, less {penalty}. The saved panel is the best of those within 2 markers of "
+        f"the outer folds' mean, which was {results.selection.mean_size:.1f}."
+    )
 
 
 def _candidates_table(results: Results, *, priced: bool) -> Table:
@@ -36,9 +57,8 @@ def _candidates_table(results: Results, *, priced: bool) -> Table:
     return Table(
         name="recommendation",
         title="The contenders",
-        caption=f"In the inner folds of all rows, so these {statistic}s are no estimates. The "
-        "score is the gain over the default, less one standard error (for another kind of method, "
-        "two), plus the credit for what it saves. The highest wins.",
+        caption=f"In the inner folds of all rows, so these {statistic}s are no estimates. "
+        f"{_SCORES[results.procedure.size_rule]}",
         columns=columns,
         rows=[_candidate_row(contender) for contender in results.contenders],
         folded=True,

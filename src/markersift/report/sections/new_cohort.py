@@ -14,11 +14,16 @@ _MAX_BARS = 40
 def missingness_section(results: ValidationResults) -> Section:
     """Return the section on how often each marker is missing, the most often first."""
     shares = sorted(results.missing.items(), key=lambda item: -item[1])
+    caption = (
+        "A gap is filled in as the model's study did it. A row that lacks more than half of the "
+        "panel gets no prediction."
+    )
+    if results.development is None:
+        caption = "A typed equation cannot fill a gap, so a row with one gets no prediction."
     table = Table(
         name="missing",
         title="Missing values of each marker",
-        caption="A gap counts as the study's typical value. A row that lacks more than half of the "
-        "panel gets no prediction.",
+        caption=caption,
         columns=["Marker", "Missing, %"],
         rows=[[name, 100 * share] for name, share in shares],
         decimals=1,

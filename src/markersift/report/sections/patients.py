@@ -7,7 +7,7 @@ import numpy as np
 from markersift.core.errors import counted
 from markersift.core.exhibits import Cell, Table
 from markersift.report import sentences
-from markersift.report.formatting import measurement
+from markersift.report.formatting import measurement, with_span
 from markersift.report.kinds import terms_of
 from markersift.report.parts import Block, Part, Section
 from markersift.report.sections.distributions import name_with_unit
@@ -58,23 +58,36 @@ def _flow_diagram(results: Evaluation) -> Block:
 
 
 def _baseline_table(results: Evaluation) -> Table:
+    statistic = terms_of(results).statistic
+    with_concordance = any(marker.concordance for marker in results.baseline)
     rows = []
     for marker in results.baseline:
-        if marker.counts:
-            rows += _count_rows(marker)
-        else:
-            rows.append(_quartile_row(marker))
+        own = _count_rows(marker) if marker.counts else [_quartile_row(marker)]
+        if with_concordance:
+            own = [[*row, None, None] for row in own]
+        if marker.concordance is not None:
+            n_measured = results.data.n_samples - sum(marker.missing)
+            own[0][-2:] = [n_measured, with_span(marker.concordance, ".2f")]
+        rows += own
     caption = "Median (quartiles), rounded, or count (share of those recorded)."
-    if results.model and any(step.changes_values for step in results.model.steps):
-        caption += " Genes are on the scale that the model takes."
+    if with_concordance:
+        caption += (
+            f" A marker's own {statistic} is among the rows that have it, and is below 0.5 if low "
+            "values go with the outcome. That of a marker which a search chose is too good."
+        )
+    if results.model and any(step.changes_values for step in results.model.measuring_steps):
+        caption += " Genes are as the preprocessing leaves them."
     if len(results.baseline) < results.data.n_markers:
         caption += " Only the covariates and the panel are listed."
     groups = [f"{group.name} (n = {group.n_rows:,})" for group in terms_of(results).groups]
+    columns = ["Marker", *groups, "Missing"]
+    if with_concordance:
+        columns += ["Measured", f"Own {statistic}"]
     return Table(
         name="baseline",
         title="Baseline table",
         caption=caption,
-        columns=["Marker", *groups, "Missing"],
+        columns=columns,
         rows=rows,
         folded=len(rows) > _MAX_UNFOLDED_ROWS,
     )

@@ -34,13 +34,13 @@ def study_performance_section(results: Results) -> Section:
 
 def validation_performance_section(results: ValidationResults) -> Section:
     """Return the section on the performance of a saved model in a new cohort."""
-    in_development: Row = [
-        f"{terms_of(results).statistic} in its own study",
-        Interval(*results.development.concordance),
-        "Held out there, for comparison",
-    ]
+    in_development: list[Row] = []
+    if results.development is not None:
+        name = f"{terms_of(results).statistic} in its own study"
+        figure = Interval(*results.development.concordance)
+        in_development.append([name, figure, "Held out there, for comparison"])
     lead = "The model and its threshold were applied as they were saved. Nothing was refitted."
-    parts = kind_of(results).validation_performance(results, [in_development])
+    parts = kind_of(results).validation_performance(results, in_development)
     return Section("Performance", lead, parts)
 
 

@@ -26,8 +26,9 @@ def study_sections(results: Results, methods: MethodsText) -> list[Section]:
     """
     panel = panel_section(results)
     added_value = added_value_section(results)
-    front = front_section(results)
-    stability = stability_section(results)
+    searched = results.finding("given-panel") is None
+    front = front_section(results) if searched else None
+    stability = stability_section(results) if searched else None
     patients = patients_section(results, preprocessing=results.preprocessing)
 
     sections: list[Section | None] = [study_performance_section(results)]

@@ -19,7 +19,8 @@ def validation_sections(results: ValidationResults, methods: MethodsText) -> lis
     sections = [missingness_section(results), validation_performance_section(results)]
     if results.comparison is not None:
         sections.append(paired_test_section(results, results.comparison))
-    sections.append(shift_section(results))
+    if results.shifts:
+        sections.append(shift_section(results))
     if results.updating is not None:
         sections.append(kind_of(results).recalibration_section(results, results.updating))
     sections.append(patients_section(results))

@@ -28,12 +28,15 @@ def bullets(title: str, texts: Iterable[str]) -> list[str]:
 def finding_text(finding: Finding, max_ids: int = 0) -> str:
     """Return a finding's message, up to ``max_ids`` of its IDs, its remedy and its code.
 
-    A few unmatched IDs are listed even if none are asked for.
+    A few unmatched IDs, and a few single cells, are listed even if none are asked for.
     """
-    if max_ids == 0 and finding.code == "unmatched-ids":
+    if max_ids == 0 and (finding.code == "unmatched-ids" or finding.columns):
         max_ids = FEW_IDS
     pieces = [finding.message]
-    if finding.ids and max_ids:
+    if finding.columns:
+        pairs = zip(finding.ids, finding.columns, strict=True)
+        pieces.append(f"Cells: {quoted((f'{id}: {column}' for id, column in pairs), max_ids)}.")
+    elif finding.ids and max_ids:
         pieces.append(f"IDs: {quoted(finding.ids, max_ids)}.")
     pieces += [finding.remedy, f"[{finding.code}]"]
     return " ".join(filter(None, pieces))

@@ -3,9 +3,11 @@
 import gzip
 import hashlib
 import io
+import tomllib
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import chardet
 
@@ -73,3 +75,15 @@ def _detect_encoding(content: bytes) -> str | None:
         content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, prefer_superset=True
     )
     return detected["encoding"]
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Return the content of a TOML file that a user may have typed."""
+    try:
+        return tomllib.loads("".join(read_text(path).lines))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f'{path}: is not TOML ({error}). Write each line as name = "text" or name = 2.5. Put a '
+            "name with spaces or brackets in quotation marks, and a path with / or between single "
+            "ones."
+        ) from None

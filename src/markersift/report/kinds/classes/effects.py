@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from markersift.core.exhibits import Axis, Chart, Plot, Row, Series, Table
+from markersift.model.predictors.linear import Linear
 from markersift.report.formatting import term_name
 from markersift.report.kinds.classes.names import class_name
 from markersift.report.parts import Part, interval_cell
@@ -26,8 +27,8 @@ def effect_parts(results: Results) -> list[Part]:
     if len(plots) > _MAX_FOREST_PLOTS:
         return [_odds_ratio_table(results)]
     caption = (
-        "For a rise of one standard deviation; for a category or a marker coded 0 and 1, "
-        "against the reference. Right of the line, it speaks for the first class named."
+        "For a rise of one standard deviation of the term; for a category or a marker coded 0 and "
+        "1, against the reference. Right of the line, it speaks for the first class named."
     )
     if any(ratio.refit for ratio in ratios):
         caption += " The refit has no shrinkage and follows selection, so it overstates effects."
@@ -43,6 +44,9 @@ def _contrast(ratio: OddsRatio) -> str:
     """Return the change in the marker that an odds ratio refers to."""
     if ratio.level is not None:
         return f"{ratio.level} vs {ratio.reference}"
+    if ratio.log_offset is not None:
+        times = f"\N{MULTIPLICATION SIGN}{np.exp(ratio.step):.3g} (1 SD of the log)"
+        return f"{times}, after adding {ratio.log_offset:g}" if ratio.log_offset else times
     return "+1" if ratio.step == 1 else f"+{ratio.step:.3g} (1 SD)"
 
 
@@ -53,6 +57,12 @@ def _odds_ratio_table(results: Results) -> Table:
         "without any shrinkage, with 95% profile intervals. It follows selection on the same "
         "patients, so it overstates the effects and is no test of them."
     )
+    if (
+        results.model
+        and isinstance(results.model.predictor, Linear)
+        and results.model.predictor.terms
+    ):
+        caption += " A marker in a spline or a product has no single odds ratio, and is not listed."
     if len(results.panel.markers) > MOST_ODDS_RATIOS:
         caption += f" Only the {MOST_ODDS_RATIOS} largest of an equation are listed."
     rows: list[Row] = [

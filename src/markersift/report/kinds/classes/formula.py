@@ -32,8 +32,9 @@ class _Equation:
 class _Formula:
     """What the page needs to know of a model's preprocessing and predictor."""
 
-    terms: list[str]  # the name of each of the predictor's columns
+    terms: list[str]  # the name of each of the predictor's columns, and of its further terms
     equations: list[_Equation]  # none, if the predictor is not linear
+    fills: list[_Equation]  # that give a missing column from the others
     is_logistic: bool  # one logistic regression, binary or multinomial, and no vote
     needs_whole_sample: bool  # to normalise it, before the panel's values mean anything
 
@@ -46,14 +47,16 @@ def model_parts(results: Results) -> list[Part]:
     names = class_names(results)
     formula = _read_formula(model, names)
     parts: list[Part] = [_calculator(model, formula, names), *_equation_parts(formula)]
-    if formula.is_logistic and len(names) == 2 and len(model.markers) <= _MAX_NOMOGRAM_MARKERS:
-        # It imports Matplotlib, which is slow to import and which the terminal's text does without.
-        from markersift.report.kinds.classes.nomogram import nomogram
+    if not isinstance(model.predictor, Linear) or len(names) > 2:
+        return parts
+    # They import Matplotlib, which is slow to import and which the terminal's text does without.
+    from markersift.report.kinds.classes.nomogram import nomogram
+    from markersift.report.kinds.classes.shapes import shape_chart
 
-        (equation,) = formula.equations
-        chart = nomogram(
-            results, model, terms=formula.terms, intercept=equation.intercept, coef=equation.coef
-        )
+    if model.predictor.terms:
+        parts.append(shape_chart(results, model, model.predictor))
+    elif len(model.markers) <= _MAX_NOMOGRAM_MARKERS:
+        chart = nomogram(results, model, model.predictor)
         if chart is not None:
             parts.append(chart)
     return parts
@@ -67,14 +70,15 @@ def _read_formula(model: Model, names: list[str]) -> _Formula:
             terms += [f"[{marker.name} = {level}]" for level in marker.levels[1:]]
             continue
         term = marker.name
-        if not model.whole_sample:
-            for step in model.derivation(marker.name).steps:
-                term = step.term(term)
+        for step in model.derivation(marker.name).steps:
+            term = step.term(term)
         terms.append(term)
 
     predictor = model.predictor
     equations = []
+    fills = _fills(model, terms)
     if isinstance(predictor, Linear):
+        terms += [term.text(terms) for term in predictor.terms]
         if len(names) == 2:
             titles = [f"Log odds of '{names[1]}'"]
         else:
@@ -95,9 +99,22 @@ def _read_formula(model: Model, names: list[str]) -> _Formula:
     return _Formula(
         terms=terms,
         equations=equations,
+        fills=fills,
         is_logistic=isinstance(predictor, Linear),
         needs_whole_sample=model.whole_sample,
     )
+
+
+def _fills(model: Model, terms: list[str]) -> list[_Equation]:
+    """Return the equation of each numeric column for a patient who lacks its marker."""
+    encoding = model.panel().encoding
+    slopes = np.zeros((len(terms), len(terms))) if encoding.slopes is None else encoding.slopes
+    return [
+        _Equation(
+            f"{terms[k]}, if missing", encoding.fill[k] - slopes[k] @ encoding.typical, slopes[k]
+        )
+        for k in np.flatnonzero(np.isnan(encoding.level))
+    ]
 
 
 def _no_calculator(reason: str) -> Block:
@@ -113,8 +130,8 @@ def _calculator(model: Model, formula: _Formula, names: list[str]) -> Block:
     if not all(step.in_calculator for step in model.steps):
         return _no_calculator("This model has a preprocessing step that the page cannot apply.")
     caption = (
-        "An empty field counts as the study's typical value. Each bar is how far that marker "
-        "moves the log odds from there. Nothing that you type leaves this page. For research "
+        "An empty field is filled in as in the study. Each bar is how far that marker moves the "
+        "log odds from its typical value. Nothing that you type leaves this page. For research "
         "use, and not for decisions on care."
     )
     derivations = list(map(model.derivation, model.marker_names))
@@ -122,6 +139,7 @@ def _calculator(model: Model, formula: _Formula, names: list[str]) -> Block:
         "model": model.model_dump(mode="json"),
         "columns": [derivation.column for derivation in derivations],
         "steps": [[step.model_dump(mode="json") for step in one.steps] for one in derivations],
+        "measuring": [step.kind for step in model.measuring_steps],
         "names": names,
     }
     return Block("calculator", "Risk calculator", content, caption)
@@ -134,6 +152,8 @@ def _equation_parts(formula: _Formula) -> list[Part]:
     caption = "In the markers' own units. A term in square brackets is 1 if it holds, and else 0."
     if formula.needs_whole_sample:
         caption = "Genes enter by their normalised values. A term in square brackets is 1 or 0."
+    if any("clip(" in term for term in formula.terms):
+        caption += " clip(x, low, high) is x, or the nearer limit if x lies outside them."
     parts: list[Part] = []
     if len(formula.equations) == 1:
         lines = _equation_lines(formula.equations[0], formula.terms)
@@ -141,7 +161,14 @@ def _equation_parts(formula: _Formula) -> list[Part]:
         parts.append(Block("equation", "The equation", lines, f"{caption} {link}"))
     elif formula.is_logistic:
         caption += " A class's probability is exp(its score), over the sum of those of all classes."
-    return [*parts, _coefficient_table(formula, caption)]
+    parts.append(_table("equation", "Coefficients", caption, formula.equations, formula.terms))
+    if formula.fills:
+        caption = (
+            "What stands in for a missing marker's term. Where a marker on the right is missing "
+            "too, its typical value is used. A missing category counts as the reference."
+        )
+        parts.append(_table("gaps", "Filling gaps", caption, formula.fills, formula.terms))
+    return parts
 
 
 def _equation_lines(equation: _Equation, terms: list[str]) -> list[str]:
@@ -154,17 +181,18 @@ def _equation_lines(equation: _Equation, terms: list[str]) -> list[str]:
     return lines
 
 
-def _coefficient_table(formula: _Formula, caption: str) -> Table:
-    terms = ["Intercept", *formula.terms]
+def _table(
+    name: str, title: str, caption: str, equations: list[_Equation], terms: list[str]
+) -> Table:
+    """Return a row for each intercept, and for each coefficient that is not zero."""
     rows: list[list[Cell]] = []
-    for equation in formula.equations:
-        coefficients = [equation.intercept, *equation.coef]
-        for term, coefficient in zip(terms, coefficients, strict=True):
-            if coefficient:
-                rows.append([equation.title, term, float(coefficient)])
+    for equation in equations:
+        rows.append([equation.title, "Intercept", float(equation.intercept)])
+        for k in np.flatnonzero(equation.coef):
+            rows.append([equation.title, terms[k], float(equation.coef[k])])
     return Table(
-        name="equation",
-        title="Coefficients",
+        name=name,
+        title=title,
         caption=caption,
         columns=["Equation", "Term", "Coefficient"],
         rows=rows,

@@ -8,14 +8,15 @@ from scipy.special import logit
 
 from markersift.core.arrays import Floats
 from markersift.core.exhibits import Axis, Chart, Plot, Series
-from markersift.model.markers import CategoricalMarker, NumericMarker
+from markersift.model.markers import CategoricalMarker
+from markersift.model.predictors.linear import Linear
 from markersift.model.saved import Model
 from markersift.report.formatting import measurement
+from markersift.report.kinds.classes.marker_axes import ROUND_STEPS, measured_name, tick_values
 from markersift.report.kinds.classes.names import class_names
 from markersift.results.common import Evaluation
 
 _RISKS = (0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
-_ROUND_STEPS = (1, 2, 5, 10)
 
 
 class _Scale(NamedTuple):
@@ -26,14 +27,12 @@ class _Scale(NamedTuple):
     labels: list[str]
 
 
-def nomogram(
-    results: Evaluation, model: Model, *, terms: list[str], intercept: float, coef: Floats
-) -> Chart | None:
-    """Return the nomogram of ``log odds = intercept + coef @ terms``, or None if that is constant.
+def nomogram(results: Evaluation, model: Model, predictor: Linear) -> Chart | None:
+    """Return the nomogram of a model's linear equation, or None if that is constant.
 
     The marker whose range moves the log odds most spans 100 points.
     """
-    effects = _log_odds_scales(results, model, terms, coef)
+    effects = _log_odds_scales(results, model, predictor.coef[0])
     effects.sort(key=lambda scale: -np.ptp(scale.positions))
     ranges = [float(np.ptp(scale.positions)) for scale in effects]
     widest = ranges[0]
@@ -46,10 +45,10 @@ def nomogram(
         scales.append(_Scale(name, 100 * (log_odds - log_odds.min()) / widest, labels))
 
     max_total = 100 * sum(ranges) / widest
-    totals = np.asarray(MaxNLocator(9, steps=_ROUND_STEPS).tick_values(0, max_total))
+    totals = np.asarray(MaxNLocator(9, steps=ROUND_STEPS).tick_values(0, max_total))
     scales.append(_Scale("Total points", 100 * totals / totals[-1], _labels(totals)))
 
-    log_odds_at_zero = intercept + sum(scale.positions.min() for scale in effects)
+    log_odds_at_zero = predictor.intercept[0] + sum(scale.positions.min() for scale in effects)
     totals_at_risks = 100 * (logit(_RISKS) - log_odds_at_zero) / widest
     on_scale = (totals_at_risks >= 0) & (totals_at_risks <= totals[-1])
     risks = _Scale(
@@ -64,9 +63,7 @@ def _labels(values: Floats) -> list[str]:
     return [measurement(value) for value in values]
 
 
-def _log_odds_scales(
-    results: Evaluation, model: Model, terms: list[str], coef: Floats
-) -> list[_Scale]:
+def _log_odds_scales(results: Evaluation, model: Model, coef: Floats) -> list[_Scale]:
     """Return a scale for each marker, with its ticks at their contribution to the log odds."""
     scales = []
     column = 0
@@ -77,29 +74,11 @@ def _log_odds_scales(
             scales.append(_Scale(marker.name, log_odds, marker.levels))
             column += n_indicators
         else:
-            values = _tick_values(results, marker)
-            scales.append(_Scale(terms[column], coef[column] * values, _labels(values)))
+            values = tick_values(results, model, marker)
+            log_odds = coef[column] * model.term_values(marker.name, values)
+            scales.append(_Scale(measured_name(model, marker), log_odds, _labels(values)))
             column += 1
     return scales
-
-
-def _tick_values(results: Evaluation, marker: NumericMarker) -> Floats:
-    """Return round values of a marker that cover the middle of the study's patients."""
-    summary = next((row for row in results.baseline if row.name == marker.name), None)
-    percentiles: list[float] = []
-    if summary is not None:
-        if summary.counts:
-            return np.array(list(summary.counts), float)
-        for of_class in summary.percentiles:
-            percentiles += of_class or []
-    low = min(percentiles, default=0)
-    high = max(percentiles, default=0)
-    if low == high:
-        low = min(low, marker.mean - marker.sd)
-        high = max(high, marker.mean + marker.sd)
-    whole_numbers = all(value % 1 == 0 for value in percentiles)
-    locator = MaxNLocator(6, steps=_ROUND_STEPS, integer=whole_numbers)
-    return np.asarray(locator.tick_values(low, high), float).round(12)
 
 
 def _chart(scales: list[_Scale]) -> Chart:

@@ -16,7 +16,7 @@ function typedNumber(text) {
 }
 
 function startCalculator(tool) {
-  const { model, steps, names: classes } = JSON.parse(tool.dataset.content);
+  const { model, steps, measuring, names: classes } = JSON.parse(tool.dataset.content);
   const { markers } = model;
   const fields = [...tool.querySelectorAll("input, select")];
   const effects = [...tool.querySelectorAll(".effect")];
@@ -27,11 +27,13 @@ function startCalculator(tool) {
   });
 
   function update() {
-    const values = fields.map((field, j) => {
+    const after = (wanted) => fields.map((field, j) => {
       const value = typedNumber(field.value);
-      return value === null ? null : afterSteps(steps[j], value);
+      return value === null ? null : afterSteps(steps[j].filter(wanted), value);
     });
-    const named = (test) => markers.filter((marker, j) => test(values[j], marker)).map((marker) => marker.name);
+    const values = after(() => true);
+    const measured = after((step) => measuring.includes(step.kind));
+    const named = (test) => markers.filter((marker, j) => test(measured[j], marker)).map((marker) => marker.name);
     const wrong = named(Number.isNaN);
     const lacking = named((value) => value === null);
     const far = named((value, { usual }) => usual && value !== null && (value < usual[0] || value > usual[1]));
@@ -50,7 +52,7 @@ function startCalculator(tool) {
 
     const shown = classes.length === 2 ? 1 : made.called;
     const logOdds = ({ risks }) => Math.log(risks[shown] / sum(risks.filter((_, k) => k !== shown)));
-    const moves = values.map((_, j) => (enough ? logOdds(made) - logOdds(predict(model, values.with(j, null))) : NaN));
+    const moves = values.map((_, j) => (enough ? logOdds(made) - logOdds(predict(model, values.with(j, markers[j].fill ?? 0))) : NaN));
     const widest = Math.max(1, ...moves.filter(Number.isFinite).map(Math.abs));
     effects.forEach((effect, j) => {
       const known = Number.isFinite(moves[j]) && values[j] !== null;
@@ -64,7 +66,7 @@ function startCalculator(tool) {
     if (wrong.length) notes.push(`Not a number: ${wrong.join(", ")}. Write it as 1234.5.`);
     else if (!enough) notes.push("Enter at least half of the markers.");
     else if (classes.length > 2) notes.push(`The bars are for ${classes[shown]} against the others.`);
-    if (enough && lacking.length) notes.push(`Taken as typical: ${lacking.join(", ")}.`);
+    if (enough && lacking.length) notes.push(`Filled in: ${lacking.join(", ")}.`);
     if (far.length) notes.push(`Far from the study's values, so check the unit: ${far.join(", ")}.`);
     tool.querySelector(".note").textContent = notes.join(" ");
   }

@@ -74,14 +74,31 @@ function treeScores({ roots, column, cut, left, right, value, shift }, x) {
   return shift.map((_, k) => sum(leaves.map((leaf) => leaf[k])));
 }
 
+const FUNCTIONS = { identity: (value) => value, ln: Math.log, cubed_excess: (value) => Math.max(value, 0) ** 3 };
+
+function termValue({ factors }, x) {
+  return factors.reduce((product, factor) => product * FUNCTIONS[factor.function](x[factor.column] - factor.origin), 1);
+}
+
+// The columns of a patient. A gap is its typical value, moved by how far the other columns are from theirs.
+function encode(markers, values) {
+  const columns = (marker, value) => (marker.kind === "numeric"
+    ? [value ?? marker.fill]
+    : marker.levels.slice(1).map((_, k) => Number(value === k + 1)));
+  const typical = markers.flatMap((marker) => columns(marker, null));
+  const distances = markers.flatMap((marker, j) => columns(marker, values[j])).map((value, k) => value - typical[k]);
+  return markers.flatMap((marker, j) => (values[j] === null && marker.slopes
+    ? [marker.fill + dot(marker.slopes, distances)]
+    : columns(marker, values[j])));
+}
+
 // `values` has a number or a level's index for each marker, or null where it is missing.
 function predict({ markers, predictor }, values) {
-  const x = markers.flatMap((marker, j) => (marker.kind === "numeric"
-    ? values[j] ?? marker.fill
-    : marker.levels.slice(1).map((_, k) => Number(values[j] === k + 1))));
+  const x = encode(markers, values);
   if (predictor.kind === "pairwise-vote") return vote(predictor.voters, x);
   if (predictor.kind === "logistic") {
-    const scores = predictor.coef.map((coef, k) => predictor.intercept[k] + dot(coef, x));
+    const terms = [...x, ...(predictor.terms ?? []).map((term) => termValue(term, x))];
+    const scores = predictor.coef.map((coef, k) => predictor.intercept[k] + dot(coef, terms));
     return decide(scores.length === 1 ? [0, scores[0]] : scores, predictor.threshold);
   }
   const raw = (predictor.kind === "trees" ? treeScores : networkScores)(predictor, x);

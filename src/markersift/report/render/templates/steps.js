@@ -2,6 +2,13 @@
 // restricted to one marker. `undo` is needed only to suggest a typical value.
 const STEPS = {
   log: { apply: (value) => Math.log2(1 + Math.max(value, 0)), undo: (value) => 2 ** value - 1 },
+  transform: {
+    apply(value, { low: [low], high: [high], logged: [logged], offset: [offset] }) {
+      const limited = Math.min(Math.max(value, low), high);
+      return logged ? Math.log(limited + offset) : limited;
+    },
+    undo: (value, { logged: [logged], offset: [offset] }) => (logged ? Math.max(Math.exp(value) - offset, 0) : value),
+  },
 };
 
 const afterSteps = (steps, value) => steps.reduce((x, step) => STEPS[step.kind].apply(x, step), value);

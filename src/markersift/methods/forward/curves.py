@@ -1,0 +1,220 @@
+"""Finding the splines, products and coded categories that a linear equation misses.
+
+Each is judged by its score test against the logistic regression without it, at a level that allows
+for the number of its kind that were tried.
+"""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtri
+
+from markersift.core.arrays import Floats, Ints
+from markersift.methods.base import Training
+from markersift.methods.common.refit import fit_ridge
+from markersift.methods.common.shapes import Categories, Product, Shape, Spline, linear_tails
+from markersift.methods.forward.order import Bonus
+from markersift.stats.rounding import round_each_to_scale
+
+ALPHA = 0.02  # for all shapes of one kind together
+MOST_SHAPES = 3
+_MOST_ROWS = 5000  # that the tests use
+_LEAST_EFFECT = 0.01  # the chi-square for each row, below which a shape is not worth its terms
+_MOST_CODES = 12
+_ROWS_FOR_EACH_CODE = 10
+_ROWS_FOR_FOUR_KNOTS = 200
+_N_TESTED = 3  # of each kind, after a screen
+_PRECISION = 1.0  # which only keeps the fits finite
+
+
+class _Candidate(NamedTuple):
+    shape: Shape
+    columns: Floats  # (degrees of freedom, rows)
+    n_tried: int  # of its kind
+
+
+class _Model:
+    """A logistic regression, against which further columns are tested."""
+
+    def __init__(self, training: Training, x: Floats) -> None:
+        outcome = training.outcome
+        coef, intercept = fit_ridge(x.T, outcome.glm_response(), _PRECISION, np.ones(len(x)))
+        self.residuals, self.weights = outcome.residuals_and_weights(x.T @ coef.T + intercept)
+        self._x = np.vstack([np.ones(x.shape[1]), x])
+        # The equations of several classes have one redundant among them.
+        self._share = outcome.n_contrasts / outcome.n_scores
+
+    def screen(self, columns: Floats) -> Floats:
+        """Return a rough chi-square for each of some standardised blocks (..., columns, rows)."""
+        variances = (columns * columns) @ self.weights.T + _PRECISION
+        return ((columns @ self.residuals.T) ** 2 / variances).sum(axis=(-2, -1))
+
+    def score_test(self, columns: Floats, parents: Floats) -> float:
+        """Return the chi-square for adding some columns, once their parents are added too."""
+        x = np.vstack([self._x, parents, columns])
+        n_before = len(x) - len(columns)
+        chi_square = 0.0
+        for residuals, weights in zip(self.residuals, self.weights, strict=True):
+            information = (x * weights) @ x.T + _PRECISION * np.eye(len(x))
+            whitened = np.linalg.solve(np.linalg.cholesky(information), x @ residuals)
+            chi_square += whitened[n_before:] @ whitened[n_before:]
+        return chi_square * self._share
+
+
+def find_shapes(training: Training, linear: Ints, eligible: Ints) -> list[Shape]:
+    """Return the shapes of ``eligible`` markers that improve on the equation of ``linear`` ones."""
+    if training.n_rows > _MOST_ROWS:
+        training = training.subsample(_MOST_ROWS)
+    design = training.design
+    z = design.x[:, : training.n_rows].astype(np.float64)
+    columns = design.columns_of(eligible)
+    columns = columns[design.sd[columns] > 0]
+    numeric = columns[np.isnan(design.level[columns])]
+    ordered = np.sort(z[numeric], axis=1)
+    n_distinct = 1 + (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1)
+    smooth = n_distinct > _MOST_CODES
+    splines = _Splines(training, z, numeric[smooth], ordered[smooth])
+    categories = list(_categories(training, numeric[~smooth & (n_distinct > 2)]))
+
+    n_contrasts = training.outcome.n_contrasts
+    rows_per_patient = training.n_rows / training.n_patients
+    shapes: list[Shape] = []
+    in_model = design.columns_of(training.constraints.with_covariates(linear))
+    added = np.zeros((0, training.n_rows))
+    while len(shapes) < MOST_SHAPES:
+        model = _Model(training, np.vstack([z[in_model], added]))
+        best = None
+        best_excess = 0.0
+        for candidate in chain(
+            splines.likeliest(model),
+            sorted(categories, key=lambda one: -model.screen(one.columns))[:_N_TESTED],
+            _likeliest_products(training, z, columns, model),
+        ):
+            if any(_conflict(candidate.shape, shape) for shape in shapes):
+                continue
+            own = design.columns_of(np.array(candidate.shape.markers))
+            chi_square = model.score_test(candidate.columns, z[np.setdiff1d(own, in_model)])
+            critical = chdtri(len(candidate.columns) * n_contrasts, ALPHA / candidate.n_tried)
+            excess = chi_square - max(critical * rows_per_patient, _LEAST_EFFECT * training.n_rows)
+            if excess > best_excess:
+                best = candidate
+                best_excess = excess
+        if best is None:
+            break
+        shapes.append(best.shape)
+        in_model = np.union1d(in_model, design.columns_of(np.array(best.shape.markers)))
+        added = np.vstack([added, best.columns])
+    return shapes
+
+
+def _conflict(first: Shape, second: Shape) -> bool:
+    """Return whether two shapes cannot be in one equation. Categories have no number to use."""
+    coded = isinstance(first, Categories) or isinstance(second, Categories)
+    return first == second or (coded and not set(first.markers).isdisjoint(second.markers))
+
+
+def _orthonormal(columns: Floats, parent: Floats) -> Floats:
+    """Return blocks (..., columns, rows) standardised, and uncorrelated within and with a parent.
+
+    ``parent`` (..., rows) is standardised. A column that the earlier ones span becomes zero.
+    """
+    n_rows = columns.shape[-1]
+    basis = [parent]
+    for k in range(columns.shape[-2]):
+        column = columns[..., k, :] - columns[..., k, :].mean(axis=-1, keepdims=True)
+        for earlier in basis:
+            column = column - earlier * (column * earlier).sum(axis=-1, keepdims=True) / n_rows
+        sd = np.sqrt((column * column).mean(axis=-1, keepdims=True))
+        basis.append(column / np.where(sd > 1e-5, sd, np.inf))
+    return np.stack(basis[1:], axis=-2)
+
+
+class _Splines:
+    """A spline for each continuous marker, with its knots at Harrell's centiles."""
+
+    def __init__(self, training: Training, z: Floats, columns: Ints, ordered: Floats) -> None:
+        design = training.design
+        many = training.n_patients >= _ROWS_FOR_FOUR_KNOTS
+        levels = np.array([0.05, 0.35, 0.65, 0.95] if many else [0.1, 0.5, 0.9])
+        mean = design.mean[columns]
+        sd = design.sd[columns]
+        centiles = ordered[:, np.rint(levels * (training.n_rows - 1)).astype(int)].T
+        knots = round_each_to_scale(mean + sd * centiles, sd)  # (knots, markers)
+        distinct = (np.diff(knots, axis=0) > 0).all(axis=0)
+        self._knots = knots[:, distinct]
+        self._markers = design.marker[columns[distinct]]
+        own = z[columns[distinct]]
+        standardised_knots = ((knots - mean) / sd)[:, distinct]
+        excess = np.maximum(own - standardised_knots[..., None], 0)
+        cubes = excess * excess * excess
+        restricted = np.einsum("kdm,kmr->mdr", linear_tails(standardised_knots), cubes)
+        self._columns = _orthonormal(restricted, own)
+
+    def likeliest(self, model: _Model) -> Iterator[_Candidate]:
+        """Yield the splines that look best against a model."""
+        for k in np.argsort(-model.screen(self._columns))[:_N_TESTED]:
+            spline = Spline(int(self._markers[k]), tuple(self._knots[:, k].tolist()))
+            yield _Candidate(spline, self._columns[k], len(self._markers))
+
+
+def _categories(training: Training, columns: Ints) -> Iterator[_Candidate]:
+    """Yield the categories of those columns whose few values are the table's own whole numbers."""
+    design = training.design
+    changed = design.markers.changed
+    for column in columns.tolist():
+        marker = int(design.marker[column])
+        values = design.markers.values[marker, design.rows]
+        codes, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        too_few = len(codes) < 3 or training.n_patients < _ROWS_FOR_EACH_CODE * len(codes)
+        if too_few or (codes % 1).any() or (changed is not None and changed[marker]):
+            continue
+        # With the linear term, indicators of all but two codes give each its own effect.
+        indicators = (values == codes[2:, None]).astype(np.float64)
+        parent = design.x[column, : training.n_rows].astype(np.float64)
+        commonest = counts.argmax()
+        shape = Categories(marker, (codes[commonest], *np.delete(codes, commonest)))
+        yield _Candidate(shape, _orthonormal(indicators, parent), len(columns))
+
+
+def _likeliest_products(
+    training: Training, z: Floats, columns: Ints, model: _Model
+) -> Iterator[_Candidate]:
+    """Yield the products of two markers' columns that look best against a model."""
+    design = training.design
+    own = z[columns]
+    squares = own * own
+    rough = np.zeros((len(columns), len(columns)))
+    for residuals, weights in zip(model.residuals, model.weights, strict=True):
+        rough += ((own * residuals) @ own.T) ** 2 / ((squares * weights) @ squares.T + _PRECISION)
+    markers = design.marker[columns]
+    pairs = np.argwhere(markers[:, None] < markers)
+    for pair in pairs[np.argsort(-rough[pairs[:, 0], pairs[:, 1]])[:_N_TESTED]]:
+        first, second = both = columns[pair]
+        centres = round_each_to_scale(design.mean[both], design.sd[both])
+        origins = np.where(np.isnan(design.level[both]), centres, 0.0)
+        offsets = both - design.starts[design.marker[both]]
+        shape = Product(
+            markers=(int(design.marker[first]), int(design.marker[second])),
+            offsets=(int(offsets[0]), int(offsets[1])),
+            origins=(float(origins[0]), float(origins[1])),
+        )
+        product = _orthonormal((z[first] * z[second])[None], z[first])
+        yield _Candidate(shape, product, len(pairs))
+
+
+def bonus_of(training: Training, shape: Shape) -> Bonus:
+    """Return what a shape adds to its markers' linear columns, for forward selection."""
+    design = training.design
+    columns = design.columns_of(np.array(shape.markers))
+    encoding = design.encoding(columns)
+    x = encoding.apply(design.markers.values, design.rows)
+    if isinstance(shape, Categories):
+        further = x == np.array(shape.codes[2:])
+    else:
+        terms, combinations = shape.basis(encoding)
+        further = np.column_stack([term.values(x) for term in terms]) @ combinations
+    further = further / np.maximum(further.std(axis=0), 1e-300)
+    z = design.x[columns, : training.n_rows].astype(np.float64)
+    return Bonus(shape.markers, _orthonormal(np.vstack([z[1:], further.T]), z[0])[len(z) - 1 :])

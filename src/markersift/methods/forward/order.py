@@ -1,0 +1,175 @@
+"""The order in which forward selection adds markers, under a ridge penalty.
+
+With r the columns' correlations with the outcome and R those among them, each step adds the marker
+that most raises r'(R + penalty I)^-1 r. That is the variance which a ridge regression explains.
+Without the penalty, the later steps would chase differences between correlated markers.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from markersift.core.arrays import Floats, Ints, Singles
+from markersift.methods.base import Training
+
+_LEAST_PENALTY = 10  # patients
+_N_STRONGEST = 10  # columns, whose strength decides the penalty
+_MOST_CANDIDATES = 1000  # columns for each equation
+
+
+class Bonus(NamedTuple):
+    """Further columns that join the equation as soon as all of some markers are in it."""
+
+    markers: tuple[int, ...]
+    columns: Floats  # (degrees of freedom, rows), standardised
+
+
+class Order(NamedTuple):
+    """Markers in the order of their selection, and the variance that each one explained."""
+
+    markers: Ints
+    gains: Floats
+
+
+class ForwardSelection:
+    """The correlations of one training set with its outcome, and the orders that follow.
+
+    Attributes
+    ----------
+    penalty : of the ridge regression, on the scale of a correlation matrix.
+    """
+
+    def __init__(self, training: Training) -> None:
+        self._training = training
+        design = training.design
+        self._x = design.x[:, : training.n_rows]
+        self._covariates = design.columns_of(training.constraints.covariates)
+        residuals = training.outcome.residuals()
+        if len(self._covariates):
+            covariates = self._x[self._covariates].astype(np.float64)
+            residuals = residuals - np.linalg.lstsq(covariates.T, residuals.T)[0].T @ covariates
+        self._residuals = residuals / np.maximum(residuals.std(axis=1, keepdims=True), 1e-6)
+        self._correlations = self._correlate(self._x)
+        self.penalty = self._estimate_penalty()
+
+    def _correlate(self, x: Singles) -> Floats:
+        products = x @ self._residuals.T.astype(np.float32)
+        return products.astype(np.float64) / x.shape[1]
+
+    def _estimate_penalty(self) -> float:
+        """Return the ratio of noise to signal in the strongest correlations, within limits.
+
+        The noise is what the strongest of so many columns would show by chance. This ratio is the
+        penalty that an empirical Bayes estimate of their effects would have.
+        """
+        varies = self._training.design.sd > 0
+        varies[self._covariates] = False
+        squares = self._correlations[varies] ** 2
+        count = min(_N_STRONGEST, len(squares))
+        n_patients = self._training.n_patients
+        if not count:
+            return 1.0
+        observed = np.partition(squares, -count, axis=0)[-count:].mean()
+        noise = np.mean(ndtri((np.arange(count) + 0.5) / len(squares) / 2) ** 2) / n_patients
+        return max(float(noise / max(observed - noise, noise)), _LEAST_PENALTY / n_patients)
+
+    def _candidates(self, bonuses: Sequence[Bonus]) -> Ints:
+        """Return the columns of the covariates, and of the markers that are worth trying."""
+        training = self._training
+        design = training.design
+        # With prices, a weak marker may be the only affordable one.
+        if len(self._x) <= _MOST_CANDIDATES or training.constraints.prices is not None:
+            return np.arange(len(self._x))
+        ranked = np.argpartition(-abs(self._correlations), _MOST_CANDIDATES, axis=0)
+        strongest = design.marker[ranked[:_MOST_CANDIDATES].ravel()].tolist()
+        with_bonus = [marker for bonus in bonuses for marker in bonus.markers]
+        return design.columns_of(
+            training.constraints.with_covariates(np.array(strongest + with_bonus))
+        )
+
+    def order(self, count: int, *, per_cost: bool = False, bonuses: Sequence[Bonus] = ()) -> Order:
+        """Return up to ``count`` affordable markers, as they are added to the covariates.
+
+        A marker of several columns pays for what its further columns explain by chance. If
+        ``per_cost``, the gain is divided by what the marker adds to the panel's cost.
+        """
+        training = self._training
+        constraints = training.constraints
+        prices = constraints.prices
+        columns = self._candidates(bonuses)
+        markers, owner = np.unique(training.design.marker[columns], return_inverse=True)
+        x = self._x if len(columns) == len(self._x) else self._x[columns]
+        x = (
+            np.vstack([x, *(bonus.columns for bonus in bonuses)], dtype=np.float32)
+            if bonuses
+            else x
+        )
+        ridge = _GrowingRidge(x, self._correlate(x), self.penalty)
+        ends = len(columns) + np.cumsum([0, *(len(bonus.columns) for bonus in bonuses)])
+        pending = {k: np.arange(ends[k], ends[k + 1]) for k in range(len(bonuses))}
+
+        n_columns = np.bincount(owner, training.design.sd[columns] > 0)
+        by_chance = len(self._residuals) / training.n_patients / (1 + self.penalty)
+        selected = constraints.covariates
+        is_open = (n_columns > 0) & ~np.isin(markers, selected)
+        ridge.add(np.searchsorted(columns, self._covariates), penalised=False)
+        gains = []
+        for _ in range(count):
+            lacking = {k: set(bonuses[k].markers).difference(selected.tolist()) for k in pending}
+            for k in [k for k in pending if not lacking[k]]:
+                ridge.add(pending.pop(k))
+            explained = ridge.gains()
+            gain = np.bincount(owner, explained[: len(columns)])
+            for k, own in pending.items():
+                gain[np.searchsorted(markers, list(lacking[k]))] += explained[own].sum() / len(
+                    lacking[k]
+                )
+            # The floor keeps markers that do not beat chance in the order of what they explain.
+            gain = np.maximum(gain - 2 * by_chance * (n_columns - 1), 1e-3 * gain)
+            merit = gain
+            if prices is not None:
+                is_open &= np.asarray(constraints.affordable(selected))[markers]
+                if per_cost:
+                    # The share of the mean price keeps a marker that is free from always winning.
+                    price = prices.extra(selected) + 0.05 * prices.price.mean() + 1e-12
+                    merit = gain / price[markers]
+            if not is_open.any():
+                break
+            best = np.where(is_open, merit, -1).argmax()
+            is_open[best] = False
+            selected = np.append(selected, markers[best])
+            gains.append(gain[best])
+            ridge.add(np.flatnonzero(owner == best))
+        return Order(selected[len(constraints.covariates) :], np.array(gains))
+
+
+class _GrowingRidge:
+    """The ridge regression on a growing set of columns, by one Cholesky update for each."""
+
+    def __init__(self, x: Singles, correlations: Floats, penalty: float) -> None:
+        self._x = x
+        self._penalty = penalty
+        self._factor = np.zeros((0, len(x)))
+        # Each column's covariances with the outcome, and its variance, given the columns so far.
+        self._covariances = correlations
+        self._variances = np.ones(len(x))
+
+    def gains(self) -> Floats:
+        """Return the variance that each column would explain if it were added."""
+        squares = np.einsum("ce,ce->c", self._covariances, self._covariances)
+        return squares / (np.maximum(self._variances, 0) + self._penalty)
+
+    def add(self, columns: Ints, *, penalised: bool = True) -> None:
+        """Add columns to the regression."""
+        for column in columns.tolist():
+            variance = self._variances[column] + self._penalty * penalised
+            if variance < 1e-5:
+                continue
+            correlations = self._x @ self._x[column] / self._x.shape[1]
+            row = (correlations - self._factor[:, column] @ self._factor) / np.sqrt(variance)
+            explained = self._covariances[column] / np.sqrt(variance)
+            self._covariances = self._covariances - row[:, None] * explained
+            self._variances -= row * row
+            self._factor = np.vstack([self._factor, row])

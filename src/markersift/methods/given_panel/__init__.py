@@ -1,0 +1,1 @@
+"""The markers that the user names, fitted without a search."""

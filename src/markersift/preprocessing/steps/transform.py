@@ -1,0 +1,163 @@
+"""Each numeric marker is winsorised, and a skewed one is logged."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+
+from markersift.cohort.types import Markers
+from markersift.core.arrays import Floats, Ints
+from markersift.core.errors import counted, quoted
+from markersift.core.findings import Finding
+from markersift.core.schema import Flags, Vector
+from markersift.preprocessing.steps.base import Setup, Step
+from markersift.preprocessing.steps.columnwise import ColumnwiseStep
+from markersift.stats.robust import RobustScales, robust_scales
+from markersift.stats.rounding import round_each_to_scale
+
+LIMIT = 3.0  # robust SDs from the median
+WILD = 6.0  # robust SDs from the median
+_CELLS_AT_ONCE = 200_000
+
+
+class Transformed(ColumnwiseStep):
+    """Moves each value into ``low`` to ``high`` and, where ``logged``, takes ln(x + offset)."""
+
+    in_calculator = True
+
+    low: Vector
+    high: Vector
+    logged: Flags
+    offset: Vector
+
+    @model_validator(mode="after")
+    def _within_domain(self) -> Self:
+        if (self.low >= self.high).any() or ((self.low + self.offset)[self.logged] <= 0).any():
+            raise ValueError("the limits are out of order, or outside the logarithm's domain")
+        return self
+
+    def transform(self, values: Floats) -> Floats:
+        """Return the values on their working scales."""
+        limited = np.clip(values, self.low[:, None], self.high[:, None])
+        if self.offset.any():
+            limited += np.where(self.logged, self.offset, 0)[:, None]
+        return np.log(limited, out=limited, where=self.logged[:, None])
+
+    def logarithms(self) -> dict[str, float]:
+        """Return the offset of each marker that is logged."""
+        return {self.columns[k]: float(self.offset[k]) for k in np.flatnonzero(self.logged)}
+
+    def term(self, text: str) -> str:
+        """Return the marker's term within its limits and its logarithm."""
+        text = f"clip({text}, {self.low[0]:.10g}, {self.high[0]:.10g})"
+        if not self.logged[0]:
+            return text
+        return f"ln({text} + {self.offset[0]:.10g})" if self.offset[0] else f"ln({text})"
+
+
+class Transform(Step):
+    """Limits the influence of extreme values, and logs the skewed markers."""
+
+    name = "transform"
+    description = (
+        "Right-skewed markers were logged, and continuous markers were winsorised at "
+        f"{LIMIT:g} robust standard deviations from the median, both as learned from the training "
+        "patients."
+    )
+    record = Transformed
+    by_name = False
+    in_equation = True
+
+    @classmethod
+    def set_up(cls, setup: Setup) -> Self | None:
+        """Name the wild cells, and return the step unless ``--transform none`` was given."""
+        runs = setup.options.transform == "auto"
+        findings = _wild_cells(setup.cohort.markers, setup.cohort.ids, winsorised=runs)
+        setup.cohort = setup.cohort.with_findings(*findings)
+        # It takes every numeric marker that the steps before it leave, covariates too.
+        return cls([]) if runs else None
+
+    def fit(self, markers: Markers, rows: Ints) -> Transformed | None:
+        """Return the limits and logarithms of the markers that have a robust SD in these rows."""
+        parts = []
+        for indices, ordered, scales in _scaled_blocks(markers, rows):
+            low, high = _rounded_limits(ordered, scales)
+            parts.append((indices, low, high, scales.logged, scales.offset))
+        if not parts:
+            return None
+        indices, low, high, logged, offset = map(np.concatenate, zip(*parts, strict=True))
+        return Transformed(
+            kind=self.name,
+            columns=markers.names_of(indices),
+            low=low,
+            high=high,
+            logged=logged,
+            offset=offset,
+        )
+
+
+def _scaled_blocks(markers: Markers, rows: Ints) -> Iterator[tuple[Ints, Floats, RobustScales]]:
+    """Yield the indices, sorted values and scales of markers that have a robust SD, in blocks."""
+    numeric = np.delete(np.arange(len(markers.names)), list(markers.levels))
+    block_size = max(1, _CELLS_AT_ONCE // len(rows))
+    for first in range(0, len(numeric), block_size):
+        indices = numeric[first : first + block_size]
+        ordered = markers.values[indices].take(rows, axis=1)
+        ordered.sort(axis=1)
+        scales = robust_scales(ordered)
+        varies = scales.sd > 1e-10 * abs(scales.median)
+        if varies.all():
+            yield indices, ordered, scales
+        elif varies.any():
+            yield indices[varies], ordered[varies], scales.take(varies)
+
+
+def _rounded_limits(ordered: Floats, scales: RobustScales) -> Floats:
+    """Return the limits (2, markers), rounded so that none but 0 is a patient's value."""
+    exact = scales.limits(LIMIT)
+    # Near x, one SD of ln(x + offset) is about SD * (x + offset) in the marker's own units.
+    local_sd = np.where(
+        scales.logged, np.minimum(scales.sd, 1) * (exact + scales.offset), scales.sd
+    )
+    limits = round_each_to_scale(exact, local_sd)
+    for side, outwards in enumerate((-1, 1)):
+        limit = limits[side]
+        precision = local_sd[side]
+        taken = np.flatnonzero((ordered == limit[:, None]).any(axis=1) & (limit != 0))
+        while len(taken):
+            moved = limit[taken] + outwards * precision[taken] / 30
+            limit[taken] = round_each_to_scale(moved, precision[taken] / 10)
+            taken = taken[(ordered[taken] == limit[taken, None]).any(axis=1)]
+    return limits
+
+
+def _wild_cells(markers: Markers, ids: tuple[str, ...], *, winsorised: bool) -> list[Finding]:
+    """Return a finding that names the values that lie alone, far from all others of their marker.
+
+    Many far values are a tail, such as that of a marker that is raised in a few patients.
+    """
+    cell_ids: list[str] = []
+    columns: list[str] = []
+    for indices, _, scales in _scaled_blocks(markers, np.arange(len(ids))):
+        low, high = scales.limits(WILD)[:, :, None]
+        values = markers.values[indices]
+        far = (values < low) | (values > high)
+        far[far.sum(axis=1) > max(2, len(ids) // 100)] = False
+        which, rows = np.nonzero(far)
+        cell_ids += [ids[row] for row in rows.tolist()]
+        columns += markers.names_of(indices[which])
+    if not columns:
+        return []
+    message = (
+        f"Far from all others of the same marker: {counted(len(columns), 'value')} in "
+        f"{quoted(dict.fromkeys(columns))}. "
+    )
+    if winsorised:
+        message += "The models count such a value as only moderately high or low."
+    else:
+        message += "With --transform none, one such value can decide a model."
+    return [Finding(code="wild-cell", message=message, ids=tuple(cell_ids), columns=tuple(columns))]
+
+
+STEP = Transform

@@ -1,0 +1,36 @@
+"""How a paper says that one panel was chosen among the candidates."""
+
+from markersift.report.kinds import terms_of
+from markersift.report.manuscript.method_names import method_phrase
+from markersift.report.references import Citations
+from markersift.results.study import Results
+
+
+def selection_statement(results: Results, cite: Citations) -> str:
+    """Return the sentences on the rule of a study that has contenders."""
+    default = next(contender for contender in results.contenders if contender.default)
+    method = method_phrase(default.method, cite)
+    statistic = terms_of(results).statistic
+    if results.procedure.size_rule == "standard-error":
+        saving = "fewer markers" if default.cost is None else "lower cost"
+        return (
+            f"The default was the largest panel of {method}; another replaced it only if its gain "
+            f"in inner {statistic}, with a credit for {saving}, exceeded one standard error (two, "
+            "for another kind of method)."
+        )
+    unit = "marker" if default.cost is None else "mean marker price"
+    text = (
+        f"The panel came from {method}, at the size that maximised a weighted mean of the inner "
+        f"and the apparent {statistic}, less {results.procedure.size_penalty:.2g} for each {unit}."
+    )
+    if any(contender.method != default.method for contender in results.contenders):
+        text += " Another method replaced it only by a gain of more than two standard errors."
+    elif len(results.methods) > 1:
+        text += " The other methods were only compared with it."
+    if results.procedure.may_curve:
+        text += (
+            " Restricted cubic splines, products of two markers and indicators of coded categories "
+            "entered only if a Bonferroni-corrected score test and the inner log-loss supported "
+            "them."
+        )
+    return f"{text} The final size was held within 2 markers of the outer folds' mean."
