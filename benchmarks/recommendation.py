@@ -13,6 +13,8 @@ from joblib import Parallel, delayed
 from run_size import ARGUMENTS, N_JOBS, sized
 from training_sets import cohort_of, default_methods
 
+from markersift.preprocessing.pipeline import Pipeline
+from markersift.preprocessing.steps.transform import Transform
 from markersift.stats.roc import class_auc
 from markersift.validation.procedure import Procedure
 
@@ -63,21 +65,24 @@ def run(kind, n_rows, n_markers, number, n_classes):
     y = np.arange(n_rows + N_FRESH) % (n_classes + 1) % n_classes
     cohort = cohort_of(simulate(kind, y, n_markers, np.random.default_rng(seed)), y)
     train, fresh = np.split(cohort.rows, [n_rows])
-    methods = default_methods(["auto"], cohort.take(train))
-    fitted = Procedure(methods=methods, use_selection_rule=True).fit(cohort, train, seed)
+    names = ["forward", "sparse-ridge", "lasso", "exhaustive"]
+    procedure = Procedure(
+        methods=default_methods(names, cohort.take(train)),
+        pipeline=Pipeline((Transform([]),)),
+        use_selection_rule=True,
+    )
+    fitted = procedure.fit(cohort, train, seed)
     selection = fitted.selection
     best_inner = selection.candidates[selection.scores.concordance.argmax()]
     panels = {
         "auto": fitted.panel,
-        "The best inner AUC": selection.panel(best_inner),
-        "sparse-ridge alone": fitted.methods["sparse-ridge"].panel,
-        "sparse-ridge, largest": selection.panel(selection.default),
-        "lasso alone": fitted.methods["lasso"].panel,
-        "exhaustive alone": fitted.methods["exhaustive"].panel,
+        "The size with the best inner AUC": selection.panel(best_inner),
+        "The largest size": fitted.methods["forward"].panel_within(np.inf),
+        **{name: fitted.methods[name].panel for name in names[1:]},
     }
     figures = {}
     for rule, panel in panels.items():
-        probabilities = panel.predict(cohort.markers.values, fresh).response
+        probabilities = panel.predict(fitted.prepared.cohort.markers.values, fresh).response
         figures[rule] = (class_auc(y[fresh], probabilities), len(panel.markers))
     return figures
 

@@ -69,6 +69,26 @@ def clinic(seed=0, n=60):
     return table
 
 
+def curved_clinic(seed=0, n=900):
+    """A table with a U in age, a product of two markers, a category as codes, and a logarithm."""
+    rng = np.random.default_rng(seed)
+    age, crp, dose, weight, other = rng.normal(size=(5, n))
+    subtype = rng.integers(1, 6, n)
+    log_odds = 1.2 * (age**2 - 1) + crp + 1.5 * dose * weight + 2.5 * (subtype % 2 - 0.6)
+    log_odds += 0.8 * (other + crp)
+    return pd.DataFrame(
+        {
+            "status": np.where(rng.logistic(size=n) < log_odds, "case", "control"),
+            "age": (60 + 10 * age).round(),
+            "CRP": np.maximum(np.exp(crp) - 0.3, 0).round(2),
+            "dose": (20 + 3 * dose).round(1),
+            "weight": (80 + 9 * weight).round(1),
+            "subtype": subtype,
+            "ESR": (30 + 4 * (other + crp)).round(1),
+        }
+    )
+
+
 def cohort_of(source, outcome="status", **options):
     options = TableOptions(outcome=outcome, **options)
     table = read_table(source, [outcome], options)
@@ -113,6 +133,8 @@ def training_of(x, y, groups=None, seed=0, **constraints):
 
 def built_methods(cohort, names, constraints=None, **options):
     """The methods of these names (or of auto), as a study with these options builds them."""
+    if "given-panel" in names:
+        options["panel"] = cohort.markers.names
     settings = Settings.checked(options)
     max_size = settings.panel.max_size or 10 * cohort.outcome.n_contrasts
     context = StudyContext(

@@ -10,7 +10,7 @@ import pytest
 
 from markersift import InputError, discover, load_model, load_results, pick, redraw
 from markersift.core.schema import FORMAT
-from markersift.methods.common.refit import Refits
+from markersift.methods.common.refit import Recipe, Refits
 from markersift.methods.sparse_ridge.method import SparseRidge
 
 FOLDER = Path(__file__).parent / "format1"
@@ -81,18 +81,19 @@ def test_a_study_is_redrawn_with_its_own_methods_text(released):
 
 
 def test_a_study_repeats_from_its_settings(released, tmp_path):
-    again = discover(settings=released / "settings.toml").save(tmp_path / "again")
+    """Without today's transform, each method finds the panels and the AUCs that it found."""
+    again = discover(settings=released / "settings.toml", transform="none").save(tmp_path / "again")
     old = read(released / "results.json")
     assert old["settings"].pop("genome") == "all"
     new = read(again / "results.json")
-    for key in ("settings", "data", "model", "panel", "front", "selection", "findings"):
-        assert_close(new[key], old[key])
-    assert_close(new["performance"]["auc"], old["performance"]["auc"])
-    assert load_results(again).procedure == load_results(released).procedure
+    assert_close(new["settings"], old["settings"])
+    assert_close(new["data"], old["data"])
+    for name, method in old["methods"].items():
+        for now, then in zip(new["methods"][name]["front"], method["front"], strict=True):
+            assert now["markers"] == then["markers"]
+            assert_close(now["auc"]["estimate"], then["auc"]["estimate"])
     assert "genome" not in (again / "settings.toml").read_text()
-    # Nothing new is in this model, so an earlier release can apply it.
-    assert read(again / "model.json").keys() == read(released / "model.json").keys()
-    assert read(again / "model.json")["format"] == 1
+    assert discover(settings=released / "settings.toml").verdict == old["verdict"]
     with pytest.raises(InputError, match="--genome is for"):
         discover(settings=released / "settings.toml", genome="weights")
 
@@ -104,7 +105,7 @@ def test_pick_gives_the_model_that_the_release_gave(released):
 
 def test_pick_keeps_to_the_studys_own_front_after_the_search_has_changed(released, monkeypatch):
     def weakest_first(self, training):
-        return Refits(training, [np.array([2]), np.array([2, 3]), np.array([1, 2, 3])])
+        return Refits(training, [Recipe(np.array(one)) for one in ([2], [2, 3], [1, 2, 3])])
 
     monkeypatch.setattr(SparseRidge, "propose", weakest_first)
     front = load_results(released).methods["sparse-ridge"].front
@@ -117,7 +118,7 @@ def test_pick_keeps_to_the_studys_own_front_after_the_search_has_changed(release
 
     # Under the study's own release, other markers can only mean that something else has changed.
     monkeypatch.setattr("markersift.study.pick.__version__", "0.1.0")
-    with pytest.raises(InputError, match="other markers than the study did"):
+    with pytest.raises(InputError, match="another panel than the study did"):
         pick(released, released / "cohort.csv", 2, method="sparse-ridge")
 
 

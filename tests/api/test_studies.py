@@ -21,7 +21,10 @@ def test_auto_finds_planted_markers_and_explains_itself(tmp_path):
     assert {*results.methods, *results.left_out} >= set(METHODS) - {"covariates"}
     assert [len(results.methods[name].markers) for name in ("single", "ridge")] == [1, 300]
     (chosen,) = (one for one in results.contenders if one.chosen)
-    assert chosen.score == max(one.score for one in results.contenders)
+    typical = [
+        one for one in results.contenders if abs(one.size - results.selection.mean_size) <= 2
+    ]
+    assert chosen.score == max(one.score for one in typical)
     assert results.front[3].auc.estimate > results.front[0].auc.estimate + 0.1
     assert pick(study, table, 2).marker_names == results.front[1].markers
     page = (study.save(tmp_path / "s") / "report.html").read_text()
@@ -29,9 +32,9 @@ def test_auto_finds_planted_markers_and_explains_itself(tmp_path):
     assert '"rows"' not in study.model.to_json()
 
 
-def test_auto_takes_the_network_for_an_interaction():
+def test_auto_saves_an_equation_for_an_interaction():
     results = discover(frame(*interaction(0)), "status", repeats=1, folds=3).results
-    assert (results.panel.method, results.panel.markers) == ("bayes-net", ["m0", "m1"])
+    assert (results.panel.method, results.panel.markers) == ("forward", ["m0", "m1"])
     assert results.performance.auc.estimate >= 0.75
 
 

@@ -110,4 +110,4 @@ def test_four_classes_give_the_papers_tables():
 def test_clinical_tables_run(name, options, patients):
     results = discover(DATA / f"{name}.csv", repeats=1, **options).results
     assert (results.data.n_patients, results.data.positive) == (patients, "1")
-    assert 0.5 < results.performance.auc.estimate < results.performance.auc.apparent
+    assert 0.5 < results.performance.auc.low < results.performance.auc.apparent

@@ -54,7 +54,14 @@ def test_the_manuals_method_and_step_work_throughout(tmp_path, study):
     common = ("discover", "cohort.csv", "--outcome=status", "--least-correlation=0.4", "--jobs=1")
     refused = run(*common, "--method=lasso", "--out=refused", status=2)
     assert "--least-correlation is for --method strongest" in refused.stderr
-    run(*common, "--method=strongest", "--preprocess=centre", "--repeats=1", "--out=study")
+    run(
+        *common,
+        "--method=strongest",
+        "--preprocess=centre",
+        "--transform=none",
+        "--repeats=1",
+        "--out=study",
+    )
 
     folder = tmp_path / "study"
     assert "least-correlation = 0.4" in (folder / "settings.toml").read_text()

@@ -24,6 +24,7 @@ from markersift.preprocessing.pipeline import Pipeline
 from markersift.preprocessing.steps.genes import Genes
 from markersift.preprocessing.steps.quality import Quality
 from markersift.preprocessing.steps.quantile import Quantile
+from markersift.preprocessing.steps.transform import Transform
 from markersift.validation.nested import Plan, cross_validate
 from markersift.validation.procedure import Procedure
 from markersift.validation.splitters import RepeatedStratified
@@ -127,6 +128,17 @@ def test_nor_do_they_through_the_choice_among_methods(outcome):
     assert_no_leak(cohort, procedure_of(cohort, ["auto"], use_selection_rule=True))
 
 
+@pytest.mark.parametrize("outcome", OUTCOMES)
+def test_nor_through_the_logs_the_limits_and_the_curves(outcome):
+    table = messy_table(outcome).drop(columns=[f"m{j}" for j in range(3, 55)])
+    table = pd.concat([table, table.assign(subject=table["subject"] + 100, m0=table["m0"] + 0.1)])
+    table["m1"] = np.exp(table["m1"])
+    table["m2"] += 4 * table["status"] * np.sign(table["m2"])
+    cohort = cohort_of(table, group="subject")
+    options = {"pipeline": Pipeline((Transform([]),)), "use_selection_rule": True}
+    assert_no_leak(cohort, procedure_of(cohort, ["auto"], **options), rounding=1e-15)
+
+
 def test_nor_through_smote_and_the_array_steps():
     cohort = messy_cohort("two-classes")
     probes = list(cohort.markers.names[:60])
@@ -212,7 +224,9 @@ def test_a_proposal_scores_the_panels_that_it_hands_over(outcome, name):
     proposal = method.propose(training)
     test = np.arange(54, 72)
     responses = cohort.outcome.identity_link().response(proposal.scores(test))
-    max_size = 61 if method.traits.reference else procedure.constraints.max_size
+    max_size = (
+        61 if method.traits.reference or name == "given-panel" else procedure.constraints.max_size
+    )
     for setting in np.linspace(0, len(proposal.sizes) - 1, 8).astype(int):
         panel = proposal.panel(setting)
         expected = panel.predict(cohort.markers.values, test).response

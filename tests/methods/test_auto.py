@@ -9,7 +9,7 @@ from markersift.methods.registry import METHODS
 from markersift.methods.spec import StudyContext
 from markersift.study.settings import Settings
 
-ALWAYS = {"sparse-ridge", "exhaustive", "lasso", "ridge", "single"}
+ALWAYS = {"forward", "exhaustive", "lasso", "ridge", "single"}
 
 
 def roster_of(named, n_rows, n_markers, **options):
@@ -31,8 +31,8 @@ def roster_of(named, n_rows, n_markers, **options):
         (80, 8, {"bayes-net"}),
         (100, 8, {"bayes-net", "pareto-knn"}),
         (402, 8, {"bayes-net"}),
-        (200, 50, set()),
-        (200, 51, {"graph", "lasso-rfe"}),
+        (200, 50, {"larger-panel"}),
+        (200, 51, {"graph", "lasso-rfe", "larger-panel"}),
     ],
 )
 def test_auto_runs_what_suits_the_table_and_gives_a_reason_for_the_rest(n_rows, n_markers, further):
@@ -54,3 +54,13 @@ def test_without_auto_only_the_named_methods_run_and_the_covariates_if_there_are
     chosen = roster_of(["lasso"], 60, 8, keep=["x0"])
     assert list(chosen.methods) == ["lasso", "covariates"]
     assert chosen.left_out == {}
+
+
+def test_only_what_was_asked_for_may_replace_the_default():
+    assert roster_of(["auto"], 60, 8).asked_for == set()
+    assert roster_of(["auto", "lasso"], 60, 8).asked_for == {"lasso"}
+    weighted = roster_of(["auto"], 60, 8, penalty_weights={"x3": 0})
+    assert weighted.asked_for == {"sparse-ridge"}
+    assert (
+        next(name for name, one in weighted.methods.items() if one.traits.default) == "sparse-ridge"
+    )

@@ -28,9 +28,11 @@ def test_every_panel_of_every_method_has_the_covariates(name, n_classes):
     x, y = shifted(0, 60, 70, n_classes, shift=1.5)
     table = frame(x, y, sex=np.array(["f", "m", "x"])[np.arange(60) // 7 % 3])
     quick = {"subsets": 300, "generations": 3, "rfe_runs": 5}
-    proposal = proposal_of(name, table, ["m30", "sex"], max_size=5, **quick)
+    limit = 71 if name == "given-panel" else 5
+    proposal = proposal_of(name, table, ["m30", "sex"], max_size=limit, **quick)
     panels = [set(proposal.panel(k).markers) for k in np.flatnonzero(proposal.sizes)]
-    assert all({30, 70} <= panel and len(panel) <= 5 for panel in panels)
+    largest = 3 * limit if name == "larger-panel" else limit
+    assert all({30, 70} <= panel and len(panel) <= largest for panel in panels)
     assert (max(map(len, panels)) > 2) == (name != "covariates")
 
 

@@ -42,7 +42,9 @@ def test_the_screen_counts_each_patient_once():
 
 def test_the_table_of_odds_ratios_agrees_with_statsmodels():
     x, y = shifted(5, 200, p=4)
-    results = discover(frame(x, y), "status", method="logistic", repeats=1).results
+    results = discover(
+        frame(x, y), "status", method="logistic", repeats=1, transform="none"
+    ).results
     rows = {row[1]: row[4:] for row in results.methods["logistic"].exhibits[0].rows}
 
     def ratios(columns):

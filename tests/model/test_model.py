@@ -19,15 +19,33 @@ def model():
 
 def test_the_file_alone_gives_the_predictions(model):
     """As docs/files.md describes it, with the gaps filled from the training rows."""
-    saved, table, columns = json.loads(model.to_json()), clinic(), []
+    saved = json.loads(model.to_json())
+    table = clinic()
+    (step,) = saved["steps"]
+    for k, name in enumerate(step["columns"]):
+        limited = table[name].clip(step["low"][k], step["high"][k])
+        table[name] = np.log(limited + step["offset"][k]) if step["logged"][k] else limited
+    assert step["logged"] == [True, False, False]
+    columns = []
+    typical = []
+    slopes = {}
     for marker in saved["markers"]:
         values = table[marker["name"]]
         if marker["kind"] == "numeric":
             assert marker["fill"] == pytest.approx(values.median(), abs=values.std() / 200)
+            if "slopes" in marker:
+                slopes[len(columns)] = (values.isna().to_numpy(), marker["slopes"])
             columns.append(values.fillna(marker["fill"]))
+            typical.append(marker["fill"])
         else:
             assert marker["levels"][0] == values.mode()[0]
             columns.extend(values == level for level in marker["levels"][1:])
+            typical.extend(0 for _ in marker["levels"][1:])
+    columns = np.array(columns, float)
+    distances = columns.T - typical
+    for k, (gaps, own) in slopes.items():
+        columns[k] += gaps * (distances @ own)
+    table = clinic()
     predictor = saved["predictor"]
     risks = expit(np.dot(predictor["coef"][0], np.array(columns, float)) + predictor["intercept"])
     predicted = model.predict(table)
@@ -125,7 +143,7 @@ def test_a_new_process_predicts_the_same_without_compiling(tmp_path, n_classes, 
     [
         (lambda saved: saved.update(format=3), "Upgrade markersift"),
         (lambda saved: saved.pop("classes"), "at classes: Field required"),
-        (lambda saved: saved["markers"].pop(), "does not match the markers"),
+        (lambda saved: saved["markers"].pop(), "not match the (markers|columns)"),
         (lambda saved: saved["classes"].append("third"), "do not match the classes"),
         (lambda saved: saved["predictor"].update(intercept=[float("nan")]), "finite numbers"),
         (lambda saved: saved["predictor"].update(coef=[[1, "x"], []]), "predictor.logistic.coef"),

@@ -53,11 +53,11 @@ def test_the_whole_pipeline_from_table_to_prediction(annotation, tmp_path):
     assert (folder / "figures/pca.svg").exists()
     model = load_model(folder)
     steps = {step.kind: step for step in model.steps}
-    assert list(steps) == ["log", "quantile", "genes"]
+    assert list(steps) == ["log", "quantile", "genes", "transform"]
     reference = steps["quantile"].reference
     saved = json.loads((folder / "model.json").read_text())
-    assert saved["arrays"]["reference"] == reference.tolist()
-    assert {marker["name"]: marker["probe"] for marker in saved["markers"]}["G0"] == "probe1"
+    assert saved["steps"][1]["reference"] == reference.tolist()
+    assert dict(zip(steps["genes"].names, steps["genes"].columns, strict=True))["G0"] == "probe1"
     new = arrays(20, seed=5)
     columns = [steps["genes"].inputs([name])[0] for name in model.marker_names]
     assert dict(zip(model.marker_names, columns, strict=True))["G0"] == "probe1"
@@ -102,7 +102,6 @@ def test_small_counts_are_not_taken_for_logarithms():
     table.iloc[:, :300] = np.random.default_rng(0).poisson(5, (48, 300))
     model = discover(table, "status", expression=True, **QUICK).model
     assert "log" in [step.kind for step in model.steps]
-    assert json.loads(model.to_json())["arrays"]["log"]
 
 
 def test_refusals():

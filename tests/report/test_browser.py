@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
-from support import clinic, frame, shifted
+from support import clinic, curved_clinic, frame, shifted
 
 from markersift import discover, validate
 
@@ -82,6 +82,7 @@ def intensities():
         (three_classes, {"method": "lasso"}),
         (three_classes, {"method": "exhaustive"}),
         (three_classes, {"method": "bayes-net"}),
+        (curved_clinic, {"method": "forward"}),
         (intensities, {"method": "lasso", "preprocess": "log"}),
     ],
     ids=lambda one: getattr(one, "__name__", None) or one["method"],
@@ -89,6 +90,13 @@ def intensities():
 def test_the_calculator_equals_predict(browser, tmp_path, run, table, options):
     study = discover(table(), "status", repeats=1, folds=3, **options)
     new = table().head(7)
+    if table is curved_clinic:
+        assert len(study.model.predictor.terms) == 5
+        assert any(getattr(marker, "slopes", None) for marker in study.model.markers)
+        new = new.astype({"subtype": str})
+        new.loc[1, "CRP"] = -5
+        new.loc[2, ["age", "dose"]] = [700, 1e6]
+        new.loc[3, "CRP"] = None
     if len(study.model.markers) > 1:
         new.loc[0, study.model.marker_names[0]] = None
     study.model.save(tmp_path / "model.json")
@@ -115,7 +123,7 @@ def test_the_calculator_takes_the_probes_of_a_model_of_genes(browser, tmp_path):
     options = {"method": "lasso", "preprocess": "log", "annotation": annotation}
     study = discover(table, "status", repeats=1, folds=3, **options)
     model = study.model
-    assert [step.kind for step in model.steps] == ["log", "genes"]
+    assert [step.kind for step in model.steps] == ["log", "genes", "transform"]
     assert {"200_at", "211_at"} <= set(model.columns)
 
     new = table.head(7).copy()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
-from support import clinic, frame, shifted
+from support import clinic, curved_clinic, frame, shifted
 
 from markersift import discover, validate
 from markersift.report.render.page import Report
@@ -64,32 +64,50 @@ def test_without_a_signal_no_panel_is_presented():
     assert not {"nomogram", "distributions"} & set(report.charts)
 
 
-def test_the_equation_gives_the_models_risks(study):
-    new = clinic(1).dropna()
+def evaluated(term, table):
+    """The values of a term as the report prints it, read as Python."""
+    if level := re.fullmatch(r"\[(.+) = (.+)\]", term):
+        return (table[level[1]].astype(str) == level[2]) * 1.0
+    signs = {"\N{MINUS SIGN}": "-", "\N{MULTIPLICATION SIGN}": "*", "\N{SUPERSCRIPT THREE}": "**3"}
+    functions = {"ln": np.log, "clip": np.clip, "max": np.maximum, "Intercept": 1}
+    return eval(term.translate(str.maketrans(signs)), functions, dict(table))
+
+
+@pytest.mark.parametrize("table", [clinic, curved_clinic])
+def test_the_printed_equations_give_the_models_risks(table):
+    study = discover(table(), "status", method="forward", repeats=1, folds=2)
+    new = table(1).dropna()
     terms = study.tables["equation"].set_index("Term")["Coefficient"]
-    columns = {f"[grade = {level}]": new["grade"] == level for level in set(new["grade"])}
-    x = new.assign(Intercept=1, **columns)[terms.index].astype(float)
-    assert expit(x @ terms).tolist() == pytest.approx(study.model.predict(new)["p_case"].tolist())
+    log_odds = sum(coefficient * evaluated(term, new) for term, coefficient in terms.items())
+    assert expit(log_odds).tolist() == pytest.approx(study.model.predict(new)["p_case"].tolist())
+    assert ("shapes" in study.figure_names) == (table is curved_clinic)
+
+    (own,) = (term for term in terms.index if "CRP" in term)
+    fill = study.tables["gaps"].loc[lambda rows: rows["Equation"] == f"{own}, if missing"]
+    filled = sum(row.Coefficient * evaluated(row.Term, new) for row in fill.itertuples())
+    log_odds += terms[own] * (filled - evaluated(own, new))
+    without = study.model.predict(new.assign(CRP=None))["p_case"]
+    assert expit(log_odds).tolist() == pytest.approx(without.tolist())
 
 
 def test_the_nomogram_read_by_eye_gives_the_models_risks(study):
     (plot,) = Report(study.results).charts["nomogram"].plots
     rulers = dict(zip(plot.categories, plot.series, strict=True))
 
-    def place(name, value):
-        ruler = rulers[name]
-        if isinstance(value, str):
-            return ruler.y[ruler.names.index(value)]
-        return np.polyval(
-            np.polyfit([float(n.replace(",", "")) for n in ruler.names], ruler.y, 1), value
-        )
-
-    new = clinic(1).dropna().head(10)
+    # Each patient has values that stand on the rulers.
+    rng = np.random.default_rng(0)
+    new = {}
+    totals = np.zeros(10)
+    for name in study.model.marker_names:
+        ticks = rng.integers(len(rulers[name].names), size=10)
+        new[name] = [rulers[name].names[tick].replace(",", "") for tick in ticks]
+        totals += rulers[name].y[ticks]
+    total = rulers["Total points"]
+    places = np.interp(totals, np.array(total.names, float), total.y)
     scale = rulers["Risk of case"]
-    line = np.polyfit(scale.y, logit(np.array(scale.names, float)), 1)
-    totals = [sum(place(m, row[m]) for m in study.model.marker_names) for _, row in new.iterrows()]
-    read = expit(np.polyval(line, place("Total points", np.array(totals))))
-    assert read == pytest.approx(study.model.predict(new)["p_case"].to_numpy(), abs=1e-6)
+    read = expit(np.polyval(np.polyfit(scale.y, logit(np.array(scale.names, float)), 1), places))
+    expected = study.model.predict(pd.DataFrame(new))["p_case"].to_numpy()
+    assert read == pytest.approx(expected, abs=1e-6)
 
 
 def test_the_patients_are_counted_and_described():

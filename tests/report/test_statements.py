@@ -29,7 +29,7 @@ def test_the_methods_paragraph_tells_what_was_run(saved):
     ("methods", "sentence"),
     [
         (["lasso-rfe"], ". Training classes were evened out by"),
-        (["lasso", "lasso-rfe"], ". For lasso-rfe, training classes were evened out by"),
+        (["lasso", "lasso-rfe"], ". For Lasso-RFE"),
     ],
 )
 def test_a_resampled_method_is_named_only_where_others_were_not_resampled(methods, sentence):

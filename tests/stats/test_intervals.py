@@ -1,10 +1,12 @@
 """Score intervals of a proportion and of an AUC."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
-from markersift.stats.intervals import auc_score_interval, wilson_interval
+from markersift.stats.intervals import auc_standard_error, score_interval, wilson_interval
 
 
 def test_wilson_interval_agrees_with_statsmodels():
@@ -12,7 +14,8 @@ def test_wilson_interval_agrees_with_statsmodels():
 
 
 def test_score_interval_of_a_perfect_auc_follows_hanley_and_mcneil():
-    low, high = auc_score_interval(1.0, 20, 20)
+    error = partial(auc_standard_error, n_positive=20, n_negative=20)
+    low, high = score_interval(1.0, error, error)
     hanley_numerator = (
         low * (1 - low) + 19 * (low / (2 - low) - low**2) + 19 * (2 * low**2 / (1 + low) - low**2)
     )

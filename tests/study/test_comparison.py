@@ -7,6 +7,8 @@ from support import built_methods, clinic, cohort_of, frame
 
 from markersift import discover
 from markersift.methods.base import Training
+from markersift.preprocessing.pipeline import Pipeline
+from markersift.preprocessing.steps.transform import Transform
 
 
 def test_a_paired_difference_is_narrower_than_its_parts(study):
@@ -33,7 +35,8 @@ def test_a_points_auc_is_that_of_a_search_for_that_size(study, size):
     aucs = []
     for _, held_out in study.heldout.groupby(["repeat", "fold"]):
         in_test = np.isin(cohort.ids, held_out["id"])
-        training = Training.of(cohort, cohort.rows[~in_test], np.random.SeedSequence(0))
+        prepared = Pipeline((Transform([]),)).fit(cohort, cohort.rows[~in_test])
+        training = Training.of(prepared.cohort, prepared.rows, np.random.SeedSequence(0))
         scores = search.propose(training).scores(cohort.rows[in_test])[-1, :, 0]
         aucs.append(roc_auc_score(cohort.outcome.codes[in_test], scores))
     assert point.auc.estimate == pytest.approx(np.mean(aucs), abs=1e-12)

@@ -12,7 +12,8 @@ from markersift.methods.registry import METHODS
 @pytest.mark.parametrize("name", [name for name in METHODS if name != "covariates"])
 def test_every_method_has_a_front_whose_points_can_be_saved(tmp_path, name):
     table = frame(*shifted(0, 45, p=5, n_classes=3, shift=2))
-    study = discover(table, "status", method=name, repeats=1, folds=2)
+    panel = ["m0", "m1"] if name == "given-panel" else None
+    study = discover(table, "status", method=name, panel=panel, repeats=1, folds=2)
     front = study.results.methods[name].front
     pick(study, table, len(front[0].markers)).save(tmp_path / "model.json")
     smallest = load_model(tmp_path)
@@ -55,3 +56,13 @@ def test_pick_from_the_command_line(run, tmp_path, monkeypatch):
 def test_an_unknown_method_is_refused(study):
     with pytest.raises(InputError, match="Did you mean 'lasso'"):
         pick(study, clinic(), 1, method="laso")
+
+
+def test_a_side_file_that_has_changed_is_named(tmp_path):
+    costs = tmp_path / "costs.csv"
+    costs.write_text("marker,price\nCRP,2\n*,5\n")
+    study = discover(clinic(), "status", method="forward", costs=costs, repeats=1, folds=2)
+    assert pick(study, clinic(), cost=2).marker_names == ["CRP"]
+    costs.write_text("marker,price\nCRP,2\n*,6\n")
+    with pytest.raises(InputError, match=r"costs.csv \(--costs\) has changed"):
+        pick(study, clinic(), cost=2)

@@ -179,7 +179,7 @@ def test_a_model_of_counts_takes_one_new_sample(tmp_path):
     matrix, sheet = sequenced()
     matrix.iloc[:3] = (matrix.iloc[:3] + 20) * (1 + 3 * sheet["status"].to_numpy())
     matrix.loc["__no_feature"] = 10**6 + matrix.sum()
-    study = discover(matrix, "status", samples=sheet, method="lasso", repeats=1)
+    study = discover(matrix, "status", samples=sheet, method="lasso", repeats=1, transform="none")
     model = load_model(study.save(tmp_path / "study"))
     genes = matrix.drop("__no_feature")
     cpm = np.log2(1 + genes / genes.sum() * 1e6).loc[model.marker_names]

@@ -7,14 +7,17 @@ import numpy as np
 
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.evaluation.held_out import Ranking
-from markersift.outcomes.base import Outcome
+from markersift.outcomes.base import CHANCE, Outcome
 from markersift.results.estimates import Estimate
 from markersift.stats.delong import standard_error, two_sided_p
-from markersift.stats.intervals import wilson_interval
+from markersift.stats.intervals import score_interval, wilson_interval
 from markersift.stats.roc import Z_95
 from markersift.stats.splits import out_of_bag, patients_per_class
 
 DRAWS = 1000
+# Of a concordance's standard error, after a search.
+INFLATION_AT_CHANCE = 1.3
+INFLATION_ABOVE = 1.5
 _CELLS = 2_000_000  # draws times rows that are scored at once
 _FEWEST_FOR_VARIANCE = 5  # patients of a stratum
 
@@ -51,14 +54,21 @@ class Intervals(ABC):
     def wald_limits(self, estimate: float, error: float) -> tuple[float, float] | None:
         """Return the limits from a standard error for independent rows, or None if none hold."""
 
+    def _standard_error(self, influence: Floats) -> float:
+        return standard_error(influence, self.outcome.strata, self.groups)
+
+    def _usual_error(self, concordance: float) -> float:
+        return self.outcome.concordance_error(concordance, self.patients)
+
     def _wilson_limits(self, estimate: float, among: Sequence[Bools]) -> tuple[float, float]:
         strata = np.unique(self.outcome.strata[np.any(among, axis=0)])
         return wilson_interval(estimate, self.patients[strata].sum())
 
 
 class BootstrapIntervals(Intervals):
-    """The out-of-bag bootstrap of Tsamardinos et al. (2018), for predictions after a search.
+    """The intervals for predictions after a search.
 
+    All but a concordance's are from the out-of-bag bootstrap of Tsamardinos et al. (2018).
     Each draw uses one repeat. Averaging the repeats first, or DeLong's formula, gives intervals
     that are too narrow. One set of draws is shared by every figure and method of a study.
     """
@@ -94,21 +104,30 @@ class BootstrapIntervals(Intervals):
         return _spanning(estimate, [*percentiles, *narrowest])
 
     def concordance(self, ranking: Ranking) -> Estimate:
-        """Return the mean concordance over folds.
+        """Return the mean concordance over folds, with a score interval that allows for a search.
 
-        Its interval is never narrower than the number of patients allows, since perfect
-        predictions would resample to 1.00 to 1.00.
+        Its standard error is the usual one for so many patients or, if these predictions vary more
+        than that says, DeLong's. Below the estimate it is inflated near chance, where the folds
+        share their luck most. Above it is inflated throughout, since the folds' models have fewer
+        patients than the final one. The factors were chosen on simulations: see docs/validation.md.
         """
-        outcome = self.outcome
-        estimate = ranking.concordance(outcome)
-        low, high = outcome.concordance_limits(estimate, self.patients)
-        pooled = self._percentile_interval(
-            estimate, lambda repeat, draws: outcome.concordance(ranking.percentiles[repeat], draws)
-        )
-        # Pooling uneven folds biases the draws down. That is safe for the lower limit alone.
-        bias = estimate - np.mean([outcome.concordance(one) for one in ranking.percentiles])
-        corrected = min(1.0, pooled.high + max(0.0, bias))
-        return Estimate(estimate=estimate, low=min(pooled.low, low), high=max(corrected, high))
+        estimate = ranking.concordance(self.outcome)
+        one_fold = np.zeros(len(self.outcome), np.int64)
+        pooled, influences = self.outcome.concordance_influence(ranking.percentiles, one_fold)
+        observed = np.sqrt(np.mean([self._standard_error(one) ** 2 for one in influences]))
+        excess = max(1.0, observed / self._usual_error(float(np.clip(pooled.mean(), 0.001, 0.999))))
+
+        def error_below(value: float) -> float:
+            error = self._usual_error(value)
+            inflation = np.interp(
+                value, [CHANCE - error / 2, CHANCE, 1], [1, INFLATION_AT_CHANCE, 1]
+            )
+            return float(inflation * excess * error)
+
+        def error_above(value: float) -> float:
+            return max(INFLATION_ABOVE, INFLATION_AT_CHANCE * excess) * self._usual_error(value)
+
+        return _spanning(estimate, score_interval(estimate, error_below, error_above))
 
     def difference(self, first: Ranking, second: Ranking) -> Estimate:
         """Return the difference of two concordances, both scored on the same draws."""
@@ -156,9 +175,6 @@ class AnalyticIntervals(Intervals):
         """Return the analytic intervals of other rows."""
         return AnalyticIntervals(outcome, groups)
 
-    def _standard_error(self, influence: Floats) -> float:
-        return standard_error(influence, self.outcome.strata, self.groups)
-
     def _influence(self, *rankings: Ranking) -> tuple[Floats, Floats]:
         values = np.concatenate([ranking.values for ranking in rankings])
         return self.outcome.concordance_influence(values, np.zeros(len(self.outcome), np.int64))
@@ -169,7 +185,7 @@ class AnalyticIntervals(Intervals):
         error = self._standard_error(influence)
         limits = list(np.clip(_normal_limits(estimate, error), 0, 1))
         if error < 1e-12 or self.patients.min() < _FEWEST_FOR_VARIANCE:
-            limits += self.outcome.concordance_limits(estimate, self.patients)
+            limits += score_interval(estimate, self._usual_error, self._usual_error)
         return _spanning(estimate, limits)
 
     def paired_test(self, first: Ranking, second: Ranking) -> tuple[Estimate, float | None]:

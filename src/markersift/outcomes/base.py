@@ -139,8 +139,11 @@ class Outcome(Protocol):
     def identity_link(self) -> Link:
         """Return the link that takes scores as they are."""
 
-    def fit_links(self, scores: Floats) -> Sequence[Link]:
-        """Return the link that calibrates each of held-out scores (models, rows, n_scores)."""
+    def fit_links(self, scores: Floats, stretch: Floats | float = 1.0) -> Sequence[Link]:
+        """Return the link that calibrates each of held-out scores (models, rows, n_scores).
+
+        Each slope is multiplied by its ``stretch``, before the shift is fitted.
+        """
 
     def loss(self, response: Floats) -> Floats:
         """Return the mean loss of each model, for a response (models, rows, columns)."""
@@ -154,8 +157,8 @@ class Outcome(Protocol):
         The sum of the squared influences estimates the variance, also of a difference.
         """
 
-    def concordance_limits(self, estimate: float, patients: Ints) -> tuple[float, float]:
-        """Return the narrowest 95% interval that so many patients in each stratum allow."""
+    def concordance_error(self, value: float, patients: Ints) -> float:
+        """Return the usual standard error of a true concordance, from each stratum's patients."""
 
     def requirement(self, options: PanelOptions) -> Requirement | None:
         """Return what the user requires of the threshold, or refuse what cannot be had."""

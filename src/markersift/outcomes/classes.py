@@ -14,7 +14,7 @@ from markersift.outcomes.base import Outcome, OutcomeKind, Prediction, Requireme
 from markersift.outcomes.class_link import ClassLink, as_scores, probabilities_of
 from markersift.stats.calibration import fit_recalibration, log_loss
 from markersift.stats.fold_auc import auc_and_influence
-from markersift.stats.intervals import auc_score_interval
+from markersift.stats.intervals import auc_standard_error
 from markersift.stats.roc import class_auc
 from markersift.stats.splits import shuffled_labels
 
@@ -95,13 +95,13 @@ class Classes:
         """Return the link that takes scores as log odds."""
         return ClassLink.identity(len(self.classes))
 
-    def fit_links(self, scores: Floats) -> Sequence[ClassLink]:
+    def fit_links(self, scores: Floats, stretch: Floats | float = 1.0) -> Sequence[ClassLink]:
         """Return each model's Platt scaling.
 
         The fitted shift also undoes resampling. The textbook one, the difference of the logit
         prevalences, holds only for a calibrated model.
         """
-        slopes, shifts = fit_recalibration(self.codes, probabilities_of(scores))
+        slopes, shifts = fit_recalibration(self.codes, probabilities_of(scores), stretch)
         pairs = zip(slopes.tolist(), shifts, strict=True)
         return [ClassLink(slope=slope, shift=shift) for slope, shift in pairs]
 
@@ -117,12 +117,12 @@ class Classes:
         """Return each model's AUC within folds, and DeLong's influence function."""
         return auc_and_influence(self.codes, fold, response)
 
-    def concordance_limits(self, estimate: float, patients: Ints) -> tuple[float, float]:
-        """Return the score interval of Hanley and McNeil's variance."""
+    def concordance_error(self, value: float, patients: Ints) -> float:
+        """Return the standard error of Hanley and McNeil."""
         sizes = patients.astype(float)
         if len(sizes) > 2:  # two classes of this size give the variance of the mean over pairs
             sizes = np.full(2, len(sizes) ** 2 / (2 * (1 / sizes).sum()))
-        return auc_score_interval(estimate, *sizes)
+        return auc_standard_error(value, *sizes.tolist())
 
     def requirement(self, options: PanelOptions) -> Requirement | None:
         """Return the required sensitivity or specificity, which need two classes."""

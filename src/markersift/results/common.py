@@ -4,7 +4,7 @@ import platform
 from importlib.metadata import version
 from typing import Any, Literal
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from markersift._version import __version__
 from markersift.core.findings import Finding
@@ -61,6 +61,7 @@ class Evaluation(Record):
     format: Literal[1, 2]  # that its file was written in; the fields are always the newest's
     verdict: Verdict
     data: Data
+    conditions: list[str] = Field(default_factory=list)  # that every row had to meet
     baseline: list[MarkerSummary]
     panel: PanelSummary
     model: Model | None  # for the equation and the calculator, unless it is large or holds rows

@@ -16,12 +16,14 @@ def _from_format_1(content: Content) -> Content:
     settings = content["settings"]
     procedure = {
         "steps": _steps(content),
+        "marker_patterns": [],
         "requested_methods": settings["method"],
         "resampling": _resampling(content),
         "inner_folds": 5,
         "size_penalty": 0.003 / max(len(content["data"]["classes"]) - 1, 1),
         "size_rule": "standard-error",
         "gap_filling": "median",
+        "concordance_interval": "bootstrap",
         "may_curve": False,
         "side_files": None,
         "bootstrap_draws": 1000,

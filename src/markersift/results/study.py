@@ -18,6 +18,7 @@ class ProcedureSummary(Record):
     """What was run. The methods text is written from this."""
 
     steps: list[str]  # the preprocessing steps, in order
+    marker_patterns: list[str]  # that the candidate markers were limited to, if any
     requested_methods: list[str]  # those that the user named, auto among them
     resampling: dict[str, Resampler]  # of each method whose training rows were balanced
     max_size: int | None  # if the user set one
@@ -26,6 +27,7 @@ class ProcedureSummary(Record):
     size_penalty: float  # the concordance that the selection rule credits for each marker saved
     size_rule: Literal["standard-error", "steadied"]  # the first is that of format 1
     gap_filling: Literal["median", "regression"]  # likewise
+    concordance_interval: Literal["bootstrap", "score"]  # likewise
     may_curve: bool  # whether the default search tried splines, products and coded categories
     side_files: dict[str, str] | None  # the SHA-256 of each, by its option; format 1 has none
     repeats: int

@@ -42,11 +42,14 @@ def recalibrate(probabilities: Floats, slope: Floats, shift: Floats) -> Floats:
     return softmax(slope[:, None, None] * _safe_log(probabilities) + shift[:, None], axis=2)
 
 
-def fit_recalibration(y: Ints, probabilities: Floats) -> tuple[Floats, Floats]:
+def fit_recalibration(
+    y: Ints, probabilities: Floats, stretch: Floats | float = 1.0
+) -> tuple[Floats, Floats]:
     """Fit the slope (settings,) and the shifts (settings, classes) that ``recalibrate`` takes.
 
     The slope is fitted to Platt's softened labels, which keep it finite, and it stays positive.
-    The shifts then match each class's mean probability to its prevalence.
+    It is multiplied by ``stretch``. The shifts then match each class's mean probability to its
+    prevalence.
     """
     n_settings, n, n_classes = probabilities.shape
     log_probabilities = _safe_log(probabilities)
@@ -57,7 +60,7 @@ def fit_recalibration(y: Ints, probabilities: Floats) -> tuple[Floats, Floats]:
     class_sizes = np.bincount(y)[y, None]
     softened = (labels * class_sizes + 1) / (class_sizes + n_classes)
     terms = np.concatenate([log_probabilities[..., None], shift_terms], axis=3)
-    slope = np.maximum(_softmax_fit(softened, terms, 0.0)[:, 0], _MIN_SLOPE)
+    slope = stretch * np.maximum(_softmax_fit(softened, terms, 0.0)[:, 0], _MIN_SLOPE)
     shift = _softmax_fit(labels, shift_terms, slope[:, None, None] * log_probabilities)
     return slope, np.column_stack([np.zeros(n_settings), shift])
 

@@ -76,6 +76,7 @@ def run_validation(
         format=FORMAT,
         verdict=verdict,
         data=measures.data(file_name(source), whole.sha256),
+        conditions=list(options.where),
         baseline=marker_summaries(cohort, range(min(len(model.markers), MOST_DESCRIBED))),
         panel=measures.panel_summary(model.panel(), model.method, None, effects=False),
         model=model.for_report(),

@@ -73,6 +73,7 @@ def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
         format=FORMAT,
         verdict=verdict,
         data=measures.data(study.input.file, study.input.sha256),
+        conditions=list(settings.table.where),
         baseline=marker_summaries(fitted.prepared.measured_cohort, described),
         model=model.for_report(),
         subgroups=measures.subgroups(held_out),
@@ -108,6 +109,7 @@ def _summary(study: StudySetup) -> ProcedureSummary:
     settings = study.settings
     return ProcedureSummary(
         steps=study.procedure.pipeline.names(),
+        marker_patterns=list(settings.table.markers),
         requested_methods=settings.methods,
         resampling=study.procedure.resampling,
         max_size=settings.panel.max_size,
@@ -116,6 +118,7 @@ def _summary(study: StudySetup) -> ProcedureSummary:
         size_penalty=size_penalty(study.cohort.outcome),
         size_rule="steadied",
         gap_filling="regression",
+        concordance_interval="score",
         may_curve=FORWARD in study.procedure.methods and study.n_markers <= NARROW,
         side_files=side_file_digests(settings),
         repeats=study.splitter.n_repeats,

@@ -142,7 +142,7 @@ class Procedure:
         proposals = self._propose(training)
 
         fold = self.inner.split(cohort, rows, np.random.default_rng(child_seed(seed, 1)))[0]
-        inner = InnerFolds(cohort.outcome.take(rows), fold, cohort.groups_of(rows))
+        inner = InnerFolds(cohort.outcome.take(rows), fold, cohort.groups_of(rows), rows)
         splits = [
             (rows[fold != k], rows[fold == k], child_seed(seed, 1, k))
             for k in range(fold.max() + 1)

@@ -24,6 +24,7 @@ class InnerFolds:
     outcome: Outcome
     fold: Ints
     groups: Ints | None
+    rows: Ints  # of the cohort, among which are any that a step kept out of the fit
 
 
 class Candidate(NamedTuple):

@@ -116,8 +116,12 @@ class Tuned:
         return [self.candidate(setting) for setting in self.best_of_each_cost]
 
     @cached_property
+    def _apparent_scores(self) -> Floats:
+        return self.proposal.scores(self._inner.rows)
+
+    @cached_property
     def _steadied_concordances(self) -> Floats:
-        scores = self.proposal.scores(self._training.design.rows)[self.best_of_each_cost]
+        scores = self._apparent_scores[self.best_of_each_cost]
         fitted = self._inner.outcome.identity_link().response(scores)
         return steadied_concordances(self._inner, self._candidates, fitted)
 
@@ -179,7 +183,18 @@ class Tuned:
     @cached_property
     def _calibrations(self) -> dict[int, Link]:
         settings = np.union1d(self.best_of_each_cost, [self.setting])
-        links = self._inner.outcome.fit_links(self._scores[settings])
+        outcome = self._inner.outcome
+        links = outcome.fit_links(self._scores[settings])
+        if self.traits.choose_by == "rule":
+            # The inner folds' panels come from fewer patients, so their slope is too timid for
+            # this one. Its apparent slope is too bold. The geometric mean of the two is taken,
+            # in which the apparent one weighs as much as one fold.
+            apparent = outcome.fit_links(self._apparent_scores[settings])
+            ratios = np.array(
+                [bold.slope / timid.slope for bold, timid in zip(apparent, links, strict=True)]
+            )
+            stretch = ratios ** (1 / (self._inner.fold.max() + 1))
+            links = outcome.fit_links(self._scores[settings], stretch)
         return dict(zip(settings.tolist(), links, strict=True))
 
     def _calibrate(self, setting: int) -> Panel:

@@ -53,6 +53,8 @@ class Choose(Step):
         if any(step.learns for step in setup.steps):
             return cls(markers.names_of(chosen))
         setup.cohort = replace(setup.cohort, markers=markers.take(chosen))
+        left = set(setup.cohort.markers.names)
+        setup.probes = [name for name in setup.probes if name in left]
         return None
 
     def fit(self, markers: Markers, rows: Ints) -> Chosen:

@@ -120,8 +120,8 @@ def _participants(results: Evaluation) -> str:
     if data.left_out:
         exclusions = [f"{count:,} ({reason.lower()})" for reason, count in data.left_out.items()]
         text += f", after leaving out {listed(exclusions)}"
-    if conditions := results.settings.get("where"):
-        text += f". Only rows with {listed(conditions)} were eligible"
+    if results.conditions:
+        text += f". Only rows with {listed(results.conditions)} were eligible"
     return f"{text}."
 
 
@@ -129,8 +129,8 @@ def _candidates(results: Results) -> str:
     if results.finding("given-panel"):
         return f"The panel was prespecified: {marker_list(results.panel.markers, 20)}."
     text = f"There were {counted(results.data.n_markers, 'candidate marker')}"
-    if patterns := results.settings.get("markers"):
-        text += f", limited beforehand to {marker_list(patterns, 20)}"
+    if results.procedure.marker_patterns:
+        text += f", limited beforehand to {marker_list(results.procedure.marker_patterns, 20)}"
     return f"{text}."
 
 
@@ -222,10 +222,16 @@ def _internal_validation(results: Results, cite: Citations) -> str:
     )
     if _has_repeated_samples(results):
         text += ", keeping each patient in one fold"
+    text += f". The {terms_of(results).statistic} is the mean over the outer folds"
+    if procedure.concordance_interval == "score":
+        text += (
+            ", with a 95% score interval whose standard error was inflated for cross-validation. "
+            "Other 95% intervals"
+        )
+    else:
+        text += ", and 95% intervals"
     text += (
-        f". The {terms_of(results).statistic} is the mean over the outer folds, and 95% intervals "
-        f"come from {procedure.bootstrap_draws:,} out-of-bag bootstrap "
-        f"draws{cite('bootstrap')}."
+        f" come from {procedure.bootstrap_draws:,} out-of-bag bootstrap draws{cite('bootstrap')}."
     )
     if procedure.permutations:
         text += f" A p-value came from {procedure.permutations:,} reruns on permuted labels."
