@@ -100,7 +100,13 @@ def test_a_study_repeats_from_its_settings(released, tmp_path):
 
 def test_pick_gives_the_model_that_the_release_gave(released):
     model = pick(released, released / "cohort.csv", 2)
-    assert_close(json.loads(model.to_json()), read(released / "picked.json"))
+    now = json.loads(model.to_json())
+    for marker in now["markers"]:
+        marker.pop("slopes", None)  # which only fill gaps
+    # Without them nothing in it is new, so it is written as an earlier release can read it.
+    without_slopes = json.loads(type(model).model_validate(now).to_json())
+    assert without_slopes["format"] == 1
+    assert_close(without_slopes, read(released / "picked.json"))
 
 
 def test_pick_keeps_to_the_studys_own_front_after_the_search_has_changed(released, monkeypatch):

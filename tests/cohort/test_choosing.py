@@ -86,7 +86,9 @@ def test_a_repeated_id_stops_a_study_whatever_the_markers():
 def test_counts_are_normalised_by_all_genes_before_some_are_chosen():
     rng = np.random.default_rng(0)
     y = np.arange(60) % 2
-    table = frame(rng.poisson(rng.lognormal(2, 2, 600) * (1 + 2 * y[:, None])), y)
+    means = rng.lognormal(2, 2, 600)
+    means[10:20] = 500
+    table = frame(rng.poisson(means * (1 + 2 * y[:, None])), y)
     study = discover(table, "status", markers="m1?", **QUICK | {"repeats": 3, "folds": 5})
     assert (study.results.data.n_markers, study.verdict) == (10, "not_shown")
     assert len(study.model.columns) > 500

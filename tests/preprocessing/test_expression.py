@@ -63,7 +63,11 @@ def test_the_whole_pipeline_from_table_to_prediction(annotation, tmp_path):
     assert dict(zip(model.marker_names, columns, strict=True))["G0"] == "probe1"
     ranks = new[probes].rank(axis=1).astype(int) - 1
     values = new.assign(**{name: reference[ranks[name]] for name in probes})
-    by_hand = expit(values[columns] @ model.predictor.coef[0] + model.predictor.intercept)
+    limits = steps["transform"]
+    assert not limits.logged.any()
+    values = values[columns].set_axis(model.marker_names, axis=1)
+    values[limits.columns] = values[limits.columns].clip(limits.low, limits.high, axis=1)
+    by_hand = expit(values @ model.predictor.coef[0] + model.predictor.intercept)
     assert model.predict(new)["p_1"].to_numpy() == pytest.approx(by_hand)
     trained = table[:48].query("sample not in @ids['array-quality']")
     logs = np.log2(1 + pd.concat([trained, twin])[probes].to_numpy())

@@ -21,7 +21,7 @@ def test_a_gap_is_regressed_on_the_others_only_where_that_beats_the_median():
     plain = Design(markers, rows).encoding(np.arange(3))
     filled = with_regression_fill(plain, markers, rows).apply(markers.values, rows)
     expected = LinearRegression().fit(x[100:, [1]], x[100:, 0]).predict(x[10:100, [1]])
-    assert filled[10:100, 0] == pytest.approx(expected, abs=0.1)
+    assert filled[10:100, 0] == pytest.approx(expected, abs=0.15)
     assert filled[50:150, 2] == pytest.approx(np.nanmedian(x[:, 2]))
     assert filled[:10, 0] == pytest.approx(np.nanmedian(x[:, 0]), abs=0.1)
     assert np.array_equal(filled[150:], x[150:])

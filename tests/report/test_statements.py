@@ -15,7 +15,7 @@ from markersift.report.render.page import Report
 def test_the_methods_paragraph_tells_what_was_run(saved):
     text, _, works = (saved / "methods.txt").read_text("utf-8").partition("\n\n")
     assert "5 folds, 2 repeats" in text
-    assert "Missing values were replaced" in text
+    assert "Missing values were imputed" in text
     assert set(re.findall(r"\[\d+\]", text)) == set(re.findall(r"^\[\d+\]", works, re.M))
     other = discover(clinic().dropna(), "status", method="scad", repeats=1, resample="smote")
     page = Report(other.results).html
@@ -29,7 +29,7 @@ def test_the_methods_paragraph_tells_what_was_run(saved):
     ("methods", "sentence"),
     [
         (["lasso-rfe"], ". Training classes were evened out by"),
-        (["lasso", "lasso-rfe"], ". For Lasso-RFE"),
+        (["lasso", "lasso-rfe"], "support vector machine, training classes were evened out by"),
     ],
 )
 def test_a_resampled_method_is_named_only_where_others_were_not_resampled(methods, sentence):
@@ -73,5 +73,5 @@ def test_rewording_the_findings_changes_only_the_note_on_merged_classes(untidy, 
     note = before.finding("merged-classes").message
     assert text.count(note) == 1
     assert "below a detection limit were set to half of it" in text
-    assert "Missing values were replaced" in text
+    assert "Missing values were imputed" in text
     assert methods_of(after).with_references() == text.replace(note, "In other words.")

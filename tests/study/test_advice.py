@@ -28,7 +28,7 @@ def test_a_clearly_better_method_is_named_but_the_equation_is_saved():
     x = rng.normal(size=(400, 3))
     study = discover(frame(x, (x.prod(axis=1) > 0) * 1), "status", repeats=1, folds=3)
     assert study.model.predictor.kind == "logistic"
-    assert "run the study with --method pareto-knn" in first_screen(study)
+    assert "run the study with --method bayes-net" in first_screen(study)
 
 
 def test_a_costly_limit_is_named_with_what_a_larger_panel_gives():
