@@ -150,7 +150,8 @@ def main():
     losses = repeat(u_shape, 10)["loss"]
     row(
         f"{len(losses)} of {U_ROWS} x 10, with a U-shaped effect",
-        f"The saved equation is {losses.mean():.3f} below the true model (at most {losses.max():.3f})",
+        f"The saved equation is {losses.mean():.3f} below the true model "
+        f"(at most {losses.max():.3f})",
     )
     target(losses.max() <= 0.03, "the U shape")
 

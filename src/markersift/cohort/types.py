@@ -53,7 +53,7 @@ class Markers:
 
     def names_of(self, indices: Ints) -> list[str]:
         """Return the names of the markers at these indices."""
-        return [self.names[j] for j in indices.tolist()]
+        return list(map(self.names.__getitem__, indices.tolist()))
 
     def take(self, indices: Ints) -> "Markers":
         """Return some of the markers."""

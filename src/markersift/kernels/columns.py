@@ -3,9 +3,13 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from markersift.core.arrays import Floats, Ints, Singles
 from markersift.kernels.jit import kernel
+
+_CLASS_BITS = 16
+_CLASS_MASK = 2**_CLASS_BITS - 1
 
 
 @kernel
@@ -68,21 +72,47 @@ def moments(x: Singles, weights: Floats) -> tuple[Floats, Floats]:
 
 
 @kernel
-def rank_sums(x: Singles, order: Ints, y: Ints, n_classes: int) -> tuple[Floats, Floats]:
+def rank_keys(x: NDArray[np.int32], y: Ints) -> Ints:
+    """Return integers (columns, rows) that sort as the values do, and end in each row's class.
+
+    ``x`` (columns, padded rows) holds the bits of single-precision values. Sorting these keys is
+    several times as quick as finding the order that sorts the values.
+    """
+    keys = np.empty((len(x), len(y)), np.int64)
+    for c in range(len(x)):
+        for i in range(len(y)):
+            magnitude = np.int64(x[c, i] & 0x7FFFFFFF)
+            keys[c, i] = ((-magnitude if x[c, i] < 0 else magnitude) << _CLASS_BITS) + y[i]
+    return keys
+
+
+@kernel
+def rank_sums(keys: Ints, n_classes: int) -> tuple[Floats, Floats]:
     """Return the sums of mid-ranks (columns, classes), and each column's correction for ties.
 
-    The correction is the sum of t^3 - t over runs of t equal values. ``order`` (columns, rows)
-    sorts each column of ``x``.
+    ``keys`` are those of ``rank_keys``, sorted within each column. The correction is the sum of
+    t^3 - t over runs of t equal values.
     """
-    sums = np.zeros((len(x), n_classes))
-    ties = np.zeros(len(x))
-    for c in range(len(x)):
+    n_columns, n = keys.shape
+    sums = np.zeros((n_columns, n_classes))
+    ties = np.zeros(n_columns)
+    ranks = np.zeros(n)
+    for c in range(n_columns):
         first = 0
-        for last in range(len(y)):
-            if last + 1 == len(y) or x[c, order[c, last + 1]] != x[c, order[c, last]]:
-                for position in range(first, last + 1):
-                    sums[c, y[order[c, position]]] += 0.5 * (first + last) + 1.0
+        for i in range(n):
+            ranks[i] = i + 1.0
+        for last in range(n):
+            if last + 1 < n and keys[c, last + 1] >> _CLASS_BITS == keys[c, last] >> _CLASS_BITS:
+                continue
+            if last > first:
+                for i in range(first, last + 1):
+                    ranks[i] = 0.5 * (first + last) + 1.0
                 n_tied = last + 1.0 - first
                 ties[c] += n_tied**3 - n_tied
-                first = last + 1
+            first = last + 1
+        for k in range(n_classes):
+            total = 0.0
+            for i in range(n):
+                total += ranks[i] if keys[c, i] & _CLASS_MASK == k else 0.0
+            sums[c, k] = total
     return sums, ties

@@ -27,7 +27,7 @@ class Encoding:
     @property
     def markers(self) -> Ints:
         """The distinct markers, in increasing order."""
-        return np.unique(self.marker)
+        return self.marker[np.diff(self.marker, prepend=-1) != 0]
 
     @property
     def typical(self) -> Floats:
@@ -38,8 +38,12 @@ class Encoding:
         """Return the matrix (rows, columns) of some rows of ``values`` (markers, all rows)."""
         raw = values[self.marker, rows[:, None]]
         gaps = np.isnan(raw)
-        x = np.where(np.isnan(self.level), np.where(gaps, self.fill, raw), raw == self.level)
-        if self.slopes is not None:
+        has_gaps = gaps.any()
+        x = np.where(gaps, self.fill, raw) if has_gaps else raw
+        is_number = np.isnan(self.level)
+        if not is_number.all():
+            x = np.where(is_number, x, raw == self.level)
+        if has_gaps and self.slopes is not None:
             x += gaps * np.einsum("rc,ec->re", x - self.typical, self.slopes)
         return x
 

@@ -27,28 +27,30 @@ def with_regression_fill(
     if not wanted.any() or not 1 < n_columns <= MOST_COLUMNS:
         return encoding
     distances = replace(encoding, slopes=None).apply(markers.values, rows) - encoding.typical
+    products = distances.T @ distances
     slopes = np.zeros((n_columns, n_columns))
     for column in np.flatnonzero(wanted):
-        measured = distances[~np.isnan(markers.values[encoding.marker[column], rows])]
-        others = np.arange(n_columns) != column
-        slopes[column, others] = _slopes(measured[:, others], measured[:, column])
+        lacking = distances[np.isnan(markers.values[encoding.marker[column], rows])]
+        slopes[column] = _slopes(products - lacking.T @ lacking, column, len(rows) - len(lacking))
     return replace(encoding, slopes=slopes if slopes.any() else None)
 
 
-def _slopes(x: Floats, target: Floats) -> Floats:
-    """Return the ridge regression through the origin, or zeros unless it beats predicting 0.
+def _slopes(products: Floats, target: int, n_rows: int) -> Floats:
+    """Return one column's ridge regression on the others, or zeros unless it beats predicting 0.
 
-    It is judged by its leave-one-out errors. The origin is where every marker is at its median.
+    ``products`` are the sums of products over the rows that have the target. The regression goes
+    through the origin, where every marker is at its median. It is judged by generalised
+    cross-validation, with a degree of freedom for each other column.
     """
-    if len(target) < _FEWEST_ROWS:
-        return np.zeros(x.shape[1])
-    scale = np.sqrt((x * x).mean(axis=0))
-    scale[scale == 0] = np.inf
-    scaled = x / scale
-    projection = np.linalg.inv(scaled.T @ scaled + _RIDGE * np.eye(len(scale))) @ scaled.T
-    coef = projection @ target
-    leverage = np.einsum("rc,cr->r", scaled, projection)
-    errors = (target - scaled @ coef) / (1 - leverage)
-    if errors @ errors >= (1 - _LEAST_GAIN) * (target @ target):
-        return np.zeros(x.shape[1])
-    return coef / scale
+    slopes = np.zeros(len(products))
+    squares = products.diagonal()
+    others = np.flatnonzero((squares > 0) & (np.arange(len(squares)) != target))
+    if n_rows < _FEWEST_ROWS + len(others):
+        return slopes
+    among_others = products[others[:, None], others]
+    with_target = products[others, target]
+    coef = np.linalg.solve(among_others + np.diag(_RIDGE / n_rows * squares[others]), with_target)
+    residual_squares = squares[target] - 2 * coef @ with_target + coef @ among_others @ coef
+    if residual_squares / (1 - len(others) / n_rows) ** 2 < (1 - _LEAST_GAIN) * squares[target]:
+        slopes[others] = coef
+    return slopes

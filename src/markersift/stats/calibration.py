@@ -52,14 +52,14 @@ def fit_recalibration(
     prevalence.
     """
     n_settings, n, n_classes = probabilities.shape
-    log_probabilities = _safe_log(probabilities)
-    labels = np.eye(n_classes)[y]
-    shift_terms = np.broadcast_to(
-        np.eye(n_classes)[:, 1:], (n_settings, n, n_classes, n_classes - 1)
-    )
-    class_sizes = np.bincount(y)[y, None]
+    # The rows are the last axis throughout, so that NumPy's loops run along them.
+    log_probabilities = np.ascontiguousarray(_safe_log(probabilities).transpose(0, 2, 1))
+    labels = np.eye(n_classes)[:, y]
+    indicators = np.eye(n_classes)[1:, :, None]
+    shift_terms = np.broadcast_to(indicators, (n_settings, n_classes - 1, n_classes, n))
+    class_sizes = np.bincount(y)[y]
     softened = (labels * class_sizes + 1) / (class_sizes + n_classes)
-    terms = np.concatenate([log_probabilities[..., None], shift_terms], axis=3)
+    terms = np.concatenate([log_probabilities[:, None], shift_terms], axis=1)
     slope = stretch * np.maximum(_softmax_fit(softened, terms, 0.0)[:, 0], _MIN_SLOPE)
     shift = _softmax_fit(labels, shift_terms, slope[:, None, None] * log_probabilities)
     return slope, np.column_stack([np.zeros(n_settings), shift])
@@ -72,22 +72,25 @@ def _safe_log(probabilities: Floats) -> Floats:
 def _softmax_fit(labels: Floats, terms: Floats, offset: Floats | float) -> Floats:
     """Return the maximum-likelihood w of softmax models with scores ``terms @ w + offset``.
 
-    ``labels`` is (rows, classes), ``terms`` is (fits, rows, classes, weights), and the result is
+    ``labels`` is (classes, rows), ``terms`` is (fits, weights, classes, rows), and the result is
     (fits, weights).
     """
-    w = np.zeros((len(terms), terms.shape[3]))
-    scores = np.zeros(terms.shape[:3]) + offset
+    n_fits, n_weights, n_classes, n_rows = terms.shape
+    flat = terms.reshape(n_fits, n_weights, -1)
+    w = np.zeros((n_fits, n_weights))
+    scores = np.zeros((n_fits, n_classes, n_rows)) + offset
     for _ in range(200):
-        p = softmax(scores, axis=2)
-        centred = terms - np.einsum("srk,srkw->srw", p, terms)[:, :, None]
-        information = np.einsum("srkv,srkw->svw", centred * p[..., None], centred)
-        hessian = information + 1e-9 * np.eye(w.shape[1])
-        gradient = np.einsum("srk,srkw->sw", labels - p, terms)
-        step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
-        change = np.einsum("srkw,sw->srk", terms, step)
+        p = softmax(scores, axis=1)
+        centred = terms - (terms * p[:, None]).sum(axis=2, keepdims=True)
+        weighted = (centred * p[:, None]).reshape(flat.shape)
+        information = weighted @ centred.reshape(flat.shape).transpose(0, 2, 1)
+        hessian = information + 1e-9 * np.eye(n_weights)
+        gradient = flat @ (labels - p).reshape(n_fits, -1, 1)
+        step = np.linalg.solve(hessian, gradient)[..., 0]
+        change = (step[:, None] @ flat).reshape(scores.shape)
         # For this loss, a Newton step damped by ln(1 + r) / r always goes downhill, where r is the
         # largest range of a row's changes in score.
-        score_range = np.maximum(np.ptp(change, axis=2).max(axis=1), 1e-12)
+        score_range = np.maximum(np.ptp(change, axis=1).max(axis=1), 1e-12)
         damping = np.log1p(score_range) / score_range
         w += damping[:, None] * step
         scores += damping[:, None, None] * change

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtr
 
 from markersift.core.arrays import Floats, Ints, Singles
-from markersift.kernels.columns import rank_sums
+from markersift.kernels.columns import rank_keys, rank_sums
 
 _EXACT_BELOW = 50
 
@@ -31,7 +31,9 @@ def rank_test(x: Singles, y: Ints) -> Floats:
     """
     n = len(y)
     class_sizes = np.bincount(y)
-    sums, ties = rank_sums(x, np.argsort(x[:, :n], axis=1), y, len(class_sizes))
+    keys = rank_keys(x.view(np.int32), y)
+    keys.sort(axis=1)
+    sums, ties = rank_sums(keys, len(class_sizes))
     rank_variance = (n * (n + 1) - ties / (n - 1)) / 12
     rank_variance = np.where(rank_variance > 1e-9, rank_variance, np.inf)
     excess = sums - class_sizes * (n + 1) / 2

@@ -10,6 +10,7 @@ from markersift.stats.rounding import round_each_to_scale
 LEAST_SKEWNESS = 0.4  # of the central quantiles, from which a logarithm is tried
 MOST_ORDINAL_STEPS = 20  # from an ordinal marker's lowest value to its highest
 _CENTRAL_LEVELS = (np.arange(20) + 0.5) / 20
+_ALL_LEVELS = np.append(_CENTRAL_LEVELS, [0.1, 0.5, 0.9])
 _NORMAL_10_TO_90 = 2.563  # standard deviations
 
 
@@ -33,9 +34,8 @@ class RobustScales(NamedTuple):
     def limits(self, n_sds: float) -> Floats:
         """Return the values (2, markers) in the markers' own units, so many SDs from the median."""
         limits = self.median + np.array([[-n_sds], [n_sds]]) * self.sd
-        in_own_units = np.exp(np.minimum(limits[:, self.logged], 700)) - self.offset[self.logged]
-        limits[:, self.logged] = np.maximum(in_own_units, 0)
-        return limits
+        in_own_units = np.exp(np.clip(limits, -700, 700)) - self.offset
+        return np.where(self.logged, np.maximum(in_own_units, 0), limits)
 
 
 def robust_scales(ordered: Floats) -> RobustScales:
@@ -49,27 +49,38 @@ def robust_scales(ordered: Floats) -> RobustScales:
     incomplete = np.isnan(ordered[:, -1])
     n_present[incomplete] -= np.isnan(ordered[incomplete]).sum(axis=1)
 
-    def quantiles(levels: Floats) -> Floats:
-        last = n_present[:, None] - 1 if incomplete.any() else n_present[:1, None] - 1
-        positions = np.maximum(np.minimum(np.maximum(np.rint(last * levels), 1), last - 1), 0)
-        return np.take_along_axis(ordered, positions.astype(np.int64), axis=1)
-
-    central = quantiles(_CENTRAL_LEVELS)
+    # The quantiles are (levels, markers), so that NumPy's loops run along the many markers.
+    quantiles = _inner_quantiles(ordered, n_present)
+    central = quantiles[: len(_CENTRAL_LEVELS)]
     skewness = _skewness(central)
-    tried = np.flatnonzero((central[:, 0] >= 0) & (skewness > LEAST_SKEWNESS))
+    tried = np.flatnonzero((central[0] >= 0) & (skewness > LEAST_SKEWNESS))
     offset = np.zeros(len(ordered))
-    with_zeros = tried[central[tried, 0] == 0]
+    with_zeros = tried[central[0, tried] == 0]
     offset[with_zeros] = _offsets(ordered[with_zeros], n_present[with_zeros])
+    logarithms = np.log(central.take(tried, axis=1) + offset[tried])
     logged = np.zeros(len(ordered), bool)
-    logged[tried] = abs(_skewness(np.log(central[tried] + offset[tried, None]))) < skewness[tried]
+    logged[tried] = abs(_skewness(logarithms)) < skewness[tried]
     offset[~logged] = 0
 
-    centiles = quantiles(np.array([0.1, 0.5, 0.9]))
-    centiles[logged] = np.log(centiles[logged] + offset[logged, None])
-    sd = np.nan_to_num(centiles[:, 2] - centiles[:, 0]) / _NORMAL_10_TO_90
-    tied = np.flatnonzero((central[:, 1:] == central[:, :-1]).any(axis=1))
+    centiles = quantiles[len(_CENTRAL_LEVELS) :] + offset
+    low, median, high = np.where(logged, np.log(np.where(logged, centiles, 1)), centiles)
+    sd = np.nan_to_num(high - low) / _NORMAL_10_TO_90
+    tied = np.flatnonzero((central[1:] == central[:-1]).any(axis=0))
+    # Most ties are of a rounded measurement, whose quantiles alone span too many steps.
+    tied = tied[is_ordinal(central.T[tied])]
     sd[tied[is_ordinal(ordered[tied])]] = 0
-    return RobustScales(logged, offset, centiles[:, 1], sd)
+    return RobustScales(logged, offset, median, sd)
+
+
+def _inner_quantiles(ordered: Floats, n_present: Ints) -> Floats:
+    """Return the central quantiles and the three centiles, none of which is an extreme value."""
+    complete = n_present.min() == ordered.shape[1]
+    last = (n_present[:1] if complete else n_present) - 1
+    nearest = np.rint(np.multiply.outer(_ALL_LEVELS, last)).astype(np.int64)
+    positions = np.maximum(np.minimum(np.maximum(nearest, 1), last - 1), 0)
+    if complete:
+        return np.ascontiguousarray(ordered.T[positions[:, 0]])
+    return ordered[np.arange(len(ordered)), positions]
 
 
 def is_ordinal(ordered: Floats) -> Bools:
@@ -79,13 +90,15 @@ def is_ordinal(ordered: Floats) -> Bools:
     return np.nansum(steps, axis=1) <= (MOST_ORDINAL_STEPS + 1e-6) * least_step
 
 
-def _skewness(values: Floats) -> Floats:
-    """Return the skewness of each row, or 0 for a constant one."""
-    spread = values[:, -1:] - values[:, :1]
-    deviations = (values - values.mean(axis=1, keepdims=True)) / np.where(spread > 0, spread, 1)
+def _skewness(ordered: Floats) -> Floats:
+    """Return the skewness of each sorted column of (values, markers), or 0 for a constant one."""
+    spread = ordered[-1] - ordered[0]
+    deviations = ordered - ordered.mean(axis=0)
+    deviations /= np.where(spread > 0, spread, np.inf)
     squares = deviations * deviations
-    third_moment = np.einsum("mr,mr->m", squares, deviations) / values.shape[1]
-    return np.where(spread[:, 0] > 0, third_moment / (squares.mean(axis=1) ** 1.5 + 1e-300), 0)
+    variance = squares.mean(axis=0)
+    squares *= deviations
+    return squares.mean(axis=0) / (variance * np.sqrt(variance) + 1e-300)
 
 
 def _offsets(ordered: Floats, n_present: Ints) -> Floats:

@@ -39,7 +39,8 @@ class Transformed(ColumnwiseStep):
 
     def transform(self, values: Floats) -> Floats:
         """Return the values on their working scales."""
-        limited = np.clip(values, self.low[:, None], self.high[:, None])
+        limited = np.maximum(values, self.low[:, None])
+        np.minimum(limited, self.high[:, None], out=limited)
         if self.offset.any():
             limited += np.where(self.logged, self.offset, 0)[:, None]
         return np.log(limited, out=limited, where=self.logged[:, None])
@@ -103,10 +104,14 @@ def _scaled_blocks(markers: Markers, rows: Ints) -> Iterator[tuple[Ints, Floats,
     block_size = max(1, _CELLS_AT_ONCE // len(rows))
     for first in range(0, len(numeric), block_size):
         indices = numeric[first : first + block_size]
-        ordered = markers.values[indices].take(rows, axis=1)
+        is_run = indices[-1] - indices[0] == len(indices) - 1  # which can be sliced without a copy
+        block = markers.values[indices[0] : indices[-1] + 1] if is_run else markers.values[indices]
+        ordered = block.take(rows, axis=1)
         ordered.sort(axis=1)
         scales = robust_scales(ordered)
-        varies = scales.sd > 1e-10 * abs(scales.median)
+        varies = scales.sd > 1e-10 * abs(scales.median) + 1e-100
+        # The limits must be numbers that a float can hold and round.
+        varies &= ~scales.logged | (abs(scales.median) + WILD * scales.sd < 500)
         if varies.all():
             yield indices, ordered, scales
         elif varies.any():
@@ -124,7 +129,9 @@ def _rounded_limits(ordered: Floats, scales: RobustScales) -> Floats:
     for side, outwards in enumerate((-1, 1)):
         limit = limits[side]
         precision = local_sd[side]
-        taken = np.flatnonzero((ordered == limit[:, None]).any(axis=1) & (limit != 0))
+        beyond = (limit < ordered[:, 0]) | (limit > ordered[:, -1])
+        taken = np.flatnonzero(~beyond & (limit != 0))
+        taken = taken[(ordered[taken] == limit[taken, None]).any(axis=1)]
         while len(taken):
             moved = limit[taken] + outwards * precision[taken] / 30
             limit[taken] = round_each_to_scale(moved, precision[taken] / 10)
