@@ -37,6 +37,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for seed, name in enumerate(("cohort", "new_patients", "other_hospital", "new_cohort")):
         clinic(seed).to_csv(f"{name}.csv", index=False)
+    (equation,) = blocks("toml", "[coefficients]")
+    (tmp_path / "equation.toml").write_text(equation.values[0], "utf-8")
     x, y = shifted(0, 40, 120, shift=2)
     ids, probes = [f"S{i}" for i in range(40)], [f"{j}_at" for j in range(120)]
     arrays = pd.DataFrame(2 ** (x + 8), pd.Index(ids, name="sample"), probes)
@@ -71,7 +73,7 @@ def test_python(block, folder):
     assert (folder / "study" / "model.json").exists()
 
 
-@pytest.mark.parametrize("block", blocks("toml"))
+@pytest.mark.parametrize("block", blocks("toml", "data ="))
 def test_the_settings_file(block, folder):
     table = clinic().assign(site="a", stage=1, chol=lambda t: t["platelets"] // 1000 * 200)
     table["status"] = np.where(table["status"] == "case", 1 + np.arange(60) % 2, 0)

@@ -64,9 +64,10 @@ def test_the_whole_pipeline_from_table_to_prediction(annotation, tmp_path):
     ranks = new[probes].rank(axis=1).astype(int) - 1
     values = new.assign(**{name: reference[ranks[name]] for name in probes})
     limits = steps["transform"]
-    assert not limits.logged.any()
     values = values[columns].set_axis(model.marker_names, axis=1)
     values[limits.columns] = values[limits.columns].clip(limits.low, limits.high, axis=1)
+    for name, offset in limits.logarithms().items():
+        values[name] = np.log(values[name] + offset)
     by_hand = expit(values @ model.predictor.coef[0] + model.predictor.intercept)
     assert model.predict(new)["p_1"].to_numpy() == pytest.approx(by_hand)
     trained = table[:48].query("sample not in @ids['array-quality']")

@@ -62,23 +62,17 @@ class Markers:
         names = tuple(self.names_of(indices))
         return Markers(names, self.values[indices], levels, self.units, changed)
 
-    def _are_all(self, indices: Ints) -> bool:
-        return np.array_equal(indices, np.arange(len(self.names)))
-
-    def values_of(self, indices: Ints) -> Floats:
-        """Return the values of some markers, for reading only: of all markers, they are no copy."""
-        return self.values if self._are_all(indices) else self.values[indices]
-
     def with_values(self, indices: Ints, values: Floats) -> "Markers":
         """Return a copy in which the markers at these indices have other values."""
-        if values.shape == self.values.shape and self._are_all(indices):
-            all_values = np.ascontiguousarray(values)
-        else:
-            all_values = self.values.copy()
-            all_values[indices] = values
-        changed = np.zeros(len(self.names), bool) if self.changed is None else self.changed.copy()
-        changed[indices] = True
-        return replace(self, values=all_values, changed=changed)
+        all_values = self.values.copy()
+        all_values[indices] = values
+        return self.with_all_values(all_values, changed=indices)
+
+    def with_all_values(self, values: Floats, *, changed: Ints) -> "Markers":
+        """Return the markers with these values, which differ only in the ``changed`` markers."""
+        flags = np.zeros(len(self.names), bool) if self.changed is None else self.changed.copy()
+        flags[changed] = True
+        return replace(self, values=values, changed=flags)
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class Encoding:
 
     def apply(self, values: Floats, rows: Ints) -> Floats:
         """Return the matrix (rows, columns) of some rows of ``values`` (markers, all rows)."""
-        raw = values[self.marker, rows[:, None]]
+        raw = np.ascontiguousarray(values.take(self.marker, axis=0).take(rows, axis=1).T)
         gaps = np.isnan(raw)
         has_gaps = gaps.any()
         x = np.where(gaps, self.fill, raw) if has_gaps else raw

@@ -29,7 +29,7 @@ def with_regression_fill(
     distances = replace(encoding, slopes=None).apply(markers.values, rows) - encoding.typical
     products = distances.T @ distances
     slopes = np.zeros((n_columns, n_columns))
-    for column in np.flatnonzero(wanted):
+    for column in np.flatnonzero(wanted).tolist():
         lacking = distances[np.isnan(markers.values[encoding.marker[column], rows])]
         slopes[column] = _slopes(products - lacking.T @ lacking, column, len(rows) - len(lacking))
     return replace(encoding, slopes=slopes if slopes.any() else None)

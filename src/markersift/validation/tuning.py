@@ -185,7 +185,7 @@ class Tuned:
         settings = np.union1d(self.best_of_each_cost, [self.setting])
         outcome = self._inner.outcome
         links = outcome.fit_links(self._scores[settings])
-        if self.traits.choose_by == "rule":
+        if self.traits.default:
             # The inner folds' panels come from fewer patients, so their slope is too timid for
             # this one. Its apparent slope is too bold. The geometric mean of the two is taken,
             # in which the apparent one weighs as much as one fold.

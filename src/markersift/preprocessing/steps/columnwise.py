@@ -35,7 +35,7 @@ class ColumnwiseStep(FittedStep):
     def apply(self, markers: Markers) -> Markers:
         """Return the markers with ``columns`` transformed."""
         columns = markers.indices(self.columns)
-        return markers.with_values(columns, self.transform(markers.values_of(columns)))
+        return markers.with_values(columns, self.transform(markers.values[columns]))
 
     def restricted_to(self, outputs: Sequence[str]) -> Self | None:
         """Return the record of those columns alone that are needed, or None if there are none."""

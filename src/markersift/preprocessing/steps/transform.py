@@ -1,13 +1,13 @@
 """Each numeric marker is winsorised, and a skewed one is logged."""
 
 from collections.abc import Iterator
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
 
 from markersift.cohort.types import Markers
-from markersift.core.arrays import Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.core.errors import counted, quoted
 from markersift.core.findings import Finding
 from markersift.core.schema import Flags, Vector
@@ -39,11 +39,25 @@ class Transformed(ColumnwiseStep):
 
     def transform(self, values: Floats) -> Floats:
         """Return the values on their working scales."""
-        limited = np.maximum(values, self.low[:, None])
-        np.minimum(limited, self.high[:, None], out=limited)
-        if self.offset.any():
-            limited += np.where(self.logged, self.offset, 0)[:, None]
-        return np.log(limited, out=limited, where=self.logged[:, None])
+        return _limit_and_log(values, self.low, self.high, self.logged, self.offset)
+
+    def apply(self, markers: Markers) -> Markers:
+        """Return the markers with ``columns`` transformed, in one pass over the whole table."""
+        columns = markers.indices(self.columns)
+
+        def for_all(values: Any, neutral: float) -> Any:
+            every = np.full(len(markers.names), neutral, values.dtype)
+            every[columns] = values
+            return every
+
+        values = _limit_and_log(
+            markers.values,
+            low=for_all(self.low, -np.inf),
+            high=for_all(self.high, np.inf),
+            logged=for_all(self.logged, False),
+            offset=for_all(self.offset, 0),
+        )
+        return markers.with_all_values(values, changed=columns)
 
     def logarithms(self) -> dict[str, float]:
         """Return the offset of each marker that is logged."""
@@ -55,6 +69,16 @@ class Transformed(ColumnwiseStep):
         if not self.logged[0]:
             return text
         return f"ln({text} + {self.offset[0]:.10g})" if self.offset[0] else f"ln({text})"
+
+
+def _limit_and_log(
+    values: Floats, low: Floats, high: Floats, logged: Bools, offset: Floats
+) -> Floats:
+    limited = np.maximum(values, low[:, None])
+    np.minimum(limited, high[:, None], out=limited)
+    if offset.any():
+        limited += np.where(logged, offset, 0)[:, None]
+    return np.log(limited, out=limited, where=logged[:, None])
 
 
 class Transform(Step):
