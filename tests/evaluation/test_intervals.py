@@ -38,3 +38,10 @@ def test_copies_of_a_patient_do_not_narrow_it_and_a_perfect_auc_keeps_its_doubt(
     often = interval(y[patient], scores[patient], patient)
     assert (often.low, often.high) == pytest.approx((once.low, once.high), abs=0.005)
     assert interval(y, y * 1.0).low < 0.92
+
+
+def test_a_few_patients_with_many_rows_widen_it():
+    rng = np.random.default_rng(0)
+    patient = np.append(np.arange(40), np.arange(4).repeat(14))
+    found = [interval(patient % 2, rng.normal(size=40)[patient], patient) for _ in range(200)]
+    assert np.mean([one.low <= 0.5 <= one.high for one in found]) >= 0.97

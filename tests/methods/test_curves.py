@@ -77,18 +77,34 @@ def test_a_product_needs_only_its_two_markers_and_has_no_single_odds_ratio():
     assert study.results.panel.odds_ratios == []
 
 
-def test_codes_are_saved_as_categories_and_an_unknown_code_is_noted(tmp_path):
+def test_codes_are_saved_as_categories_and_another_number_counts_as_the_nearest(tmp_path):
     study = discover(curved_clinic(), "status", **QUICK)
     model = load_model(study.save(tmp_path / "study"))
     (subtype,) = (marker for marker in model.markers if marker.name == "subtype")
     assert sorted(subtype.levels) == list("12345")
-    new = curved_clinic(1, 6).assign(subtype=[1, 2, 3.0, 4, 5, 9])
-    assert model.predict(new)["note"].str.contains("unknown category").tolist() == [0] * 5 + [1]
+    new = pd.concat([curved_clinic(1, 1)] * 5).assign(subtype=[1, 4, 5, 9, -2])
+    predicted = model.predict(new)
+    assert predicted["p_case"][3:].tolist() == predicted["p_case"][[2, 0]].tolist()
+    assert predicted["note"][2:4].tolist() == ["", "'subtype' is 9, and was counted as 5"]
     apparent = roc_auc_score(
         curved_clinic()["status"] == "case", model.predict(curved_clinic())["p_case"]
     )
     assert apparent == pytest.approx(study.results.performance.auc.apparent)
     assert {ratio.marker for ratio in study.results.panel.odds_ratios} >= {"subtype"}
+
+
+@pytest.mark.parametrize("typed", [33, 2.5, 9, -99])
+def test_a_stray_code_is_no_category_and_does_not_lose_the_others(typed):
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.integers(1, 5, 2400), rng.normal(size=2400)])
+    table = frame(x, (rng.logistic(size=2400) < 3 * (x[:, 0] % 2) - 1.5 + x[:, 1]) * 1)
+    table.loc[0, "m0"] = typed
+    study = discover(table[:400], "status", **QUICK)
+    assert sorted(study.model.markers[0].levels) == list("1234")
+    assert roc_auc_score(table["status"][400:], study.model.predict(table[400:])["p_1"]) > 0.83
+    apparent = roc_auc_score(table["status"][:400], study.model.predict(table[:400])["p_1"])
+    assert apparent == pytest.approx(study.results.performance.auc.apparent, abs=1e-12)
+    assert "Restricted cubic splines" in study._report.html
 
 
 @needs_shared

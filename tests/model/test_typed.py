@@ -99,6 +99,7 @@ def test_a_name_may_hold_signs_and_brackets(tmp_path):
         (HEAD + '[coefficients]\n"sex = male" = 1', "give the reference the coefficient 0"),
         (HEAD + '[coefficients]\nsex = 1\n"sex = male" = 1', "both as a number and as a category"),
         (HEAD + '[coefficients]\n"a * b" = 1\n"B * a" = 1', "are the same term"),
+        ("Intercept = 5\n" + HEAD + TERMS, "'intercept' is given twice"),
         (HEAD + '[coefficients]\n"" = 1', "a term is empty"),
         (HEAD + "threshold = 30\n[coefficients]\nage = 1", "'threshold' cannot be 30"),
         (HEAD.replace("control", "Case") + TERMS, "are the same class"),
@@ -113,3 +114,10 @@ def test_a_misspelt_marker_gets_the_nearest_column(tmp_path):
     model = load_model(written(tmp_path, HEAD + "[coefficients]\nalbumen = 1"))
     with pytest.raises(InputError, match="Did you mean 'albumin'"):
         model.predict(clinic())
+
+
+def test_spaces_around_signs_do_not_matter(tmp_path):
+    tight = TERMS.replace(" + ", "+").replace(" - ", "-").replace(" * ", "*").replace("^", "**")
+    predicted = load_model(written(tmp_path, HEAD + tight)).predict(clinic())["p_case"]
+    assert predicted.to_numpy() == pytest.approx(by_hand(clinic()).to_numpy(), nan_ok=True)
+    assert load_model(written(tmp_path, HEAD + '[coefficients]\n"B*27" = 1')).columns == ["B*27"]

@@ -43,6 +43,27 @@ def test_binary_ordinal_and_mostly_constant_markers_are_left_alone():
     assert fitted(rng.random(200) < 0.2, grades, grades / 2, 15 - grades, rare) is None
 
 
+@pytest.mark.parametrize(
+    "values", [np.arange(100) < 6, np.arange(100) % 5, 15 - np.arange(100) % 4]
+)
+@pytest.mark.parametrize("wild", [-99, 110])
+def test_only_a_stray_value_of_such_a_marker_is_limited(values, wild):
+    step = fitted(np.append(values, wild))
+    assert np.array_equal(step.transform(values[None] * 1.0)[0], values)
+    assert step.high[0] - step.low[0] == pytest.approx(2 * np.ptp(values * 1.0))
+    table = frame(np.append(values, wild)[:, None], np.arange(101) // 7 % 2)
+    (found,) = (one for one in inspect(table, "status").findings if one.code == "wild-cell")
+    assert found.ids == ("101",)
+
+
+def test_rare_groups_far_from_the_rest_keep_their_order():
+    values = np.exp(
+        np.concatenate([NORMAL[2::3] / 3, 3 + NORMAL[30::70] / 3, 5 + NORMAL[30::70] / 3])
+    )
+    limited = fitted(values).transform(values[None])[0]
+    assert limited[-28:-14].max() < limited[-14:].min()
+
+
 @pytest.mark.parametrize("wild", [1e-9, -99, 0, 1e12])
 @pytest.mark.parametrize("values", [np.exp(NORMAL[10::25]), 40 + 3 * NORMAL[10::25]])
 def test_one_wild_cell_moves_neither_the_scale_nor_the_limits_far(values, wild):

@@ -21,7 +21,7 @@ class Markers:
     values: Floats  # (markers, rows), NaN where missing
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)  # by name, where the cells gave one
-    changed: Bools | None = None  # which of them no longer have the table's values, if any
+    changed: Bools | None = None  # which of them are no longer on the table's scale, if any
 
     @classmethod
     def from_matrix(cls, x: Floats) -> "Markers":
@@ -69,7 +69,7 @@ class Markers:
         return self.with_all_values(all_values, changed=indices)
 
     def with_all_values(self, values: Floats, *, changed: Ints) -> "Markers":
-        """Return the markers with these values, which differ only in the ``changed`` markers."""
+        """Return the markers with these values, in which the ``changed`` ones have a new scale."""
         flags = np.zeros(len(self.names), bool) if self.changed is None else self.changed.copy()
         flags[changed] = True
         return replace(self, values=values, changed=flags)

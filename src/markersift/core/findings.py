@@ -19,7 +19,7 @@ REMEDIES = {
     # Rows and the outcome
     "missing-outcome": "Check that it is not missing for a reason that the markers show.",
     "other-classes": "The model is for patients of the classes that were kept.",
-    "where": "The model is for patients who meet that.",
+    "where": "The figures hold for patients who meet that.",
     "incomplete": "The estimate holds only for patients in whom every marker is measured.",
     "merged-classes": "State the merged classes wherever you report the result.",
     "positive-class": "Set --positive to change that.",

@@ -12,7 +12,7 @@ from markersift.results.estimates import Estimate
 from markersift.stats.delong import standard_error, two_sided_p
 from markersift.stats.intervals import score_interval, wilson_interval
 from markersift.stats.roc import Z_95
-from markersift.stats.splits import out_of_bag, patients_per_class
+from markersift.stats.splits import effective_patients, out_of_bag, patients_per_class
 
 DRAWS = 1000
 # Of a concordance's standard error, after a search.
@@ -29,6 +29,8 @@ class Intervals(ABC):
         self.outcome = outcome
         self.groups = groups
         self.patients = patients_per_class(outcome.strata, groups)  # of each stratum
+        # A concordance counts rows, so a few patients with many of them can decide it.
+        self._effective_patients = effective_patients(outcome.strata, groups)
 
     @abstractmethod
     def for_rows(self, outcome: Outcome, groups: Ints | None) -> "Intervals":
@@ -58,7 +60,7 @@ class Intervals(ABC):
         return standard_error(influence, self.outcome.strata, self.groups)
 
     def _usual_error(self, concordance: float) -> float:
-        return self.outcome.concordance_error(concordance, self.patients)
+        return self.outcome.concordance_error(concordance, self._effective_patients)
 
     def _wilson_limits(self, estimate: float, among: Sequence[Bools]) -> tuple[float, float]:
         strata = np.unique(self.outcome.strata[np.any(among, axis=0)])

@@ -14,6 +14,7 @@ from markersift.model.markers import CategoricalMarker, NumericMarker
 from markersift.options.table import ReadOptions
 from markersift.outcomes.base import Prediction
 from markersift.preprocessing.steps.base import Notes
+from markersift.stats.codes import nearest_code
 from markersift.tables.labels import MISSING, label_key, match_label
 from markersift.tables.missing import Missing, cells_without
 from markersift.tables.numbers import read_numbers, require_numbers
@@ -40,8 +41,8 @@ def apply_model(model: "Model", table: Table, options: ReadOptions) -> Applied:
     columns = _find_columns(model, table)
     Missing(table, options.missing)  # which refuses a column that is not there
     missing = Missing(table, [*model.missing, *options.missing], strict=False)
-    markers, unknown = _read_inputs(model, table, columns, missing)
     notes: Notes = [[] for _ in table.positions]
+    markers, unknown = _read_inputs(model, table, columns, missing, notes)
     try:
         for step in model.measuring_steps:
             markers = step.apply_to_new(markers, notes)
@@ -94,24 +95,34 @@ def _find_columns(model: "Model", table: Table) -> dict[str, int]:
     if model.whole_sample:
         n_probes = max(len(step.columns) for step in model.steps if step.whole_sample)
         remedy = f"It normalises whole arrays, so give all {n_probes:,} probes."
+    elif model.development is None:
+        remedy = (
+            "If it is not a column's name, write it as in docs/equations.md, where a term has no "
+            f"division, comparison or nested brackets. {nearest}"
+        )
     elif nearest.endswith("?"):
         remedy += f" {nearest}"
     raise table.error(f"no column {quoted(absent, most=12)}, which the model needs. {remedy}")
 
 
 def _read_inputs(
-    model: "Model", table: Table, columns: dict[str, int], missing: Missing
+    model: "Model", table: Table, columns: dict[str, int], missing: Missing, notes: Notes
 ) -> tuple[Markers, dict[str, dict[int, str]]]:
     """Return the values that enter the steps, and each marker's unknown categories by row."""
     saved = {marker.name: marker for marker in model.markers}
     values = np.empty((len(columns), len(table.positions)))
     levels = {}
     units = {}
-    unknown = {}
+    unknown: dict[str, dict[int, str]] = {}
     for j, (name, column) in enumerate(columns.items()):
         marker = saved.get(name)
         if isinstance(marker, CategoricalMarker):
-            values[j], unknown[name] = _read_categories(table, column, missing, marker)
+            if marker.coded:
+                numbers = _read_numbers(table, column, missing, None)
+                values[j] = _level_of_nearest_code(numbers, marker, notes)
+                unknown[name] = {}
+            else:
+                values[j], unknown[name] = _read_categories(table, column, missing, marker)
             levels[j] = tuple(marker.levels)
             continue
         if marker is not None and marker.unit:
@@ -129,6 +140,17 @@ def _read_numbers(table: Table, column: int, missing: Missing, unit: str | None)
         )
     require_numbers(table, column, numbers, "Correct it, or empty the cell.")
     return numbers.values
+
+
+def _level_of_nearest_code(numbers: Floats, marker: CategoricalMarker, notes: Notes) -> Floats:
+    """Return each row's index into a coded marker's levels, and note the values that are none."""
+    codes = np.array(marker.levels, float)
+    nearest = nearest_code(numbers, codes)
+    for row in np.flatnonzero(abs(nearest - numbers) > 0).tolist():
+        notes[row].append(
+            f"'{marker.name}' is {numbers[row]:g}, and was counted as {nearest[row]:g}"
+        )
+    return np.where(np.isnan(numbers), np.nan, (nearest[:, None] == codes).argmax(axis=1))
 
 
 def _read_categories(

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from markersift._version import __version__
 from markersift.core.schema import FORMAT
-from markersift.model.markers import saved_markers
+from markersift.model.markers import Marker, saved_markers
 from markersift.model.panel import Panel
 from markersift.model.saved import Development, Model, Verdict
 from markersift.options.table import ReadOptions
@@ -13,6 +13,7 @@ from markersift.outcomes.classes import as_classes
 from markersift.preprocessing.gaps import with_regression_fill
 from markersift.preprocessing.pipeline import Prepared
 from markersift.preprocessing.steps.base import FittedStep
+from markersift.preprocessing.steps.registry import STEPS
 
 
 def saved_model(
@@ -31,6 +32,7 @@ def saved_model(
     encoding = with_regression_fill(
         panel.encoding, cohort.markers, prepared.rows, for_new_patients=True
     )
+    markers = saved_markers(prepared.measured, cohort.markers, encoding)
     return Model(
         format=FORMAT,
         markersift=__version__,
@@ -44,20 +46,23 @@ def saved_model(
         prevalence=prevalence,
         id_column=cohort.id_column,
         missing=list(reading.missing),
-        steps=_steps_for(cohort.markers.names_of(panel.markers), prepared.steps),
-        markers=saved_markers(prepared.measured, cohort.markers, encoding),
+        steps=_steps_for(markers, prepared.steps),
+        markers=markers,
         # The record checks that these are of kinds that a file can hold.
         predictor=cast(Any, panel.predictor),
         link=cast(Any, panel.link),
     )
 
 
-def _steps_for(markers: list[str], steps: Sequence[FittedStep]) -> list[FittedStep]:
+def _steps_for(markers: list[Marker], steps: Sequence[FittedStep]) -> list[FittedStep]:
     """Return as little of each step as it takes to make these markers."""
+    names = [marker.name for marker in markers]
+    # A coded marker needs no limits, since a value beyond them has the same nearest code.
+    numeric = [marker.name for marker in markers if marker.kind == "numeric"]
     restricted: list[FittedStep] = []
     for step in reversed(steps):
-        needed = step.restricted_to(markers)
+        needed = step.restricted_to(numeric if STEPS[step.kind].in_equation else names)
         if needed is not None:
             restricted.insert(0, needed)
-            markers = needed.inputs(markers)
+            names = needed.inputs(names)
     return restricted

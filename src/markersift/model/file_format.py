@@ -2,8 +2,9 @@
 
 In every format, a class link's ``slope``, ``shift`` and ``threshold`` stand within ``predictor``.
 Format 1 knows four preprocessing steps, as ``arrays`` and each marker's ``probe``. Format 2 lists
-any ``steps``, and has an equation's ``terms`` and the ``slopes`` that fill gaps. A model is written
-in the oldest format that holds it, so that a colleague with an earlier release can apply it.
+any ``steps``, and has an equation's ``terms``, ``coded`` markers and the ``slopes`` that fill gaps.
+A model is written in the oldest format that holds it, so that a colleague with an earlier release
+can apply it.
 """
 
 from typing import Any
@@ -39,16 +40,18 @@ def written(fields: Content, predictor_type: type[Predictor]) -> Content:
     if not predictor_type.gives_labels:
         predictor["threshold"] = link["threshold"]
     content["predictor"] = _without_empty(predictor, "terms")
-    content["markers"] = [_without_empty(marker, "slopes") for marker in content["markers"]]
-    has_slopes = any("slopes" in marker for marker in content["markers"])
-    if has_slopes or "terms" in content["predictor"] or content["development"] is None:
+    content["markers"] = [
+        _without_empty(marker, "slopes", "coded") for marker in content["markers"]
+    ]
+    has_new_keys = any("slopes" in marker or "coded" in marker for marker in content["markers"])
+    if has_new_keys or "terms" in content["predictor"] or content["development"] is None:
         return content
     oldest = _to_format_1(content)
     return oldest if _from_format_1(oldest)["steps"] == content["steps"] else content
 
 
-def _without_empty(record: Content, key: str) -> Content:
-    return {name: value for name, value in record.items() if name != key or value}
+def _without_empty(record: Content, *keys: str) -> Content:
+    return {name: value for name, value in record.items() if name not in keys or value}
 
 
 def _from_format_1(content: Content) -> Content:

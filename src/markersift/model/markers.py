@@ -10,6 +10,7 @@ from markersift.cohort.types import Markers
 from markersift.core.arrays import Bools, Floats
 from markersift.core.schema import Record
 from markersift.preprocessing.encoding import Encoding
+from markersift.stats.codes import nearest_code
 from markersift.stats.rounding import round_to_scale
 
 
@@ -43,11 +44,14 @@ class CategoricalMarker(Record):
     name: str
     levels: list[str] = Field(min_length=2)  # the reference, then one for each column
     shares: list[float] | None  # of each, in the study
+    coded: bool = False  # its levels are whole numbers, and any other number counts as the nearest
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.shares is not None and len(self.shares) != len(self.levels):
             raise ValueError("the shares do not match the levels")
+        if self.coded and not all(level.removeprefix("-").isdecimal() for level in self.levels):
+            raise ValueError("the levels are not whole numbers")
         return self
 
 
@@ -64,9 +68,16 @@ def saved_markers(measured: Markers, entering: Markers, encoding: Encoding) -> l
         name = measured.names[j]
         if levels := encoding.levels(j, entering):
             codes = entering.values[j]
+            coded = j in encoding.codes
+            if coded:
+                codes = nearest_code(codes, list(levels))
             known = codes[np.isin(codes, list(levels))]
             shares = [np.mean(known == code) for code in levels]
-            saved.append(CategoricalMarker(name=name, levels=list(levels.values()), shares=shares))
+            saved.append(
+                CategoricalMarker(
+                    name=name, levels=list(levels.values()), shares=shares, coded=coded
+                )
+            )
             continue
         column = np.searchsorted(encoding.marker, j)
         slopes = [] if encoding.slopes is None else encoding.slopes[column].tolist()

@@ -23,9 +23,11 @@ TYPED = "typed equation"
 _LOGARITHM = re.compile(r"(ln|log|log2|log10)\s*\((.+)\)", re.IGNORECASE)
 _BASES = {"ln": math.e, "log2": 2, "log10": 10}
 _POWER = re.compile(r"(.+?)\s*\^\s*([2-4])")
-_SHIFT = re.compile(r"(.+?)\s+([-+\N{MINUS SIGN}])\s+(\d+\.?\d*|\.\d+)")
+_SHIFT = re.compile(r"(.+?)\s*([-+\N{MINUS SIGN}])\s*(\d+\.?\d*|\.\d+)")
+_HYPHENATED = re.compile(r".*\S-[\d.]+")  # as CA19-9 is
 _LEVEL = re.compile(r"\[?(.+?)\s*(?<![<>!=])==?\s*(.+?)\]?")
-_TIMES = re.compile(r"\s+[*\N{MULTIPLICATION SIGN}]\s+")
+# A star that is followed by a digit is a part of a name, such as HLA-B*27.
+_TIMES = re.compile(r"\s*[*\N{MULTIPLICATION SIGN}](?!\d)\s*")
 _Number = Annotated[float, Strict()]
 
 
@@ -59,7 +61,10 @@ def read_equation(path: Path) -> Content:
 
 
 def _checked(content: dict[str, Any]) -> _File:
-    content = {key.casefold(): value for key, value in content.items()}
+    keys = [key.casefold() for key in content]
+    if repeated := [key for key in keys if keys.count(key) > 1]:
+        raise InputError(f"'{repeated[0]}' is given twice. Delete one.")
+    content = dict(zip(keys, content.values(), strict=True))
     for key in content:
         if key not in _File.model_fields:
             raise InputError(
@@ -90,7 +95,7 @@ def _checked(content: dict[str, Any]) -> _File:
 def _factors(text: str) -> list[_Typed]:
     """Return the factors of a term, where a power counts as so many equal ones."""
     factors = []
-    for part in _TIMES.split(text.strip()):
+    for part in _TIMES.split(text.strip().replace("**", "^")):
         power = _POWER.fullmatch(part)
         factors += [_factor(power[1] if power else part)] * int(power[2] if power else 1)
     return factors
@@ -110,7 +115,8 @@ def _factor(text: str) -> _Typed:
         inner = logarithm[2].strip()
     elif text.startswith("(") and text.endswith(")"):
         inner = text[1:-1].strip()
-    if inner and (shift := _SHIFT.fullmatch(inner)):
+    is_name = not inner or (base is not None and _HYPHENATED.fullmatch(inner))
+    if not is_name and (shift := _SHIFT.fullmatch(inner or "")):
         origin = float(shift[3]) * (-1 if shift[2] == "+" else 1)
         return _Typed(shift[1], origin=origin, base=base)
     return _Typed(inner or text, base=base)

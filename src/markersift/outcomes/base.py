@@ -157,7 +157,7 @@ class Outcome(Protocol):
         The sum of the squared influences estimates the variance, also of a difference.
         """
 
-    def concordance_error(self, value: float, patients: Ints) -> float:
+    def concordance_error(self, value: float, patients: Floats) -> float:
         """Return the usual standard error of a true concordance, from each stratum's patients."""
 
     def requirement(self, options: PanelOptions) -> Requirement | None:

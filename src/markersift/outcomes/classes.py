@@ -117,9 +117,9 @@ class Classes:
         """Return each model's AUC within folds, and DeLong's influence function."""
         return auc_and_influence(self.codes, fold, response)
 
-    def concordance_error(self, value: float, patients: Ints) -> float:
+    def concordance_error(self, value: float, patients: Floats) -> float:
         """Return the standard error of Hanley and McNeil."""
-        sizes = patients.astype(float)
+        sizes = patients
         if len(sizes) > 2:  # two classes of this size give the variance of the mean over pairs
             sizes = np.full(2, len(sizes) ** 2 / (2 * (1 / sizes).sum()))
         return auc_standard_error(value, *sizes.tolist())

@@ -1,11 +1,13 @@
 """From markers to the numeric columns that predictors take."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from markersift.cohort.types import Markers
 from markersift.core.arrays import Bools, Floats, Ints
+from markersift.stats.codes import nearest_code
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Encoding:
     # (columns, columns). A gap in a numeric column is its ``fill``, plus its row of these slopes
     # times the other columns' distances from their ``typical`` values.
     slopes: Floats | None = None
+    # The codes of each numeric marker that is taken as categories. A value counts as the nearest.
+    codes: Mapping[int, Floats] = field(default_factory=dict)
 
     @property
     def markers(self) -> Ints:
@@ -37,6 +41,9 @@ class Encoding:
     def apply(self, values: Floats, rows: Ints) -> Floats:
         """Return the matrix (rows, columns) of some rows of ``values`` (markers, all rows)."""
         raw = np.ascontiguousarray(values.take(self.marker, axis=0).take(rows, axis=1).T)
+        for marker, codes in self.codes.items():
+            own = self.marker == marker
+            raw[:, own] = nearest_code(raw[:, own], codes)
         gaps = np.isnan(raw)
         has_gaps = gaps.any()
         x = np.where(gaps, self.fill, raw) if has_gaps else raw
@@ -49,7 +56,9 @@ class Encoding:
 
     def take(self, columns: Ints | Bools) -> "Encoding":
         """Return the encoding of some columns, whose gaps are filled by their medians."""
-        return Encoding(self.marker[columns], self.level[columns], self.fill[columns])
+        return Encoding(
+            self.marker[columns], self.level[columns], self.fill[columns], codes=self.codes
+        )
 
     def with_categories(self, marker: int, codes: Floats) -> "Encoding":
         """Return the encoding in which a numeric marker's codes are levels, the reference first."""
@@ -57,7 +66,7 @@ class Encoding:
         wider = self.take(np.arange(len(self.marker)).repeat(repeats))
         wider.level[wider.marker == marker] = codes[1:]
         wider.fill[wider.marker == marker] = codes[0]
-        return wider
+        return replace(wider, codes={**self.codes, marker: codes})
 
     def levels(self, marker: int, markers: Markers) -> dict[int, str]:
         """Return the name of each of a marker's codes, the reference first. A number has none."""

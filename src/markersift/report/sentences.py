@@ -22,10 +22,12 @@ def panel_cost(results: Evaluation) -> str:
 def optimism(results: Results) -> str:
     """Return a warning that sets the apparent concordance against the held-out one."""
     auc = results.performance.concordance
+    learner = "fit" if results.finding("given-panel") else "search"
+    subject = "the search's pick" if learner == "search" else "the model"
     return (
-        f"On the patients that it was fitted to, the search's pick scores {auc.apparent:.2f}, "
+        f"On the patients that it was fitted to, {subject} scores {auc.apparent:.2f}, "
         f"against {auc.estimate:.2f} held out. That apparent {terms_of(results).statistic} "
-        "includes what the search learned by heart: do not quote it alone."
+        f"includes what the {learner} learned by heart: do not quote it alone."
     )
 
 

@@ -24,6 +24,7 @@ def _from_format_1(content: Content) -> Content:
         "size_rule": "standard-error",
         "gap_filling": "median",
         "concordance_interval": "bootstrap",
+        "sized_by_rule": content["panel"]["method"] in ("sparse-ridge", "forward"),
         "may_curve": False,
         "side_files": None,
         "bootstrap_draws": 1000,

@@ -28,6 +28,7 @@ class ProcedureSummary(Record):
     size_rule: Literal["standard-error", "steadied"]  # the first is that of format 1
     gap_filling: Literal["median", "regression"]  # likewise
     concordance_interval: Literal["bootstrap", "score"]  # likewise
+    sized_by_rule: bool  # whether that rule chose the size of the saved panel
     may_curve: bool  # whether the default search tried splines, products and coded categories
     side_files: dict[str, str] | None  # the SHA-256 of each, by its option; format 1 has none
     repeats: int

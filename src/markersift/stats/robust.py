@@ -3,12 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.stats.rounding import round_each_to_scale
 
 LEAST_SKEWNESS = 0.4  # of the central quantiles, from which a logarithm is tried
 MOST_ORDINAL_STEPS = 20  # from an ordinal marker's lowest value to its highest
+_STRAY_RANGES = 3
+_FEWEST_IN_TAIL = 8  # rows
+_TAIL_SHARE = 0.04
 _CENTRAL_LEVELS = (np.arange(20) + 0.5) / 20
 _ALL_LEVELS = np.append(_CENTRAL_LEVELS, [0.1, 0.5, 0.9])
 _NORMAL_10_TO_90 = 2.563  # standard deviations
@@ -45,10 +49,7 @@ def robust_scales(ordered: Floats) -> RobustScales:
     logarithm. The robust SD is that of the normal distribution with the same 10th and 90th
     centiles. Neither looks at the lowest or the highest value, so one wild cell decides nothing.
     """
-    n_present = np.full(len(ordered), ordered.shape[1])
-    incomplete = np.isnan(ordered[:, -1])
-    n_present[incomplete] -= np.isnan(ordered[incomplete]).sum(axis=1)
-
+    n_present = _count_present(ordered)
     # The quantiles are (levels, markers), so that NumPy's loops run along the many markers.
     quantiles = _inner_quantiles(ordered, n_present)
     central = quantiles[: len(_CENTRAL_LEVELS)]
@@ -68,8 +69,58 @@ def robust_scales(ordered: Floats) -> RobustScales:
     tied = np.flatnonzero((central[1:] == central[:-1]).any(axis=0))
     # Most ties are of a rounded measurement, whose quantiles alone span too many steps.
     tied = tied[is_ordinal(central.T[tied])]
-    sd[tied[is_ordinal(ordered[tied])]] = 0
-    return RobustScales(logged, offset, median, sd)
+    sd[tied[is_ordinal(_without_extremes(ordered[tied], n_present[tied]))]] = 0
+    return RobustScales(logged & (sd > 0), offset * (sd > 0), median, sd)
+
+
+def _without_extremes(ordered: Floats, n_present: Ints) -> Floats:
+    """Return sorted markers with the lowest and the highest value of each replaced by the next."""
+    second_lowest, second_highest = _at(ordered, [np.minimum(1, n_present - 1), n_present - 2])
+    return np.clip(ordered, second_lowest[:, None], second_highest[:, None])
+
+
+def _at(ordered: Floats, positions: ArrayLike) -> Floats:
+    """Return the values at positions (..., markers) of sorted markers, or else at the first."""
+    return ordered[np.arange(len(ordered)), np.maximum(positions, 0)]
+
+
+def stray_limits(ordered: Floats) -> tuple[Bools, Floats, Floats]:
+    """Return which sorted markers have a stray value, and their limits (2, markers) and ranges.
+
+    This is for markers without a robust SD. The lowest or the highest value is a stray if it is
+    further from the next than 3 times the range of the others. The limits are half that range
+    beyond the others, so that no grade is lost.
+    """
+    n_present = _count_present(ordered)
+    lowest, low, high, highest = _at(
+        ordered, [0 * n_present, np.minimum(1, n_present - 1), n_present - 2, n_present - 1]
+    )
+    span = high - low
+    far = np.maximum(low - lowest, highest - high) > _STRAY_RANGES * span
+    has_stray = far & (span > 1e-10 * abs(high) + 1e-100)
+    return has_stray, np.array([low - span / 2, high + span / 2])[:, has_stray], span[has_stray]
+
+
+def tail_limits(ordered: Floats, limits: Floats) -> Floats:
+    """Return limits (2, markers) that are moved out where they would cut off many patients.
+
+    Those are a group of their own, such as a rare class, whose order must not be lost.
+    """
+    n_present = _count_present(ordered)
+    many = np.maximum(_FEWEST_IN_TAIL, np.ceil(_TAIL_SHARE * n_present)).astype(np.int64)
+    many = np.minimum(many, n_present)
+    few = np.minimum(np.maximum(2, n_present // 100), many - 1)
+    low_tail, low, high, high_tail = _at(
+        ordered, [many - 1, few, n_present - 1 - few, n_present - many]
+    )
+    return np.where([low_tail < limits[0], high_tail > limits[1]], [low, high], limits)
+
+
+def _count_present(ordered: Floats) -> Ints:
+    n_present = np.full(len(ordered), ordered.shape[1])
+    incomplete = np.isnan(ordered[:, -1])
+    n_present[incomplete] -= np.isnan(ordered[incomplete]).sum(axis=1)
+    return n_present
 
 
 def _inner_quantiles(ordered: Floats, n_present: Ints) -> Floats:
@@ -80,7 +131,7 @@ def _inner_quantiles(ordered: Floats, n_present: Ints) -> Floats:
     positions = np.maximum(np.minimum(np.maximum(nearest, 1), last - 1), 0)
     if complete:
         return np.ascontiguousarray(ordered.T[positions[:, 0]])
-    return ordered[np.arange(len(ordered)), positions]
+    return _at(ordered, positions)
 
 
 def is_ordinal(ordered: Floats) -> Bools:
@@ -104,5 +155,5 @@ def _skewness(ordered: Floats) -> Floats:
 def _offsets(ordered: Floats, n_present: Ints) -> Floats:
     """Return half of each marker's second least positive value, rounded to one digit."""
     position = np.minimum((ordered <= 0).sum(axis=1) + 1, n_present - 1)
-    half = ordered[np.arange(len(ordered)), position] / 2
+    half = _at(ordered, position) / 2
     return round_each_to_scale(half, 10 * half)

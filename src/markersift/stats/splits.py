@@ -24,6 +24,12 @@ def patients_per_class(y: Ints, groups: Ints | None) -> Ints:
     return (_class_counts(y, groups)[1] > 0).sum(axis=0)
 
 
+def effective_patients(y: Ints, groups: Ints | None) -> Floats:
+    """Return Kish's effective number of groups in each class, which unequal sizes lower."""
+    counts = _class_counts(y, groups)[1]
+    return counts.sum(axis=0) ** 2 / (counts**2).sum(axis=0)
+
+
 def patient_weights(groups: Ints | None, rows: Bools) -> Floats:
     """Return weights for the marked rows, under which each group counts once."""
     if groups is None:

@@ -87,7 +87,7 @@ def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
         operating_point=measures.operating_point(
             held_out, constraints.requirement, settings.panel.prevalence
         ),
-        procedure=_summary(study),
+        procedure=_summary(study, fitted.winner),
         added_value=comparison.added_value(),
         front=front,
         contenders=comparison.contenders(),
@@ -105,7 +105,7 @@ def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
     return results, model
 
 
-def _summary(study: StudySetup) -> ProcedureSummary:
+def _summary(study: StudySetup, winner: str) -> ProcedureSummary:
     settings = study.settings
     return ProcedureSummary(
         steps=study.procedure.pipeline.names(),
@@ -119,6 +119,7 @@ def _summary(study: StudySetup) -> ProcedureSummary:
         size_rule="steadied",
         gap_filling="regression",
         concordance_interval="score",
+        sized_by_rule=study.procedure.entries[winner].choose_by == "rule",
         may_curve=FORWARD in study.procedure.methods and study.n_markers <= NARROW,
         side_files=side_file_digests(settings),
         repeats=study.splitter.n_repeats,

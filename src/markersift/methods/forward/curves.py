@@ -16,14 +16,17 @@ from markersift.methods.base import Training
 from markersift.methods.common.refit import fit_ridge
 from markersift.methods.common.shapes import Categories, Product, Shape, Spline, linear_tails
 from markersift.methods.forward.order import Bonus
+from markersift.stats.codes import nearest_code
 from markersift.stats.rounding import round_each_to_scale
 
 ALPHA = 0.02  # for all shapes of one kind together
 MOST_SHAPES = 3
 _MOST_ROWS = 5000  # that the tests use
 _LEAST_EFFECT = 0.01  # the chi-square for each row, below which a shape is not worth its terms
-_MOST_CODES = 12
-_ROWS_FOR_EACH_CODE = 10
+_FEWEST_FOR_SPLINE = 13  # distinct values
+_MOST_CODES = 20
+_FEWEST_OF_A_CODE = 5  # patients
+_LEAST_CODED = 0.9  # the share of a marker's values that are codes of so many patients
 _ROWS_FOR_FOUR_KNOTS = 200
 _N_TESTED = 3  # of each kind, after a screen
 _PRECISION = 1.0  # which only keeps the fits finite
@@ -74,9 +77,11 @@ def find_shapes(training: Training, linear: Ints, eligible: Ints) -> list[Shape]
     numeric = columns[np.isnan(design.level[columns])]
     ordered = np.sort(z[numeric], axis=1)
     n_distinct = 1 + (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1)
-    smooth = n_distinct > _MOST_CODES
+    smooth = n_distinct >= _FEWEST_FOR_SPLINE
     splines = _Splines(training, z, numeric[smooth], ordered[smooth])
-    categories = list(_categories(training, numeric[~smooth & (n_distinct > 2)]))
+    categories = list(
+        _categories(training, numeric[(n_distinct > 2) & (n_distinct < 2 * _MOST_CODES)])
+    )
 
     n_contrasts = training.outcome.n_contrasts
     rows_per_patient = training.n_rows / training.n_patients
@@ -160,18 +165,26 @@ class _Splines:
 
 
 def _categories(training: Training, columns: Ints) -> Iterator[_Candidate]:
-    """Yield the categories of those columns whose few values are the table's own whole numbers."""
+    """Yield the categories of those columns whose values are mostly a few whole numbers.
+
+    A rare or mistyped value is no category of its own, and counts as the nearest code.
+    """
     design = training.design
     changed = design.markers.changed
+    fewest_rows = _FEWEST_OF_A_CODE * training.n_rows / training.n_patients
     for column in columns.tolist():
         marker = int(design.marker[column])
         values = design.markers.values[marker, design.rows]
-        codes, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-        too_few = len(codes) < 3 or training.n_patients < _ROWS_FOR_EACH_CODE * len(codes)
-        if too_few or (codes % 1).any() or (changed is not None and changed[marker]):
+        distinct, every_count = np.unique(values[~np.isnan(values)], return_counts=True)
+        is_code = (every_count >= fewest_rows) & (distinct % 1 == 0)
+        codes = distinct[is_code]
+        counts = every_count[is_code]
+        if not 3 <= len(codes) <= _MOST_CODES or counts.sum() < _LEAST_CODED * every_count.sum():
+            continue
+        if changed is not None and changed[marker]:
             continue
         # With the linear term, indicators of all but two codes give each its own effect.
-        indicators = (values == codes[2:, None]).astype(np.float64)
+        indicators = (nearest_code(values, codes) == codes[2:, None]).astype(np.float64)
         parent = design.x[column, : training.n_rows].astype(np.float64)
         commonest = counts.argmax()
         shape = Categories(marker, (codes[commonest], *np.delete(codes, commonest)))
@@ -211,7 +224,7 @@ def bonus_of(training: Training, shape: Shape) -> Bonus:
     encoding = design.encoding(columns)
     x = encoding.apply(design.markers.values, design.rows)
     if isinstance(shape, Categories):
-        further = x == np.array(shape.codes[2:])
+        further = nearest_code(x, shape.codes) == np.array(shape.codes[2:])
     else:
         terms, combinations = shape.basis(encoding)
         further = np.column_stack([term.values(x) for term in terms]) @ combinations

@@ -24,7 +24,7 @@ def _build(options: Options, context: StudyContext) -> Method:
 SPECS = (
     MethodSpec(
         name=GIVEN_PANEL,
-        phrase="ridge logistic regression on a prespecified panel",
+        phrase="ridge logistic regression on a given panel",
         build=_build,
         why_not_in_auto="It is for --panel.",
     ),

@@ -1,7 +1,7 @@
 """Each numeric marker is winsorised, and a skewed one is logged."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -13,7 +13,7 @@ from markersift.core.findings import Finding
 from markersift.core.schema import Flags, Vector
 from markersift.preprocessing.steps.base import Setup, Step
 from markersift.preprocessing.steps.columnwise import ColumnwiseStep
-from markersift.stats.robust import RobustScales, robust_scales
+from markersift.stats.robust import robust_scales, stray_limits, tail_limits
 from markersift.stats.rounding import round_each_to_scale
 
 LIMIT = 3.0  # robust SDs from the median
@@ -57,7 +57,7 @@ class Transformed(ColumnwiseStep):
             logged=for_all(self.logged, False),
             offset=for_all(self.offset, 0),
         )
-        return markers.with_all_values(values, changed=columns)
+        return markers.with_all_values(values, changed=columns[self.logged])
 
     def logarithms(self) -> dict[str, float]:
         """Return the offset of each marker that is logged."""
@@ -104,11 +104,11 @@ class Transform(Step):
         return cls([]) if runs else None
 
     def fit(self, markers: Markers, rows: Ints) -> Transformed | None:
-        """Return the limits and logarithms of the markers that have a robust SD in these rows."""
-        parts = []
-        for indices, ordered, scales in _scaled_blocks(markers, rows):
-            low, high = _rounded_limits(ordered, scales)
-            parts.append((indices, low, high, scales.logged, scales.offset))
+        """Return the limits and logarithms of the markers that need any, in these rows."""
+        parts = [
+            (block.indices, *_rounded_limits(block), block.logged, block.offset)
+            for block in _blocks(markers, rows)
+        ]
         if not parts:
             return None
         indices, low, high, logged, offset = map(np.concatenate, zip(*parts, strict=True))
@@ -122,34 +122,57 @@ class Transform(Step):
         )
 
 
-def _scaled_blocks(markers: Markers, rows: Ints) -> Iterator[tuple[Ints, Floats, RobustScales]]:
-    """Yield the indices, sorted values and scales of markers that have a robust SD, in blocks."""
+class _Block(NamedTuple):
+    """Some markers that get limits. Each array has an entry or a row for each of them."""
+
+    indices: Ints
+    ordered: Floats  # (markers, rows), their sorted values
+    logged: Bools
+    offset: Floats
+    sd: Floats  # on the working scale
+    limits: Floats  # (2, markers), in their own units
+    wild: Floats  # likewise, beyond which a value is wild
+
+
+def _blocks(markers: Markers, rows: Ints) -> Iterator[_Block]:
+    """Yield the markers that have a robust SD, and those others that have a stray value."""
     numeric = np.delete(np.arange(len(markers.names)), list(markers.levels))
     block_size = max(1, _CELLS_AT_ONCE // len(rows))
     for first in range(0, len(numeric), block_size):
         indices = numeric[first : first + block_size]
         is_run = indices[-1] - indices[0] == len(indices) - 1  # which can be sliced without a copy
-        block = markers.values[indices[0] : indices[-1] + 1] if is_run else markers.values[indices]
-        ordered = block.take(rows, axis=1)
+        values = markers.values[indices[0] : indices[-1] + 1] if is_run else markers.values[indices]
+        ordered = values.take(rows, axis=1)
         ordered.sort(axis=1)
         scales = robust_scales(ordered)
         varies = scales.sd > 1e-10 * abs(scales.median) + 1e-100
         # The limits must be numbers that a float can hold and round.
         varies &= ~scales.logged | (abs(scales.median) + WILD * scales.sd < 500)
-        if varies.all():
-            yield indices, ordered, scales
-        elif varies.any():
-            yield indices[varies], ordered[varies], scales.take(varies)
+        if not varies.all():
+            has_stray, limits, span = stray_limits(ordered[~varies])
+            stray = np.flatnonzero(~varies)[has_stray]
+            if len(stray):
+                no_log = np.zeros(len(stray), bool)
+                yield _Block(indices[stray], ordered[stray], no_log, 0 * span, span, limits, limits)
+            indices = indices[varies]
+            ordered = ordered[varies]
+            scales = scales.take(varies)
+        if len(indices):
+            limits = tail_limits(ordered, scales.limits(LIMIT))
+            # A logarithm needs its lower limit to stay within its domain.
+            outside = scales.logged & (limits[0] + scales.offset <= 0)
+            limits[0, outside] = scales.take(outside).limits(LIMIT)[0]
+            wild = scales.limits(WILD)
+            yield _Block(indices, ordered, scales.logged, scales.offset, scales.sd, limits, wild)
 
 
-def _rounded_limits(ordered: Floats, scales: RobustScales) -> Floats:
+def _rounded_limits(block: _Block) -> Floats:
     """Return the limits (2, markers), rounded so that none but 0 is a patient's value."""
-    exact = scales.limits(LIMIT)
+    ordered = block.ordered
     # Near x, one SD of ln(x + offset) is about SD * (x + offset) in the marker's own units.
-    local_sd = np.where(
-        scales.logged, np.minimum(scales.sd, 1) * (exact + scales.offset), scales.sd
-    )
-    limits = round_each_to_scale(exact, local_sd)
+    logged_sd = np.minimum(block.sd, 1) * (block.limits + block.offset)
+    local_sd = np.where(block.logged, logged_sd, block.sd)
+    limits = round_each_to_scale(block.limits, local_sd)
     for side, outwards in enumerate((-1, 1)):
         limit = limits[side]
         precision = local_sd[side]
@@ -170,14 +193,14 @@ def _wild_cells(markers: Markers, ids: tuple[str, ...], *, winsorised: bool) -> 
     """
     cell_ids: list[str] = []
     columns: list[str] = []
-    for indices, _, scales in _scaled_blocks(markers, np.arange(len(ids))):
-        low, high = scales.limits(WILD)[:, :, None]
-        values = markers.values[indices]
+    for block in _blocks(markers, np.arange(len(ids))):
+        low, high = block.wild[:, :, None]
+        values = markers.values[block.indices]
         far = (values < low) | (values > high)
         far[far.sum(axis=1) > max(2, len(ids) // 100)] = False
         which, rows = np.nonzero(far)
         cell_ids += [ids[row] for row in rows.tolist()]
-        columns += markers.names_of(indices[which])
+        columns += markers.names_of(block.indices[which])
     if not columns:
         return []
     message = (

@@ -18,19 +18,30 @@ def selection_statement(results: Results, cite: Citations) -> str:
             f"in inner {statistic}, with a credit for {saving}, exceeded one standard error (two, "
             "for another kind of method)."
         )
-    unit = "marker" if default.cost is None else "mean marker price"
-    text = (
-        f"The panel came from {method}, at the size that maximised a weighted mean of the inner "
-        f"and the apparent {statistic}, less {results.procedure.size_penalty:.2g} for each {unit}."
-    )
+    text = f"The panel came from {method}. {size_statement(results)}"
     if any(contender.method != default.method for contender in results.contenders):
         text += " Another method replaced it only by a gain of more than two standard errors."
     elif len(results.methods) > 1:
         text += " The other methods were only compared with it."
-    if results.procedure.may_curve:
-        text += (
-            " Restricted cubic splines, products of two markers and indicators of coded categories "
-            "entered only if a Bonferroni-corrected score test and the inner log-loss supported "
-            "them."
-        )
     return f"{text} The final size was held within 2 markers of the outer folds' mean."
+
+
+def curves_statement(results: Results) -> str:
+    """Return the sentence on the terms that are not linear, or nothing if none were tried."""
+    if not results.procedure.may_curve:
+        return ""
+    return (
+        "Restricted cubic splines, products of two markers and indicators of coded categories "
+        "entered only if a Bonferroni-corrected score test and the inner log-loss supported them."
+    )
+
+
+def size_statement(results: Results) -> str:
+    """Return the sentence on the rule for the size, or nothing if no method went by it."""
+    if results.procedure.size_rule != "steadied" or not results.procedure.sized_by_rule:
+        return ""
+    unit = "marker" if results.panel.cost is None else "mean marker price"
+    return (
+        f"The size maximised a weighted mean of the inner and the apparent "
+        f"{terms_of(results).statistic}, less {results.procedure.size_penalty:.2g} for each {unit}."
+    )

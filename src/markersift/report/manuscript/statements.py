@@ -8,7 +8,11 @@ from markersift.preprocessing.steps.registry import STEPS
 from markersift.report.formatting import listed, marker_list
 from markersift.report.kinds import kind_of, terms_of
 from markersift.report.manuscript.method_names import method_phrase
-from markersift.report.manuscript.selection import selection_statement
+from markersift.report.manuscript.selection import (
+    curves_statement,
+    selection_statement,
+    size_statement,
+)
 from markersift.report.references import Citations
 from markersift.results.common import Evaluation
 from markersift.results.external import ValidationResults
@@ -127,7 +131,10 @@ def _participants(results: Evaluation) -> str:
 
 def _candidates(results: Results) -> str:
     if results.finding("given-panel"):
-        return f"The panel was prespecified: {marker_list(results.panel.markers, 20)}."
+        return (
+            f"The panel was given: {marker_list(results.panel.markers, 20)}. Its estimate holds "
+            "only if these markers were not chosen on the same patients."
+        )
     text = f"There were {counted(results.data.n_markers, 'candidate marker')}"
     if results.procedure.marker_patterns:
         text += f", limited beforehand to {marker_list(results.procedure.marker_patterns, 20)}"
@@ -193,7 +200,9 @@ def _model_building(results: Results, cite: Citations) -> str:
         text += f" {selection_statement(results, cite)}"
     elif len(candidates) > 1:
         text += " The method with the least inner log-loss was chosen."
-    return text
+    else:
+        text += f" {size_statement(results)}"
+    return f"{text} {curves_statement(results)}"
 
 
 def _class_imbalance(results: Results, cite: Citations) -> str:
@@ -239,6 +248,8 @@ def _internal_validation(results: Results, cite: Citations) -> str:
 
 
 def _selection_stability(results: Results, cite: Citations) -> str:
+    if results.finding("given-panel"):
+        return ""
     return (
         f"Markers were judged by their selection frequency and stability{cite('stability')}, and "
         f"against shuffled decoys in {results.decoys.runs:,} half-samples{cite('decoys')}."

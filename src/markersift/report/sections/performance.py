@@ -22,10 +22,12 @@ def study_performance_section(results: Results) -> Section:
     if test is not None:
         source = f"From {len(test.shuffled_aucs):,} studies on shuffled labels"
         extra_measures.append(["Permutation p", Interval(test.p), source])
+    repeated = "the whole search was run again without them, and its pick was"
+    if results.finding("given-panel"):
+        repeated = "the panel was fitted again without them, and was"
     lead = (
         f"Every figure here comes from {results.selection.n_folds} outer folds. In each, some "
-        "patients were held out, the whole search was run again without them, and its pick was "
-        "then tested on them."
+        f"patients were held out, {repeated} then tested on them."
     )
     optimism = Block("text", "", [sentences.optimism(results)])
     parts = kind_of(results).study_performance(results, extra_measures)
