@@ -25,7 +25,7 @@ import markersift
 
 PEERS = ("glmnet", "capped")
 FRONT_TARGETS = {2: 0.79, 4: 0.815, 6: 0.825}
-LARGE = 500  # patients, from which a cohort gets 2 repeats and not 5
+LARGE = 500  # patients, from which a cohort gets 4 repeats and not 10
 
 
 def glmnet_figures(table, options):
@@ -52,7 +52,7 @@ def run(cohort, contender):
     """Return the figures of one contender on one cohort."""
     path = Path(ARGUMENTS[0], "benchmark", f"{cohort}.csv.gz")
     table = pd.read_csv(path, dtype={"id": str})
-    options = study_options(repeats=5 if len(table) < LARGE else 2, jobs=1)
+    options = study_options(repeats=10 if len(table) < LARGE else 4, jobs=1)
     if contender == "auto":
         return study_figures(path, options)
     if contender == "glmnet":

@@ -87,18 +87,23 @@ def _at(ordered: Floats, positions: ArrayLike) -> Floats:
 def stray_limits(ordered: Floats) -> tuple[Bools, Floats, Floats]:
     """Return which sorted markers have a stray value, and their limits (2, markers) and ranges.
 
-    This is for markers without a robust SD. The lowest or the highest value is a stray if it is
-    further from the next than 3 times the range of the others. The limits are half that range
-    beyond the others, so that no grade is lost.
+    This is for markers without a robust SD. One or else two values at each end are set apart. They
+    hold a stray if they reach beyond the others by 3 times the range of those. The limits are half
+    that range beyond the others, so that no grade is lost.
     """
-    n_present = _count_present(ordered)
-    lowest, low, high, highest = _at(
-        ordered, [0 * n_present, np.minimum(1, n_present - 1), n_present - 2, n_present - 1]
-    )
+    last = _count_present(ordered) - 1
+    lowest, highest = _at(ordered, [0 * last, last])
+    has_stray = np.zeros(len(ordered), bool)
+    others = np.zeros((2, len(ordered)))
+    for set_apart in (2, 1):
+        low, high = _at(ordered, [np.minimum(set_apart, last), last - set_apart])
+        far = np.maximum(low - lowest, highest - high) > _STRAY_RANGES * (high - low)
+        found = far & (high - low > 1e-10 * abs(high) + 1e-100)
+        others = np.where(found, [low, high], others)
+        has_stray |= found
+    low, high = others[:, has_stray]
     span = high - low
-    far = np.maximum(low - lowest, highest - high) > _STRAY_RANGES * span
-    has_stray = far & (span > 1e-10 * abs(high) + 1e-100)
-    return has_stray, np.array([low - span / 2, high + span / 2])[:, has_stray], span[has_stray]
+    return has_stray, np.array([low - span / 2, high + span / 2]), span
 
 
 def tail_limits(ordered: Floats, limits: Floats) -> Floats:
