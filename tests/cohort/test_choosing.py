@@ -78,6 +78,13 @@ def test_choosing_gives_the_study_of_a_table_that_was_cut_by_hand():
     ]
 
 
+def test_a_mistyped_number_is_no_gap_for_complete_cases():
+    table = clinic().astype({"CRP": object})
+    table.loc[9, "CRP"] = "about 4"
+    audit = inspect(table, "status", markers=["CRP", "albumin"], complete_cases=True)
+    assert ([stop.code for stop in audit.stops], audit.n_markers) == (["not-a-number"], 2)
+
+
 def test_a_repeated_id_stops_a_study_whatever_the_markers():
     with pytest.raises(InputError, match="--group"):
         discover(pd.concat([clinic(), clinic(1)]), "status", markers="CRP")

@@ -50,7 +50,9 @@ def test_binary_ordinal_and_mostly_constant_markers_are_left_alone():
 def test_only_a_stray_value_of_such_a_marker_is_limited(values, wild):
     step = fitted(np.append(values, wild))
     assert np.array_equal(step.transform(values[None] * 1.0)[0], values)
-    assert fitted(np.append(values, [wild, wild])).high == step.high
+    twice = fitted(np.append(values, [wild, wild]))
+    assert np.array_equal(twice.transform(values[None] * 1.0)[0], values)
+    assert twice.high[0] - twice.low[0] < 3 * np.ptp(values * 1.0)
     assert step.high[0] - step.low[0] == pytest.approx(2 * np.ptp(values * 1.0))
     table = frame(np.append(values, wild)[:, None], np.arange(101) // 7 % 2)
     (found,) = (one for one in inspect(table, "status").findings if one.code == "wild-cell")

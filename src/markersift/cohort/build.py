@@ -40,6 +40,15 @@ class Examination:
     # normalisation of a whole sample may need.
     cohort: Cohort | None
 
+    @property
+    def incomplete_rows(self) -> Bools:
+        """Which rows lack a marker. A row with a word among numbers stays, to stop the study."""
+        rows = self.markers.incomplete_rows
+        for reading in self.columns.readings:
+            if self.is_marker[reading.column] and isinstance(reading.content, Numbers):
+                rows &= ~reading.content.words
+        return rows
+
 
 def build_cohort(whole: Table, options: TableOptions, *, renamed: bool = False) -> Cohort:
     """Return the cohort in a table, or refuse the table with the first problem that it has."""

@@ -10,7 +10,6 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from markersift.cohort.columns import row_ids
-from markersift.cohort.types import Markers
 from markersift.core.arrays import Bools
 from markersift.core.errors import InputError, counted, quoted, suggestion
 from markersift.core.findings import Finding
@@ -39,8 +38,8 @@ class Reading(Protocol):
         """The rows that have an outcome."""
 
     @property
-    def markers(self) -> Markers:
-        """The markers of those rows."""
+    def incomplete_rows(self) -> Bools:
+        """Which of those rows lack a marker."""
 
     @property
     def id_column(self) -> int | None:
@@ -63,8 +62,8 @@ def read_chosen_rows(
     """Return the reading of the rows that the options leave, and findings that count the others."""
     exclusions = [_by_conditions(whole, options.where, Missing(whole, options.missing))]
     reading = read(_without(whole, exclusions))
-    if options.complete_cases and reading.markers.incomplete.any():
-        rows = np.isin(whole.positions, reading.table.positions[reading.markers.incomplete_rows])
+    if options.complete_cases and reading.incomplete_rows.any():
+        rows = np.isin(whole.positions, reading.table.positions[reading.incomplete_rows])
         exclusions.append(_Exclusion("incomplete", "--complete-cases", "lacking a marker", rows))
         reading = read(_without(whole, exclusions))
     findings = []

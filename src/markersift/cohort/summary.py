@@ -58,9 +58,9 @@ def summarise(examination: Examination, cohort: Cohort | None = None) -> Audit:
     ``cohort`` is the examination's cohort as the expression steps left it. If it is given, the
     counts and the findings are taken from it.
     """
+    latest = examination if cohort is None else cohort
     if cohort is None:
         cohort = examination.cohort
-    latest = examination if cohort is None else cohort
     outcome = None if cohort is None else as_classes(cohort.outcome)
     return Audit(
         source=examination.table.source,

@@ -11,8 +11,8 @@ from markersift.cohort.groups import read_groups, require_grouped
 from markersift.cohort.outcome.known_classes import read_known_classes, require_each_class
 from markersift.cohort.roles import Role
 from markersift.cohort.subgroups import read_subgroups
-from markersift.cohort.types import Cohort, Markers
-from markersift.core.arrays import Ints
+from markersift.cohort.types import Cohort
+from markersift.core.arrays import Bools, Ints
 from markersift.core.errors import counted, quoted
 from markersift.core.findings import Finding
 from markersift.model.apply import Applied, apply_model
@@ -33,9 +33,9 @@ class NewCohort:
     cohort: Cohort  # of those among them that got a prediction
 
     @property
-    def markers(self) -> Markers:
-        """The panel's markers in the rows of ``table``."""
-        return self.applied.markers
+    def incomplete_rows(self) -> Bools:
+        """Which rows of ``table`` lack a marker of the panel."""
+        return self.applied.markers.incomplete_rows
 
     @property
     def id_column(self) -> int | None:
