@@ -85,64 +85,96 @@ class ForwardSelection:
         ranked = np.argpartition(-abs(self._correlations), _MOST_CANDIDATES, axis=0)
         strongest = design.marker[ranked[:_MOST_CANDIDATES].ravel()].tolist()
         with_bonus = [marker for bonus in bonuses for marker in bonus.markers]
-        return design.columns_of(
-            training.constraints.with_covariates(np.array(strongest + with_bonus))
-        )
+        markers = training.constraints.with_covariates(np.array(strongest + with_bonus))
+        return design.columns_of(markers)
 
     def order(self, count: int, *, per_cost: bool = False, bonuses: Sequence[Bonus] = ()) -> Order:
         """Return up to ``count`` affordable markers, as they are added to the covariates.
 
-        A marker of several columns pays for what its further columns explain by chance. If
-        ``per_cost``, the gain is divided by what the marker adds to the panel's cost.
+        If ``per_cost``, a marker's gain is divided by what it adds to the panel's cost.
         """
-        training = self._training
-        constraints = training.constraints
+        constraints = self._training.constraints
         prices = constraints.prices
         columns = self._candidates(bonuses)
-        markers, owner = np.unique(training.design.marker[columns], return_inverse=True)
         x = self._x if len(columns) == len(self._x) else self._x[columns]
-        x = (
-            np.vstack([x, *(bonus.columns for bonus in bonuses)], dtype=np.float32)
-            if bonuses
-            else x
-        )
+        if bonuses:
+            x = np.vstack([x, *(bonus.columns for bonus in bonuses)], dtype=np.float32)
         ridge = _GrowingRidge(x, self._correlate(x), self.penalty)
-        ends = len(columns) + np.cumsum([0, *(len(bonus.columns) for bonus in bonuses)])
-        pending = {k: np.arange(ends[k], ends[k + 1]) for k in range(len(bonuses))}
-
-        n_columns = np.bincount(owner, training.design.sd[columns] > 0)
-        by_chance = len(self._residuals) / training.n_patients / (1 + self.penalty)
-        selected = constraints.covariates
-        is_open = (n_columns > 0) & ~np.isin(markers, selected)
-        ridge.add(np.searchsorted(columns, self._covariates), penalised=False)
+        equation = _GrowingEquation(self._training, ridge, columns, bonuses)
         gains = []
         for _ in range(count):
-            lacking = {k: set(bonuses[k].markers).difference(selected.tolist()) for k in pending}
-            for k in [k for k in pending if not lacking[k]]:
-                ridge.add(pending.pop(k))
-            explained = ridge.gains()
-            gain = np.bincount(owner, explained[: len(columns)])
-            for k, own in pending.items():
-                gain[np.searchsorted(markers, list(lacking[k]))] += explained[own].sum() / len(
-                    lacking[k]
-                )
-            # The floor keeps markers that do not beat chance in the order of what they explain.
-            gain = np.maximum(gain - 2 * by_chance * (n_columns - 1), 1e-3 * gain)
+            gain = equation.gains()
             merit = gain
+            eligible = equation.is_open
             if prices is not None:
-                is_open &= np.asarray(constraints.affordable(selected))[markers]
-                if per_cost:
-                    # The share of the mean price keeps a marker that is free from always winning.
-                    price = prices.extra(selected) + 0.05 * prices.price.mean() + 1e-12
-                    merit = gain / price[markers]
-            if not is_open.any():
+                affordable = np.asarray(constraints.affordable(equation.selected))
+                eligible = eligible & affordable[equation.markers]
+            if prices is not None and per_cost:
+                # The share of the mean price keeps a marker that is free from always winning.
+                price = prices.extra(equation.selected) + 0.05 * prices.price.mean() + 1e-12
+                merit = gain / price[equation.markers]
+            if not eligible.any():
                 break
-            best = np.where(is_open, merit, -1).argmax()
-            is_open[best] = False
-            selected = np.append(selected, markers[best])
+            best = int(np.where(eligible, merit, -1).argmax())
             gains.append(gain[best])
-            ridge.add(np.flatnonzero(owner == best))
-        return Order(selected[len(constraints.covariates) :], np.array(gains))
+            equation.add(best)
+        return Order(equation.selected[len(constraints.covariates) :], np.array(gains))
+
+
+class _GrowingEquation:
+    """The markers of a growing ridge regression, whose columns are the design's and then bonuses.
+
+    Attributes
+    ----------
+    markers : the candidates.
+    is_open : which of them vary, and are not yet selected.
+    selected : the covariates, and then the markers as they were added.
+    """
+
+    def __init__(
+        self, training: Training, ridge: "_GrowingRidge", columns: Ints, bonuses: Sequence[Bonus]
+    ) -> None:
+        design = training.design
+        self._ridge = ridge
+        self.markers, self._owner = np.unique(design.marker[columns], return_inverse=True)
+        self.selected = training.constraints.covariates
+        is_covariate = np.isin(self.markers, self.selected)
+        n_columns = np.bincount(self._owner, design.sd[columns] > 0)
+        self.is_open = (n_columns > 0) & ~is_covariate
+        # As in the AIC, each further column of a marker pays twice what it explains by chance.
+        by_chance = training.outcome.n_scores / training.n_patients / (1 + ridge.penalty)
+        self._charges = 2 * by_chance * (n_columns - 1)
+        ends = len(columns) + np.cumsum([0, *(len(bonus.columns) for bonus in bonuses)])
+        # For each bonus that is not in yet: the markers that it still lacks, and its columns.
+        self._pending = [
+            (set(bonus.markers), np.arange(ends[k], ends[k + 1])) for k, bonus in enumerate(bonuses)
+        ]
+        ridge.add(np.flatnonzero(is_covariate[self._owner]), penalised=False)
+        self._add_complete_bonuses()
+
+    def gains(self) -> Floats:
+        """Return what each candidate would explain. The markers that a bonus lacks share it."""
+        explained = self._ridge.gains()
+        gain = np.bincount(self._owner, explained[: len(self._owner)])
+        for lacking, columns in self._pending:
+            share = explained[columns].sum() / len(lacking)
+            gain[np.searchsorted(self.markers, list(lacking))] += share
+        # The floor keeps markers that do not beat chance in the order of what they explain.
+        return np.maximum(gain - self._charges, 1e-3 * gain)
+
+    def add(self, candidate: int) -> None:
+        """Add the candidate of this index."""
+        self.is_open[candidate] = False
+        self.selected = np.append(self.selected, self.markers[candidate])
+        self._ridge.add(np.flatnonzero(self._owner == candidate))
+        self._add_complete_bonuses()
+
+    def _add_complete_bonuses(self) -> None:
+        for lacking, columns in self._pending:
+            lacking.difference_update(self.selected.tolist())
+            if not lacking:
+                self._ridge.add(columns)
+        self._pending = [(lacking, columns) for lacking, columns in self._pending if lacking]
 
 
 class _GrowingRidge:
@@ -150,7 +182,7 @@ class _GrowingRidge:
 
     def __init__(self, x: Singles, correlations: Floats, penalty: float) -> None:
         self._x = x
-        self._penalty = penalty
+        self.penalty = penalty
         self._factor = np.zeros((0, len(x)))
         # Each column's covariances with the outcome, and its variance, given the columns so far.
         self._covariances = correlations
@@ -159,12 +191,12 @@ class _GrowingRidge:
     def gains(self) -> Floats:
         """Return the variance that each column would explain if it were added."""
         squares = np.einsum("ce,ce->c", self._covariances, self._covariances)
-        return squares / (np.maximum(self._variances, 0) + self._penalty)
+        return squares / (np.maximum(self._variances, 0) + self.penalty)
 
     def add(self, columns: Ints, *, penalised: bool = True) -> None:
         """Add columns to the regression."""
         for column in columns.tolist():
-            variance = self._variances[column] + self._penalty * penalised
+            variance = self._variances[column] + self.penalty * penalised
             if variance < 1e-5:
                 continue
             correlations = self._x @ self._x[column] / self._x.shape[1]

@@ -108,6 +108,7 @@ class Transform(Step):
         parts = [
             (block.indices, *_rounded_limits(block), block.logged, block.offset)
             for block in _blocks(markers, rows)
+            if len(block.indices)
         ]
         if not parts:
             return None
@@ -149,21 +150,30 @@ def _blocks(markers: Markers, rows: Ints) -> Iterator[_Block]:
         # The limits must be numbers that a float can hold and round.
         varies &= ~scales.logged | (abs(scales.median) + WILD * scales.sd < 500)
         if not varies.all():
-            has_stray, limits, span = stray_limits(ordered[~varies])
-            stray = np.flatnonzero(~varies)[has_stray]
-            if len(stray):
-                no_log = np.zeros(len(stray), bool)
-                yield _Block(indices[stray], ordered[stray], no_log, 0 * span, span, limits, limits)
+            yield _with_strays(indices[~varies], ordered[~varies])
             indices = indices[varies]
             ordered = ordered[varies]
             scales = scales.take(varies)
-        if len(indices):
-            limits = tail_limits(ordered, scales.limits(LIMIT))
-            # A logarithm needs its lower limit to stay within its domain.
-            outside = scales.logged & (limits[0] + scales.offset <= 0)
-            limits[0, outside] = scales.take(outside).limits(LIMIT)[0]
-            wild = scales.limits(WILD)
-            yield _Block(indices, ordered, scales.logged, scales.offset, scales.sd, limits, wild)
+        limits = tail_limits(ordered, scales.limits(LIMIT))
+        # A logarithm needs its lower limit to stay within its domain.
+        outside = scales.logged & (limits[0] + scales.offset <= 0)
+        limits[0, outside] = scales.take(outside).limits(LIMIT)[0]
+        wild = scales.limits(WILD)
+        yield _Block(indices, ordered, scales.logged, scales.offset, scales.sd, limits, wild)
+
+
+def _with_strays(indices: Ints, ordered: Floats) -> _Block:
+    """Return those of the markers without a robust SD that have a stray value."""
+    has_stray, limits, span = stray_limits(ordered)
+    return _Block(
+        indices=indices[has_stray],
+        ordered=ordered[has_stray],
+        logged=np.zeros(len(span), bool),
+        offset=np.zeros(len(span)),
+        sd=span,
+        limits=limits,
+        wild=limits,
+    )
 
 
 def _rounded_limits(block: _Block) -> Floats:
