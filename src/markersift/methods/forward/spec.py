@@ -38,7 +38,7 @@ def why_no_larger_panel(options: Options, context: StudyContext) -> str | None:
 SPECS = (
     MethodSpec(
         name=FORWARD,
-        phrase="forward selection under a ridge penalty, with a ridge logistic refit",
+        phrase="ridge-penalised forward selection with a logistic refit",
         build=_build,
         why_not_in_auto=always,
     ),
