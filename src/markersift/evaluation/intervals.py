@@ -17,7 +17,8 @@ from markersift.stats.splits import effective_patients, out_of_bag, patients_per
 DRAWS = 1000
 # Of a concordance's standard error, after a search.
 INFLATION_AT_CHANCE = 1.3
-INFLATION_ABOVE = 1.5
+LEARNING_INFLATION = 15  # more at a concordance of 1, for each unit of the standard error at chance
+_MOST_LEARNING_ERROR = 0.1  # past that, the values of an interval would no longer be one range
 _CELLS = 2_000_000  # draws times rows that are scored at once
 _FEWEST_FOR_VARIANCE = 5  # patients of a stratum
 
@@ -110,14 +111,17 @@ class BootstrapIntervals(Intervals):
 
         Its standard error is the usual one for so many patients or, if these predictions vary more
         than that says, DeLong's. Below the estimate it is inflated near chance, where the folds
-        share their luck most. Above it is inflated throughout, since the folds' models have fewer
-        patients than the final one. The factors were chosen on simulations: see docs/validation.md.
+        share their luck most. Above it is inflated more for a strong signal in a small cohort,
+        where the final model gains most from the patients that each fold's model lacks. The factors
+        were chosen on simulations: see docs/validation.md.
         """
         estimate = ranking.concordance(self.outcome)
         one_fold = np.zeros(len(self.outcome), np.int64)
         pooled, influences = self.outcome.concordance_influence(ranking.percentiles, one_fold)
         observed = np.sqrt(np.mean([self._standard_error(one) ** 2 for one in influences]))
         excess = max(1.0, observed / self._usual_error(float(np.clip(pooled.mean(), 0.001, 0.999))))
+
+        most_learning = LEARNING_INFLATION * min(self._usual_error(CHANCE), _MOST_LEARNING_ERROR)
 
         def error_below(value: float) -> float:
             error = self._usual_error(value)
@@ -127,7 +131,9 @@ class BootstrapIntervals(Intervals):
             return float(inflation * excess * error)
 
         def error_above(value: float) -> float:
-            return max(INFLATION_ABOVE, INFLATION_AT_CHANCE * excess) * self._usual_error(value)
+            learning = most_learning * max(2 * value - 1, 0) ** 3
+            inflation = max(INFLATION_AT_CHANCE + learning, INFLATION_AT_CHANCE * excess)
+            return inflation * self._usual_error(value)
 
         return _spanning(estimate, score_interval(estimate, error_below, error_above))
 
