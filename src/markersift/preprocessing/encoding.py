@@ -40,7 +40,7 @@ class Encoding:
 
     def apply(self, values: Floats, rows: Ints) -> Floats:
         """Return the matrix (rows, columns) of some rows of ``values`` (markers, all rows)."""
-        raw = np.ascontiguousarray(values.take(self.marker, axis=0).take(rows, axis=1).T)
+        raw = np.ascontiguousarray(values[self.marker[:, None], rows].T)
         for marker, codes in self.codes.items():
             own = self.marker == marker
             raw[:, own] = nearest_code(raw[:, own], codes)

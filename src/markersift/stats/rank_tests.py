@@ -9,6 +9,7 @@ from markersift.core.arrays import Floats, Ints, Singles
 from markersift.kernels.columns import rank_keys, rank_sums
 
 _EXACT_BELOW = 50
+_CELLS_AT_ONCE = 60_000  # which fit in the processor's cache
 
 
 @lru_cache(maxsize=64)
@@ -31,9 +32,14 @@ def rank_test(x: Singles, y: Ints) -> Floats:
     """
     n = len(y)
     class_sizes = np.bincount(y)
-    keys = rank_keys(x.view(np.int32), y)
-    keys.sort(axis=1)
-    sums, ties = rank_sums(keys, len(class_sizes))
+    sums = np.zeros((len(x), len(class_sizes)))
+    ties = np.zeros(len(x))
+    size = max(1, _CELLS_AT_ONCE // n)
+    for first in range(0, len(x), size):
+        block = slice(first, first + size)
+        keys = rank_keys(x[block].view(np.int32), y)
+        keys.sort(axis=1)
+        sums[block], ties[block] = rank_sums(keys, len(class_sizes))
     rank_variance = (n * (n + 1) - ties / (n - 1)) / 12
     rank_variance = np.where(rank_variance > 1e-9, rank_variance, np.inf)
     excess = sums - class_sizes * (n + 1) / 2

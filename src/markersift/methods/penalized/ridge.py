@@ -6,6 +6,8 @@ from markersift.core.arrays import Floats, Singles
 from markersift.kernels.columns import moments
 from markersift.kernels.solvers import Path, PathSolver
 
+_CELLS_AT_ONCE = 60_000
+
 
 def ridge_path(
     x: Singles, y: Floats, *, weights: Floats, factor: Floats, lambdas: Floats, tol: float
@@ -22,17 +24,28 @@ def ridge_path(
     columns = np.flatnonzero((variance > 0) & np.isfinite(factor))
     mean = mean[columns]
     scale = 1 / np.sqrt(variance[columns] * factor[columns])  # gives all columns the same penalty
-    z = x[columns, :n_rows] - mean[:, None]
-    z *= scale[:, None]
 
-    wide = len(z) > n_rows
+    def scaled(block: slice) -> Floats:
+        z = x[columns[block], :n_rows].astype(np.float64)
+        z -= mean[block, None]
+        z *= scale[block, None]
+        return z
+
+    # A wide table is scaled in blocks that fit in the processor's cache.
+    size = max(n_rows, _CELLS_AT_ONCE // n_rows)
+    blocks = [slice(first, first + size) for first in range(0, len(columns), size)]
+    wide = len(columns) > n_rows
     if wide:
         # The loadings are z @ vectors, which is too large to be worth forming.
-        eigenvalues, vectors = np.linalg.eigh(z.T @ z)
+        gram = np.zeros((n_rows, n_rows))
+        for z in map(scaled, blocks):
+            gram += z.T @ z
+        eigenvalues, vectors = np.linalg.eigh(gram)
         nonzero = eigenvalues > 1e-12 * eigenvalues[-1]
         vectors = vectors[:, nonzero] / np.sqrt(eigenvalues[nonzero])
         components = (vectors * eigenvalues[nonzero]).T
     else:
+        z = scaled(slice(None))
         vectors = np.linalg.eigh(z @ z.T)[1]
         components = vectors.T @ z
     padded = np.zeros((len(components), x.shape[1]), np.float32)
@@ -45,7 +58,7 @@ def ridge_path(
 
     coef = np.tensordot(path.coef, vectors[:, path.columns], (2, 1))
     if wide:
-        coef = np.tensordot(coef, z, (2, 1))
+        coef = np.concatenate([np.tensordot(coef, z, (2, 1)) for z in map(scaled, blocks)], axis=2)
     coef = coef * scale
     return path._replace(columns=columns, coef=coef, intercept=path.intercept - coef @ mean)
 
