@@ -31,7 +31,15 @@ def run_as_program() -> None:
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:
             # A thread may still be inside a C++ library, which aborts if Python shuts down first.
+            _release_semaphores()
             sys.stdout.flush()
             sys.stderr.flush()
             os._exit(_INTERRUPTED)
         raise
+
+
+def _release_semaphores() -> None:
+    """Release the workers' semaphores, as a normal exit does. Otherwise loky warns of a leak."""
+    from multiprocessing import util
+
+    util._run_finalizers(0)  # type: ignore[attr-defined]
