@@ -13,8 +13,8 @@ from markersift.validation.selection_rule import (
     Candidate,
     InnerFolds,
     challenge,
-    charges,
-    steadied_concordances,
+    size_penalties,
+    weighted_concordances,
 )
 
 
@@ -58,14 +58,14 @@ def test_with_prices_a_marker_is_counted_at_the_mean_price():
     outcome = one_fold(np.arange(4) % 2).outcome
     cheap = Candidate(None, 6, 10.0)
     reference = Candidate(None, 4, 20.0)
-    assert charges(outcome, [cheap, reference], reference) == pytest.approx([-2 * 0.0025, 0])
+    assert size_penalties(outcome, [cheap, reference], reference) == pytest.approx([-2 * 0.0025, 0])
 
 
 @pytest.mark.parametrize(("n_rows", "least", "most"), [(40, 0.5, 0.5), (4000, 0.9, 0.99)])
 def test_the_inner_folds_weigh_half_or_more_as_they_get_precise(n_rows, least, most):
     x, y = shifted(0, n_rows)
-    (steadied,) = steadied_concordances(one_fold(y), [candidate(x[:, 0])], response(y * 1.0)[None])
-    weight = (1 - steadied) / (1 - delong_interval(y, x[:, 0])[0])
+    (weighted,) = weighted_concordances(one_fold(y), [candidate(x[:, 0])], response(y * 1.0)[None])
+    weight = (1 - weighted) / (1 - delong_interval(y, x[:, 0])[0])
     assert least - 1e-9 <= weight <= most + 1e-9
 
 

@@ -30,7 +30,7 @@ class _Condition(NamedTuple):
     value: str
 
 
-class Reading(Protocol):
+class RowsRead(Protocol):
     """What was read from some rows of a table."""
 
     @property
@@ -53,12 +53,12 @@ class _Exclusion(NamedTuple):
     rows: Bools  # over the whole table
 
 
-SomeReading = TypeVar("SomeReading", bound=Reading)
+SomeRows = TypeVar("SomeRows", bound=RowsRead)
 
 
 def read_chosen_rows(
-    whole: Table, options: CohortOptions, read: Callable[[Table], SomeReading]
-) -> tuple[SomeReading, list[Finding]]:
+    whole: Table, options: CohortOptions, read: Callable[[Table], SomeRows]
+) -> tuple[SomeRows, list[Finding]]:
     """Return the reading of the rows that the options leave, and findings that count the others."""
     exclusions = [_by_conditions(whole, options.where, Missing(whole, options.missing))]
     reading = read(_without(whole, exclusions))

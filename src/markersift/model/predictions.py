@@ -22,6 +22,11 @@ def predict_table(model: "Model", source: Source, given: dict[str, Any]) -> pd.D
     given, samples = without_frame(given)
     options = PredictOptions.checked(given)
     prevalence = population_prevalence(model, options)
+    if options.prevalence is not None and model.class_shares is None:
+        raise InputError(
+            "--prevalence needs the share of cases that the model was fitted to, which a typed "
+            "equation lacks. Leave it out."
+        )
     table = read_table(source, model.columns, options, samples)
     applied = apply_model(model, table, options)
     columns = class_columns(model.classes, applied.prediction)
@@ -44,11 +49,6 @@ def population_prevalence(model: "Model", options: PredictOptions) -> float | No
     """Return the prevalence that was given here or to the study. It needs two classes."""
     if options.prevalence is not None and len(model.classes) > 2:
         raise InputError("--prevalence needs a model of two classes. Leave it out.")
-    if options.prevalence is not None and model.class_shares is None:
-        raise InputError(
-            "--prevalence needs the share of cases that the model was fitted to, which a typed "
-            "equation lacks. Leave it out."
-        )
     return options.prevalence or model.prevalence
 
 

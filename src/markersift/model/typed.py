@@ -53,7 +53,7 @@ class _Typed(NamedTuple):
 
 def read_equation(path: Path) -> Content:
     """Return the fields of the model that a file describes, or name the first fault in it."""
-    content = read_toml(path)
+    content, _ = read_toml(path)
     try:
         return _model_fields(_checked(content))
     except InputError as error:

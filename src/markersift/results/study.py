@@ -25,7 +25,7 @@ class ProcedureSummary(Record):
     budget: float | None
     inner_folds: int
     size_penalty: float  # the concordance that the selection rule credits for each marker saved
-    size_rule: Literal["standard-error", "steadied"]  # the first is that of format 1
+    size_rule: Literal["standard-error", "weighted-mean"]  # the first is that of format 1
     gap_filling: Literal["median", "regression"]  # likewise
     concordance_interval: Literal["bootstrap", "score"]  # likewise
     sized_by_rule: bool  # whether that rule chose the size of the saved panel

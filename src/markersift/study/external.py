@@ -38,9 +38,7 @@ def run_validation(
     model: Model, source: Source, samples: Source | None, options: ExternalOptions
 ) -> Validated:
     """Apply the model to a cohort whose outcomes are known, and measure how it does."""
-    prevalence = (
-        options.prevalence if model.class_shares is None else population_prevalence(model, options)
-    )
+    prevalence = population_prevalence(model, options)
     whole = read_table(
         source, model.columns or [options.outcome or model.outcome], options, samples
     )

@@ -116,7 +116,7 @@ def _summary(study: StudySetup, winner: str) -> ProcedureSummary:
         budget=settings.panel.budget,
         inner_folds=study.procedure.inner.n_folds,
         size_penalty=size_penalty(study.cohort.outcome),
-        size_rule="steadied",
+        size_rule="weighted-mean",
         gap_filling="regression",
         concordance_interval="score",
         sized_by_rule=study.procedure.entries[winner].choose_by == "rule",

@@ -78,11 +78,12 @@ def refit_point(
                 f"{study.input.file or 'The table'} is not the data of this study, or has changed "
                 f"since. Give {results.data.file or 'the same DataFrame'} as it was."
             )
-        _require_the_same_side_files(results, study.settings)
+        digests = side_file_digests(study.settings)
+        _require_the_same_side_files(results, digests)
         fitted = study.fit_to_all(executor)
         method = point.method
         panel = _found_again(fitted, point)
-        if panel is None and _may_refit(results, point, study.settings):
+        if panel is None and _may_refit(results, digests):
             method = method.removesuffix(REFIT) + REFIT
             panel = _ridge_refit(fitted, point.markers)
     if panel is None or not _same_cost(fitted.training.constraints.cost(panel.markers), point.cost):
@@ -105,8 +106,7 @@ def _settings_of(results: Results, point: FrontPoint) -> Settings:
     return Settings.checked(given, lenient=given)
 
 
-def _require_the_same_side_files(results: Results, settings: Settings) -> None:
-    digests = side_file_digests(settings)
+def _require_the_same_side_files(results: Results, digests: dict[str, str]) -> None:
     for name, digest in (results.procedure.side_files or {}).items():
         if digests.get(name) != digest:
             raise InputError(
@@ -115,14 +115,12 @@ def _require_the_same_side_files(results: Results, settings: Settings) -> None:
             )
 
 
-def _may_refit(results: Results, point: FrontPoint, settings: Settings) -> bool:
+def _may_refit(results: Results, digests: dict[str, str]) -> bool:
     """Return whether only the release can be why the search gives other markers than it did."""
     if results.versions["markersift"] == __version__:
         return False
     # Without digests, only the prices can be checked, by the panel's cost.
-    return results.procedure.side_files is not None or side_file_digests(settings).keys() <= {
-        "costs"
-    }
+    return results.procedure.side_files is not None or digests.keys() <= {"costs"}
 
 
 def _same_cost(now: float | None, then: float | None) -> bool:

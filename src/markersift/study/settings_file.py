@@ -12,7 +12,7 @@ from markersift.core.errors import InputError
 from markersift.options.base import flag
 from markersift.options.running import RunOptions
 from markersift.study.settings import Settings, study_options
-from markersift.tables.formats.text import read_text, read_toml
+from markersift.tables.formats.text import read_toml
 
 _FILES = {"data", *(option.name for option in study_options() if option.is_file)}
 _NOT_SETTINGS = {"out", "force", *RunOptions.model_fields}
@@ -31,7 +31,7 @@ class SettingsFile(NamedTuple):
 
 def read_settings(path: Path) -> SettingsFile:
     """Read and check a settings file. The paths in it start from its folder."""
-    written = read_toml(path)
+    written, text = read_toml(path)
     options = {name.casefold().replace("-", "_"): value for name, value in written.items()}
     for name, value in options.items():
         if name in _NOT_SETTINGS:
@@ -46,9 +46,7 @@ def read_settings(path: Path) -> SettingsFile:
         Settings.checked({name: value for name, value in options.items() if name != "data"})
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return SettingsFile(
-        options, lenient="".join(read_text(path).lines).startswith(_FORMAT_1_HEADER)
-    )
+    return SettingsFile(options, lenient=text.startswith(_FORMAT_1_HEADER))
 
 
 class SavedSettings:

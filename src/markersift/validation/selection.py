@@ -14,8 +14,8 @@ from markersift.validation.selection_rule import (
     Challenge,
     InnerFolds,
     challenge,
-    charges,
     ranked,
+    size_penalties,
 )
 from markersift.validation.tuning import NO_SETTING, Tuned, least_loss
 
@@ -79,7 +79,7 @@ class ModelSelection:
         candidates = self._as_candidates(self.candidates)
         default = self.candidates.index(self.default)
         found = challenge(self.inner, candidates, default)
-        scores = found.score - charges(self.inner.outcome, candidates, candidates[default])
+        scores = found.score - size_penalties(self.inner.outcome, candidates, candidates[default])
         own = [choice.method == self.default.method for choice in self.candidates]
         scores[own] = self.methods[self.default.method].size_scores
         return found._replace(score=scores)

@@ -48,7 +48,7 @@ def size_penalty(outcome: Outcome) -> float:
     return SIZE_PENALTY / outcome.n_contrasts
 
 
-def charges(outcome: Outcome, candidates: list[Candidate], reference: Candidate) -> Floats:
+def size_penalties(outcome: Outcome, candidates: list[Candidate], reference: Candidate) -> Floats:
     """Return the size penalty for each candidate's markers beyond those of a reference panel.
 
     With prices, the markers are counted as their cost in units of the reference's mean price.
@@ -61,7 +61,7 @@ def charges(outcome: Outcome, candidates: list[Candidate], reference: Candidate)
     return size_penalty(outcome) * (costs - reference.cost) / mean_price
 
 
-def steadied_concordances(inner: InnerFolds, candidates: list[Candidate], fitted: Floats) -> Floats:
+def weighted_concordances(inner: InnerFolds, candidates: list[Candidate], fitted: Floats) -> Floats:
     """Return a weighted mean of each panel's inner and apparent concordance, to compare sizes by.
 
     ``fitted`` (candidates, rows, columns) is each panel's response on its own training rows. The

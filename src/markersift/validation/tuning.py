@@ -17,9 +17,9 @@ from markersift.preprocessing.gaps import with_regression_fill
 from markersift.validation.selection_rule import (
     Candidate,
     InnerFolds,
-    charges,
     ranked,
-    steadied_concordances,
+    size_penalties,
+    weighted_concordances,
 )
 
 NO_SETTING = -1  # the setting of a method none of whose panels fits
@@ -120,16 +120,16 @@ class Tuned:
         return self.proposal.scores(self._inner.rows)
 
     @cached_property
-    def _steadied_concordances(self) -> Floats:
+    def _weighted_concordances(self) -> Floats:
         scores = self._apparent_scores[self.best_of_each_cost]
         fitted = self._inner.outcome.identity_link().response(scores)
-        return steadied_concordances(self._inner, self._candidates, fitted)
+        return weighted_concordances(self._inner, self._candidates, fitted)
 
     @cached_property
     def size_scores(self) -> Floats:
         """The score of each of ``best_of_each_cost`` under the rule for the size. The best is 0."""
-        penalties = charges(self._inner.outcome, self._candidates, self._candidates[-1])
-        scores = self._steadied_concordances - penalties
+        penalties = size_penalties(self._inner.outcome, self._candidates, self._candidates[-1])
+        scores = self._weighted_concordances - penalties
         return scores - scores.max()
 
     @cached_property
@@ -158,7 +158,7 @@ class Tuned:
         if not len(within):
             return NO_SETTING
         if self.traits.choose_by == "rule" and self._training.constraints.prices is not None:
-            return int(settings[self._steadied_concordances[within].argmax()])
+            return int(settings[self._weighted_concordances[within].argmax()])
         return int(settings[within[-1]])
 
     @property

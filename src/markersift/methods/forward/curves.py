@@ -15,7 +15,7 @@ from markersift.core.arrays import Floats, Ints
 from markersift.methods.base import Training
 from markersift.methods.common.refit import fit_ridge
 from markersift.methods.common.shapes import Categories, Product, Shape, Spline, linear_tails
-from markersift.methods.forward.order import Bonus
+from markersift.methods.forward.order import NonlinearPart
 from markersift.stats.codes import nearest_code
 from markersift.stats.rounding import round_each_to_scale
 
@@ -27,7 +27,7 @@ _FEWEST_FOR_SPLINE = 13  # distinct values
 _MOST_CODES = 20
 _FEWEST_OF_A_CODE = 5  # patients
 _LEAST_CODED = 0.9  # the share of a marker's values that are codes of so many patients
-_ROWS_FOR_FOUR_KNOTS = 200
+_PATIENTS_FOR_FOUR_KNOTS = 200
 _N_TESTED = 3  # of each kind, after a screen
 _PRECISION = 1.0  # which only keeps the fits finite
 
@@ -141,7 +141,7 @@ class _Splines:
 
     def __init__(self, training: Training, z: Floats, columns: Ints, ordered: Floats) -> None:
         design = training.design
-        many = training.n_patients >= _ROWS_FOR_FOUR_KNOTS
+        many = training.n_patients >= _PATIENTS_FOR_FOUR_KNOTS
         levels = np.array([0.05, 0.35, 0.65, 0.95] if many else [0.1, 0.5, 0.9])
         mean = design.mean[columns]
         sd = design.sd[columns]
@@ -217,7 +217,7 @@ def _likeliest_products(
         yield _Candidate(shape, product, len(pairs))
 
 
-def bonus_of(training: Training, shape: Shape) -> Bonus:
+def nonlinear_part(training: Training, shape: Shape) -> NonlinearPart:
     """Return what a shape adds to its markers' linear columns, for forward selection."""
     design = training.design
     columns = design.columns_of(np.array(shape.markers))
@@ -230,4 +230,6 @@ def bonus_of(training: Training, shape: Shape) -> Bonus:
         further = np.column_stack([term.values(x) for term in terms]) @ combinations
     further = further / np.maximum(further.std(axis=0), 1e-300)
     z = design.x[columns, : training.n_rows].astype(np.float64)
-    return Bonus(shape.markers, _orthonormal(np.vstack([z[1:], further.T]), z[0])[len(z) - 1 :])
+    return NonlinearPart(
+        shape.markers, _orthonormal(np.vstack([z[1:], further.T]), z[0])[len(z) - 1 :]
+    )

@@ -7,7 +7,7 @@ import numpy as np
 from markersift.methods.base import Training
 from markersift.methods.common.refit import Recipe, Refits, max_added_markers
 from markersift.methods.common.shapes import Shape
-from markersift.methods.forward.curves import bonus_of, find_shapes
+from markersift.methods.forward.curves import find_shapes, nonlinear_part
 from markersift.methods.forward.order import ForwardSelection, Order
 from markersift.methods.spec import NARROW, Method, Traits
 
@@ -38,8 +38,8 @@ class Forward(Method):
         orders: list[tuple[Order, list[Shape]]] = [(linear, [])]
         if training.n_markers <= NARROW:
             shapes = find_shapes(training, linear.markers, np.arange(training.n_markers))
-            bonuses = [bonus_of(training, shape) for shape in shapes]
-            orders.append((selection.order(n_steps, bonuses=bonuses) if shapes else linear, shapes))
+            parts = [nonlinear_part(training, shape) for shape in shapes]
+            orders.append((selection.order(n_steps, parts=parts) if shapes else linear, shapes))
         if training.constraints.prices is not None:
             orders.append((selection.order(n_steps, per_cost=True), []))
         # If no marker adds anything, the covariates alone are the smallest panel.

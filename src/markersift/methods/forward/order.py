@@ -19,7 +19,7 @@ _N_STRONGEST = 10  # columns, whose strength decides the penalty
 _MOST_CANDIDATES = 1000  # columns for each equation
 
 
-class Bonus(NamedTuple):
+class NonlinearPart(NamedTuple):
     """Further columns that join the equation as soon as all of some markers are in it."""
 
     markers: tuple[int, ...]
@@ -75,7 +75,7 @@ class ForwardSelection:
         noise = np.mean(ndtri((np.arange(count) + 0.5) / len(squares) / 2) ** 2) / n_patients
         return max(float(noise / max(observed - noise, noise)), _LEAST_PENALTY / n_patients)
 
-    def _candidates(self, bonuses: Sequence[Bonus]) -> Ints:
+    def _candidates(self, parts: Sequence[NonlinearPart]) -> Ints:
         """Return the columns of the covariates, and of the markers that are worth trying."""
         training = self._training
         design = training.design
@@ -84,23 +84,25 @@ class ForwardSelection:
             return np.arange(len(self._x))
         ranked = np.argpartition(-abs(self._correlations), _MOST_CANDIDATES, axis=0)
         strongest = design.marker[ranked[:_MOST_CANDIDATES].ravel()].tolist()
-        with_bonus = [marker for bonus in bonuses for marker in bonus.markers]
-        markers = training.constraints.with_covariates(np.array(strongest + with_bonus))
+        with_a_part = [marker for part in parts for marker in part.markers]
+        markers = training.constraints.with_covariates(np.array(strongest + with_a_part))
         return design.columns_of(markers)
 
-    def order(self, count: int, *, per_cost: bool = False, bonuses: Sequence[Bonus] = ()) -> Order:
+    def order(
+        self, count: int, *, per_cost: bool = False, parts: Sequence[NonlinearPart] = ()
+    ) -> Order:
         """Return up to ``count`` affordable markers, as they are added to the covariates.
 
         If ``per_cost``, a marker's gain is divided by what it adds to the panel's cost.
         """
         constraints = self._training.constraints
         prices = constraints.prices
-        columns = self._candidates(bonuses)
+        columns = self._candidates(parts)
         x = self._x if len(columns) == len(self._x) else self._x[columns]
-        if bonuses:
-            x = np.vstack([x, *(bonus.columns for bonus in bonuses)], dtype=np.float32)
+        if parts:
+            x = np.vstack([x, *(part.columns for part in parts)], dtype=np.float32)
         ridge = _GrowingRidge(x, self._correlate(x), self.penalty)
-        equation = _GrowingEquation(self._training, ridge, columns, bonuses)
+        equation = _GrowingEquation(self._training, ridge, columns, parts)
         gains = []
         for _ in range(count):
             gain = equation.gains()
@@ -122,7 +124,7 @@ class ForwardSelection:
 
 
 class _GrowingEquation:
-    """The markers of a growing ridge regression, whose columns are the design's and then bonuses.
+    """The markers of a growing ridge regression on the design's columns and any nonlinear parts.
 
     Attributes
     ----------
@@ -132,7 +134,11 @@ class _GrowingEquation:
     """
 
     def __init__(
-        self, training: Training, ridge: "_GrowingRidge", columns: Ints, bonuses: Sequence[Bonus]
+        self,
+        training: Training,
+        ridge: "_GrowingRidge",
+        columns: Ints,
+        parts: Sequence[NonlinearPart],
     ) -> None:
         design = training.design
         self._ridge = ridge
@@ -144,16 +150,16 @@ class _GrowingEquation:
         # As in the AIC, each further column of a marker pays twice what it explains by chance.
         by_chance = training.outcome.n_scores / training.n_patients / (1 + ridge.penalty)
         self._charges = 2 * by_chance * (n_columns - 1)
-        ends = len(columns) + np.cumsum([0, *(len(bonus.columns) for bonus in bonuses)])
-        # For each bonus that is not in yet: the markers that it still lacks, and its columns.
+        ends = len(columns) + np.cumsum([0, *(len(part.columns) for part in parts)])
+        # For each part that is not in yet: the markers that it still lacks, and its columns.
         self._pending = [
-            (set(bonus.markers), np.arange(ends[k], ends[k + 1])) for k, bonus in enumerate(bonuses)
+            (set(part.markers), np.arange(ends[k], ends[k + 1])) for k, part in enumerate(parts)
         ]
         ridge.add(np.flatnonzero(is_covariate[self._owner]), penalised=False)
-        self._add_complete_bonuses()
+        self._add_complete_parts()
 
     def gains(self) -> Floats:
-        """Return what each candidate would explain. The markers that a bonus lacks share it."""
+        """Return what each candidate would explain. The markers that a part lacks share it."""
         explained = self._ridge.gains()
         gain = np.bincount(self._owner, explained[: len(self._owner)])
         for lacking, columns in self._pending:
@@ -167,9 +173,9 @@ class _GrowingEquation:
         self.is_open[candidate] = False
         self.selected = np.append(self.selected, self.markers[candidate])
         self._ridge.add(np.flatnonzero(self._owner == candidate))
-        self._add_complete_bonuses()
+        self._add_complete_parts()
 
-    def _add_complete_bonuses(self) -> None:
+    def _add_complete_parts(self) -> None:
         for lacking, columns in self._pending:
             lacking.difference_update(self.selected.tolist())
             if not lacking:

@@ -1,6 +1,7 @@
 """Each numeric marker is winsorised, and a skewed one is logged."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -132,7 +133,7 @@ class _Block(NamedTuple):
     offset: Floats
     sd: Floats  # on the working scale
     limits: Floats  # (2, markers), in their own units
-    wild: Floats  # likewise, beyond which a value is wild
+    wild_limits: Callable[[], Floats]  # likewise, and only on request: no fold needs them
 
 
 def _blocks(markers: Markers, rows: Ints) -> Iterator[_Block]:
@@ -158,7 +159,7 @@ def _blocks(markers: Markers, rows: Ints) -> Iterator[_Block]:
         # A logarithm needs its lower limit to stay within its domain.
         outside = scales.logged & (limits[0] + scales.offset <= 0)
         limits[0, outside] = scales.take(outside).limits(LIMIT)[0]
-        wild = scales.limits(WILD)
+        wild = partial(scales.limits, WILD)
         yield _Block(indices, ordered, scales.logged, scales.offset, scales.sd, limits, wild)
 
 
@@ -172,7 +173,7 @@ def _with_strays(indices: Ints, ordered: Floats) -> _Block:
         offset=np.zeros(len(span)),
         sd=span,
         limits=limits,
-        wild=limits,
+        wild_limits=lambda: limits,
     )
 
 
@@ -204,7 +205,7 @@ def _wild_cells(markers: Markers, ids: tuple[str, ...], *, winsorised: bool) -> 
     cell_ids: list[str] = []
     columns: list[str] = []
     for block in _blocks(markers, np.arange(len(ids))):
-        low, high = block.wild[:, :, None]
+        low, high = block.wild_limits()[:, :, None]
         values = markers.values[block.indices]
         far = (values < low) | (values > high)
         far[far.sum(axis=1) > max(2, len(ids) // 100)] = False

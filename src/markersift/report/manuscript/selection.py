@@ -38,7 +38,7 @@ def curves_statement(results: Results) -> str:
 
 def size_statement(results: Results) -> str:
     """Return the sentence on the rule for the size, or nothing if no method went by it."""
-    if results.procedure.size_rule != "steadied" or not results.procedure.sized_by_rule:
+    if results.procedure.size_rule != "weighted-mean" or not results.procedure.sized_by_rule:
         return ""
     unit = "marker" if results.panel.cost is None else "mean marker price"
     return (

@@ -210,12 +210,10 @@ def _class_imbalance(results: Results, cite: Citations) -> str:
     everywhere = all(name.removesuffix(REFIT) in resampling for name in results.methods)
     sentences = []
     for how in dict.fromkeys(resampling.values()):
-        methods = (
-            listed([method_phrase(name, cite) for name in resampling if resampling[name] == how])
-            if not everywhere
-            else ""
-        )
-        subject = "Training" if everywhere else f"For {methods}, training"
+        subject = "Training"
+        if not everywhere:
+            phrases = [method_phrase(name, cite) for name in resampling if resampling[name] == how]
+            subject = f"For {listed(phrases)}, training"
         name, work = _RESAMPLERS[how]
         sentences.append(f"{subject} classes were evened out by {name}{cite(work)}.")
     text = " ".join(sentences) or "Classes were not resampled."

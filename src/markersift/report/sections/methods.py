@@ -17,7 +17,7 @@ def comparison_section(results: Results) -> Section | None:
             "Within each training set, the method with the least log-loss in inner folds was "
             f"chosen. On all rows that was {results.panel.method}. "
         )
-    elif results.procedure.size_rule == "steadied":
+    elif results.procedure.size_rule == "weighted-mean":
         lead = "A method that was not asked for is only compared. "
         lead += "To save its model, name it in --method. "
     lead += (

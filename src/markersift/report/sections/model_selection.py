@@ -9,8 +9,8 @@ from markersift.results.study import Contender, Results
 _SCORES = {
     "standard-error": "The score is the gain over the default, less one standard error (for "
     "another kind of method, two), plus the credit for what it saves. The highest wins.",
-    "steadied": "The default scores 0. Another size scores what it falls short by. Another method "
-    "scores its gain, less two standard errors, plus the credit for what it saves.",
+    "weighted-mean": "The default scores 0. Another size scores what it falls short by. Another "
+    "method scores its gain, less two standard errors, plus the credit for what it saves.",
 }
 
 

@@ -77,10 +77,11 @@ def _detect_encoding(content: bytes) -> str | None:
     return detected["encoding"]
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    """Return the content of a TOML file that a user may have typed."""
+def read_toml(path: Path) -> tuple[dict[str, Any], str]:
+    """Return the content of a TOML file that a user may have typed, and its text."""
+    text = "".join(read_text(path).lines)
     try:
-        return tomllib.loads("".join(read_text(path).lines))
+        return tomllib.loads(text), text
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f'{path}: is not TOML ({error}). Write each line as name = "text" or name = 2.5. Put a '
