@@ -26,20 +26,16 @@ def main() -> None:
 
 def run_as_program() -> None:
     """Run the command as the whole of this process."""
+    # After the quick exit below, loky's tracker releases the workers' semaphores. It is another
+    # process, and would warn that it had to.
+    filters = [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker:UserWarning"]
+    os.environ["PYTHONWARNINGS"] = ",".join(filter(None, filters))
     try:
         main()
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:
             # A thread may still be inside a C++ library, which aborts if Python shuts down first.
-            _release_semaphores()
             sys.stdout.flush()
             sys.stderr.flush()
             os._exit(_INTERRUPTED)
         raise
-
-
-def _release_semaphores() -> None:
-    """Release the workers' semaphores, as a normal exit does. Otherwise loky warns of a leak."""
-    from multiprocessing import util
-
-    util._run_finalizers(0)  # type: ignore[attr-defined]
