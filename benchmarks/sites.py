@@ -64,16 +64,24 @@ def study(table, **options):
 def noise():
     """Print and judge how often noise is called a signal, and its mean estimate."""
     header("Outcome", "Option", "Stopped", "Called a signal", "Mean estimate")
-    arms = {"--drop": {"drop": "site"}, "neither": {}, "neither, weak tie": {}, **OPTIONS}
+    arms = {
+        "column deleted": {},
+        "--drop": {"drop": "site"},
+        "neither": {},
+        "neither, weak tie": {},
+        **OPTIONS,
+    }
     for kind in KINDS:
         for name, options in arms.items():
             tie = WEAK_TIE if "weak" in name else TIE
             tables = (cohort(kind, seed, tie=tie) for seed in range(N_NOISE))
+            if name == "column deleted":
+                tables = (table.drop(columns="site") for table in tables)
             signal, estimates = np.transpose([study(table, **options) for table in tables])
             ran = estimates[~np.isnan(estimates)]
             mean = f"{ran.mean():.3f}" if len(ran) else ""
             row(kind, name, N_NOISE - len(ran), f"{signal.sum():.0f} of {N_NOISE}", mean)
-            if name != "--drop":
+            if name != "column deleted":
                 target(signal.mean() <= 0.05, f"false signals, {kind}, {name}")
             if name in OPTIONS:
                 target(abs(ran.mean() - 0.5) <= 0.03, f"the estimate on noise, {kind}, {name}")

@@ -237,3 +237,19 @@ def sited_table(kind, seed=0, sizes=(50, 50, 50), effect=0.8, tie=0.8, p=12):
     return table.assign(y=risk.round(3) if kind == "continuous" else 1 * (risk > 0)), {
         "outcome": "y"
     }
+
+
+def matched_table(seed=0, n_sets=60, controls=1, effect=1.0, p=8):
+    """Sets of a case and its controls, which share their age and most of each marker's level.
+
+    In a case, m0 and m1 are higher by ``effect`` standard deviations within a set.
+    """
+    rng = np.random.default_rng(seed)
+    sets, place = np.divmod(np.arange(n_sets * (1 + controls)), 1 + controls)
+    x = rng.normal(size=(len(sets), p)) + 3 * rng.normal(size=(n_sets, p))[sets]
+    x[place == 0, :2] += effect
+    table = frame(x.round(3), np.where(place == 0, "case", "control"))
+    table["age"] = rng.integers(40, 80, n_sets)[sets]
+    table["pair"] = [f"set {k}" for k in sets]
+    table["id"] = [f"P{seed}-{k}" for k in rng.permutation(len(sets))]
+    return table

@@ -31,7 +31,10 @@ def test_without_either_option_the_study_stops_and_names_them(kind):
     table, named = sited_table(kind, effect=0, tie=1)
     with pytest.raises(InputError, match=r"--site 'site'.*--batch 'site'"):
         discover(table, **named, **QUICK)
-    assert discover(table, **named, drop="site", **QUICK).verdict == "signal"
+    assert discover(table.drop(columns="site"), **named, **QUICK).verdict == "signal"
+    dropped = discover(table, **named, drop="site", **QUICK).results
+    assert dropped.verdict == "not_shown"
+    assert dropped.compared_within == {"stratum": "site"}
     for options in OPTIONS:
         audit = inspect(table.assign(hospital=table["site"] + "H"), **named, **options)
         assert not audit.stops

@@ -15,7 +15,7 @@ from markersift.options.values import parse_list
 
 _PLANNING = "Before a study: Riley's criteria"
 _CURVES = "With a cohort: curves for a fixed panel"
-_NOT_FOR_CURVES = ("id", "subgroup", "time", "horizon", "competing", "outcome_kind")
+_NOT_FOR_CURVES = ("id", "subgroup", "time", "horizon", "competing", "outcome_kind", "matched")
 _OPTIONS = [
     *(one for one in declared([CohortOptions]) if one.name not in _NOT_FOR_CURVES),
     *(one for one in declared([ValidationOptions]) if one.name == "seed"),

@@ -90,8 +90,11 @@ def blocks_of(*partitions: Partition | None) -> Ints | None:
 
 
 def compared_within(outcome: Outcome, *partitions: Partition | None) -> Outcome:
-    """Return the outcome whose rows are compared only within these sites and batches."""
-    return cast(Outcome, replace(cast(Any, outcome), blocks=blocks_of(*partitions)))
+    """Return the outcome whose rows are compared only within these and its own blocks."""
+    blocks = blocks_of(*partitions)
+    if blocks is None:
+        return outcome
+    return cast(Outcome, replace(cast(Any, outcome), blocks=crossed(blocks, outcome.blocks)))
 
 
 def apart_from(held_out: Bools, groups: Ints | None) -> Bools:

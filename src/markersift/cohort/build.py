@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markersift.cohort import blocks
+from markersift.cohort import blocks, matched
 from markersift.cohort.audit import batches, leaks, notes
 from markersift.cohort.audit.stops import (
     Stops,
@@ -37,6 +37,7 @@ from markersift.core.errors import InputError, counted
 from markersift.core.findings import Finding
 from markersift.options.table import TableOptions
 from markersift.outcomes.classes import Classes
+from markersift.outcomes.matched import Matched
 from markersift.outcomes.survival import Survival
 from markersift.tables.labels import Labels
 from markersift.tables.missing import Missing
@@ -55,9 +56,7 @@ class Examination:
     ids: tuple[str, ...]  # of those rows
     columns: Columns
     id_column: int | None
-    uses: dict[
-        int, str
-    ]  # "outcome", "time", "ID", "group", "site", "batch" or "dropped", by column
+    uses: dict[int, str]  # by column, such as "outcome", "ID", "site" or "dropped"
     is_marker: Bools  # (columns,)
     markers: Markers
     findings: tuple[Finding, ...]
@@ -123,7 +122,12 @@ def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examina
             raise whole.error(f"'{name}' is the outcome, so it cannot be --id or --group.")
         if column is not None:
             uses[column] = use
-    for column, use in ((time_column, "time"), (outcome_column, "outcome")):
+    set_column = _find_optional(whole, options.matched, "--matched")
+    for column, use in (
+        (set_column, "matched set"),
+        (time_column, "time"),
+        (outcome_column, "outcome"),
+    ):
         if column is not None:
             uses[column] = use
     site_column = _find_optional(whole, options.site, "--site")
@@ -137,6 +141,10 @@ def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examina
     kept = np.ones(len(whole.positions), bool)
     if outcome_column is not None:
         outcome_reading = read_outcome(whole, outcome_column, options, missing)
+        if set_column is not None:
+            outcome_reading = matched.in_usable_sets(
+                whole, outcome_reading, options, missing, matched.FEWEST_SETS
+            )
         outcome = outcome_reading.outcome
         kept = outcome_reading.kept
     table = whole.take(kept)
@@ -150,6 +158,8 @@ def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examina
     )
     groups = patients.groups
     columns, pooled_names = with_rare_levels_pooled(columns, groups)
+    if isinstance(outcome, Matched):
+        outcome, groups = matched.with_patients(outcome, groups)
     markers, is_marker = _select_markers(table, columns)
     every_marker = markers
     if not chosen.all():
@@ -182,6 +192,10 @@ def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examina
     if outcome_reading is not None:
         findings += notes.about_outcome(outcome_reading, all_ids, groups)
     findings += notes.about_patients(patients, ids, y)
+    if isinstance(outcome, Matched):
+        findings += matched.about_sets(outcome, markers)
+    elif outcome is not None:
+        findings += matched.seems_matched(outcome, groups)
     findings += notes.about_spellings(outcome_reading, columns)
     findings += notes.about_left_out_columns(table, columns, is_marker, id_column)
     findings += notes.about_rare_levels(pooled_names, markers)
@@ -189,14 +203,20 @@ def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examina
     findings += notes.about_missing_codes(table, columns, is_marker, missing)
     findings += notes.about_markers(markers, ids)
     if outcome is not None:
+        outcome = blocks.compared_within(outcome, sites, plates)
         strata = strata_as_classes(outcome)
         leakage_test = leaks.leakage_test(table, markers, strata, groups)
         findings += leaks.check_leaks(stops, table, columns, is_marker, leakage_test)
-        findings += batches.confounded_batches(table, columns, strata, groups, uses=uses)
         tests = [leakage_test]
         if isinstance(outcome, Survival):
             tests.append(replace(leakage_test, outcome=early_events(outcome)))
-        batches.check_batches(stops, columns, markers, tests, blocks.blocks_of(sites, plates))
+        dropped = [column for column, use in uses.items() if use == "dropped"]
+        confounders = batches.confounding_dropped(table, dropped, markers, tests, outcome)
+        outcome = blocks.compared_within(outcome, *confounders)
+        uses |= {table.names.index(one.column): batches.COMPARED_WITHIN for one in confounders}
+        findings += batches.about_dropped(confounders)
+        findings += batches.confounded_batches(table, columns, strata, groups, uses=uses)
+        batches.check_batches(stops, columns, markers, tests, outcome.blocks)
         check_twins(stops, table, markers, outcome, columns.allowed)
     if isinstance(outcome, Classes):
         findings += notes.about_censoring(table, uses, columns)
@@ -209,9 +229,10 @@ def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examina
     if outcome is not None:
         cohort = Cohort(
             markers=every_marker,
-            outcome=blocks.compared_within(outcome, sites, plates),
+            outcome=outcome,
             sites=sites,
             batches=plates,
+            confounders=tuple(one.column for one in confounders),
             groups=groups,
             ids=tuple(ids),
             id_column=None if id_column is None else table.names[id_column],

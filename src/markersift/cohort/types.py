@@ -92,6 +92,7 @@ class Cohort:
     witnesses: Mapping[str, Floats] = field(default_factory=dict)  # for the patients' fingerprints
     sites: Partition | None = None
     batches: Partition | None = None
+    confounders: tuple[str, ...] = ()  # dropped sites or batches, within which rows are compared
 
     @property
     def rows(self) -> Ints:
@@ -100,9 +101,10 @@ class Cohort:
 
     @property
     def compared_within(self) -> dict[str, str]:
-        """The column of the "site" and that of the "batch", of those that it has."""
+        """The column of the "site", of the "batch" and of any other "stratum" that it has."""
         partitions = {"site": self.sites, "batch": self.batches}
-        return {noun: one.column for noun, one in partitions.items() if one is not None}
+        columns = {noun: one.column for noun, one in partitions.items() if one is not None}
+        return columns | ({"stratum": " by ".join(self.confounders)} if self.confounders else {})
 
     def groups_of(self, rows: Ints | Bools) -> Ints | None:
         """Return the groups of some rows, or None if rows are independent."""

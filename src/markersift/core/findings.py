@@ -19,6 +19,10 @@ REMEDIES = {
     "sample-descriptions": "Name one in --covariates to make it a marker.",
     "value-labels": "If a code stands for no value, declare it with --missing COLUMN=CODE.",
     # Rows and the outcome
+    "incomplete-sets": "Check that each case shares its set's name with its controls.",
+    "matched-sets": "For risks, study the panel in a cohort that was not matched.",
+    "matching-variables": "The matching has already adjusted for them.",
+    "seems-matched": "Name the column of the sets in --matched.",
     "missing-outcome": "Check that it is not missing for a reason that the markers show.",
     "other-classes": "The model is for patients of the classes that were kept.",
     "where": "The figures hold for patients who meet that.",

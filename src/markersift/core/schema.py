@@ -34,8 +34,9 @@ class Record(BaseModel):
         return self.model_dump_json(indent=1) + "\n"
 
     def to_json_for(self, outcome_kind: str) -> str:
-        """Return the same, with the concordance called ``auc`` only for an outcome of classes."""
-        return self.model_dump_json(indent=1, by_alias=outcome_kind == "classes") + "\n"
+        """Return the same, with the concordance called ``auc`` only where there are classes."""
+        has_classes = outcome_kind in ("classes", "matched")
+        return self.model_dump_json(indent=1, by_alias=has_classes) + "\n"
 
 
 class ConcordanceRecord(Record):

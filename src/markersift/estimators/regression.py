@@ -10,7 +10,8 @@ from markersift.core.arrays import Floats
 from markersift.estimators.base import PanelEstimator
 from markersift.outcomes.base import Outcome
 from markersift.outcomes.continuous import PREDICTED, Continuous
-from markersift.outcomes.survival import SCORE, Survival
+from markersift.outcomes.partial_likelihood import SCORE
+from markersift.outcomes.survival import Survival
 
 _FEWEST_ROWS = 4  # two folds, each with a row from both halves of the outcome
 _FEWEST_EVENTS = 2

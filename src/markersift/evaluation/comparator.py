@@ -66,7 +66,9 @@ def _scores(name: str, table: Table, outcome: Outcome, options: PredictOptions) 
         raise InputError(
             f"{name}: is a model of another kind of outcome. --compare needs the same."
         )
-    if set(other.classes) != set(classes):
+    if outcome.kind == "matched" and tuple(other.classes) != outcome.strata_names:
+        raise InputError(f"{name}: has other cases or controls. --compare needs the same.")
+    if classes and set(other.classes) != set(classes):
         raise InputError(
             f"{name}: has the classes {quoted(other.classes)}, and the model "
             f"{quoted(classes)}. --compare needs the same."

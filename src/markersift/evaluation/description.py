@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.stats import rankdata
 
+from markersift.cohort.blocks import lacking_comparisons
 from markersift.cohort.types import Cohort
 from markersift.core.arrays import Bools, Floats
 from markersift.core.findings import Finding
@@ -14,7 +15,6 @@ from markersift.evaluation.intervals import AnalyticIntervals
 from markersift.results.common import FEWEST_VALUES, PERCENTILES, MarkerSummary
 from markersift.results.estimates import Estimate
 from markersift.stats.rounding import round_summary, without_extremes
-from markersift.stats.splits import patients_per_class
 
 MOST_DESCRIBED = 40  # markers
 _MOST_CODES = 4
@@ -28,6 +28,7 @@ _REASONS = {
     "incomplete": "A marker is missing",
     "missing-outcome": "No outcome",
     "other-classes": "Of another class",
+    "incomplete-sets": "Not in a matched set with a case and a control",
     "nuse": "The array failed its quality check",
     "no-prediction": "The model gives no prediction",
 }
@@ -43,11 +44,8 @@ def exclusions(findings: Iterable[Finding]) -> dict[str, int]:
 
 
 def has_enough_patients(cohort: Cohort, rows: Bools, fewest: int) -> bool:
-    """Return whether some rows hold so many patients of every stratum of the outcome."""
-    strata = cohort.outcome.strata
-    if len(np.unique(strata[rows])) <= strata.max():
-        return False
-    return bool(patients_per_class(strata[rows], cohort.groups_of(rows)).min() >= fewest)
+    """Return whether some rows hold so many patients of every stratum, who can be compared."""
+    return bool(rows.any()) and not lacking_comparisons(cohort.outcome, cohort.groups, rows, fewest)
 
 
 def marker_summaries(cohort: Cohort, markers: Iterable[int]) -> list[MarkerSummary]:

@@ -5,12 +5,14 @@ from markersift.evaluation.base import Measures
 from markersift.evaluation.classes.measures import ClassMeasures
 from markersift.evaluation.continuous import ContinuousMeasures
 from markersift.evaluation.intervals import Intervals
+from markersift.evaluation.matched import MatchedMeasures
 from markersift.evaluation.survival.measures import SurvivalMeasures
 
 _KINDS: dict[str, type[Measures]] = {
     "classes": ClassMeasures,
     "survival": SurvivalMeasures,
     "continuous": ContinuousMeasures,
+    "matched": MatchedMeasures,
 }
 
 

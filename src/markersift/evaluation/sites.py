@@ -12,10 +12,13 @@ from markersift.cohort.types import Cohort
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.core.errors import quoted
 from markersift.core.findings import Finding
+from markersift.evaluation import matched
 from markersift.evaluation.held_out import HeldOut
 from markersift.evaluation.survival.horizon import observed_risk
 from markersift.outcomes.base import Outcome, strata_sizes
+from markersift.outcomes.classes import Classes
 from markersift.outcomes.continuous import PREDICTED, Continuous
+from markersift.outcomes.matched import Matched
 from markersift.outcomes.survival import RISK, Survival
 from markersift.results.estimates import Estimate
 from markersift.results.sites import Pooled, Site, SiteSummary
@@ -40,6 +43,7 @@ _NEEDED = {
     "classes": f"{FEWEST_PATIENTS} patients of each class",
     "survival": f"{FEWEST_PATIENTS} patients with the event",
     "continuous": f"{2 * FEWEST_PATIENTS} patients whose outcomes differ",
+    "matched": f"{FEWEST_PATIENTS} matched sets",
 }
 
 
@@ -76,7 +80,7 @@ def by_site(cohort: Cohort, held_out: HeldOut) -> BySite:
 
 def _has_figures(cohort: Cohort, rows: Bools) -> bool:
     """Return whether a site has as many patients to compare as ``_NEEDED`` says."""
-    if cohort.outcome.kind == "classes":
+    if isinstance(cohort.outcome, Classes):
         return lacking_comparisons(cohort.outcome, cohort.groups, rows) is None
     outcome = cohort.outcome.take(rows)
     assert outcome.within is not None
@@ -120,6 +124,8 @@ def _small_sites(sites: list[Site], outcome: Outcome) -> list[Finding]:
 def _figures(outcome: Outcome, groups: Ints | None, response: Floats) -> Iterator[_Figure]:
     """Yield the figures of one site that are defined. A patient's rows count as one."""
     yield _concordance(outcome, groups, response)
+    if isinstance(outcome, Matched) and not outcome.has_replicates:
+        groups = None  # the slope's error is that of sets already
     rows_per_patient = 1 if groups is None else len(groups) / len(np.unique(groups))
     for name, value, error in _calibration(outcome, response):
         if np.isfinite(value) and 0 < error < np.inf:
@@ -156,6 +162,9 @@ def _calibration(outcome: Outcome, response: Floats) -> Iterator[_Figure]:
             yield "observed_to_expected", np.log(observed.estimate / risks.mean()), n_cases**-0.5
         if (slope := calibration_slope(*follow_up, risks)) is not None:
             yield "slope", slope[0], slope[1]
+    elif isinstance(outcome, Matched):
+        if (within_sets := matched.calibration_slope(outcome, response.T)) is not None:
+            yield "slope", *within_sets
     elif outcome.n_scores == 1:
         positive = outcome.strata == 1
         risks = response[:, 1]

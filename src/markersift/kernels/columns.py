@@ -53,6 +53,39 @@ def standardise(
 
 
 @kernel
+def standardise_within(x: Singles, columns: Ints, blocks: Ints) -> Floats:
+    """Centre some standardised columns of ``x`` within blocks, in place, and rescale them.
+
+    ``blocks`` holds a code from 0 for each row. Returns the columns' standard deviations within
+    the blocks. A column that differs only between blocks gets 0, and becomes zeros.
+    """
+    n = len(blocks)
+    sizes = np.zeros(blocks.max() + 1)
+    for i in range(n):
+        sizes[blocks[i]] += 1.0
+    sums = np.zeros(len(sizes))
+    centred = np.zeros(n)
+    sds = np.zeros(len(columns))
+    for k, c in enumerate(columns):
+        sums[:] = 0.0
+        for i in range(n):
+            sums[np.uint64(blocks[i])] += x[c, i]
+        squares = 0.0
+        for i in range(n):
+            block = np.uint64(blocks[i])
+            centred[i] = x[c, i] - sums[block] / sizes[block]
+            squares += centred[i] ** 2
+        sd = math.sqrt(squares / n)
+        inverse_sd = 0.0
+        if sd > 1e-6:
+            sds[k] = sd
+            inverse_sd = 1.0 / sd
+        for i in range(n):
+            x[c, i] = centred[i] * inverse_sd
+    return sds
+
+
+@kernel
 def moments(x: Singles, weights: Floats) -> tuple[Floats, Floats]:
     """Return the weighted mean and variance of each column of ``x`` (columns, padded rows).
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from markersift.core.arrays import Floats, Singles
 from markersift.core.likelihood import RiskSets
+from markersift.kernels.conditional import conditional_loss
 from markersift.kernels.jit import helper, inlined, kernel
 from markersift.kernels.logistic import cholesky, cholesky_solve
 from markersift.kernels.simd import LANES, Vector, load, store, vectors
@@ -82,12 +83,14 @@ def _set(array: Floats, index: int, value: Vector) -> None:
 @helper
 def _sum_over_rows(event: Floats, sets: RiskSets, risk: Floats, sums: Sums) -> None:
     """Sum risk * ``block`` over each time's risk set, and over its events."""
-    order, starts, uncensored, lingering = sets
+    order, starts, uncensored, lingering, separate = sets
     block, of_risk_set, of_events = sums
     zero = _get(block, 0) * 0.0
     running = zero
     competing = 0.0
     for t in range(len(uncensored) - 1, -1, -1):
+        if separate:
+            running = zero
         events = zero
         for k in range(starts[t], starts[t + 1]):
             i = order[k]
@@ -112,12 +115,14 @@ def _sum_over_times(event: Floats, sets: RiskSets, risk: Floats, sums: Sums) -> 
 
     An event has the ``of_events`` of its own time taken off that sum.
     """
-    order, starts, uncensored, lingering = sets
+    order, starts, uncensored, lingering, separate = sets
     block, of_risk_set, of_events = sums
     zero = _get(block, 0) * 0.0
     running = zero
     competing = 0.0
     for t in range(len(uncensored)):
+        if separate:
+            running = zero
         running = running + _get(of_risk_set, t)
         for k in range(starts[t], starts[t + 1]):
             i = order[k]
@@ -140,7 +145,7 @@ def cox_loss(
 
     A row of weight 0 counts as absent. Tied events share their mean weight, as in R's ``coxph``.
     """
-    order, starts, uncensored, _ = sets
+    order, starts, uncensored, _, _ = sets
     by_row, by_time, sums = memory
     block, of_risk_set, of_events = sums
     risk = by_row[_RISK]
@@ -229,21 +234,25 @@ def partial_likelihood(
 
     That is each row's expected number of events, so that ``event`` less it is the martingale
     residual; the baseline hazard's step at each distinct time; and the information matrix of ``x``.
+    For matched sets it is the exact conditional likelihood, which has no baseline.
     """
     d = len(x)
     n = len(scores)
     memory = cox_memory(sets)
-    loss = cox_loss(event, np.ones(n), sets, scores, memory)
     products = np.zeros((d, n))
-    hessian_products(event, sets, memory, memory.sums, x, products)
+    if sets.separate:
+        loss = conditional_loss(x, event, sets, scores, memory.by_row[EXPECTED], products)
+    else:
+        loss = cox_loss(event, np.ones(n), sets, scores, memory)
+        hessian_products(event, sets, memory, memory.sums, x, products)
     information = np.zeros((d, d))
     for a in range(d):
         for b in range(a + 1):
             value = 0.0
             for i in range(n):
-                value += x[a, i] * products[b, i]
-            information[a, b] = value
-            information[b, a] = value
+                value += x[a, i] * products[b, i] + x[b, i] * products[a, i]
+            information[a, b] = value / 2
+            information[b, a] = value / 2
     steps = memory.by_time[_STEP] * math.exp(-scores.max())
     return loss, memory.by_row[EXPECTED], steps, information
 

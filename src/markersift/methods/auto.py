@@ -27,12 +27,17 @@ def roster(named: Collection[str], options: MethodOptions, context: StudyContext
     """Build the methods that are to run. ``named`` are keys of the registry, and perhaps auto."""
     kind = context.cohort.outcome.kind
     if kind != "classes" and context.search.resample not in (None, "none"):
-        raise InputError("--resample evens out classes, and this outcome has none. Leave it out.")
+        cause = (
+            "which would break up matched sets"
+            if kind == "matched"
+            else "and this outcome has none"
+        )
+        raise InputError(f"--resample evens out classes, {cause}. Leave it out.")
     methods = {}
     left_out = {}
     for name, spec in METHODS.items():
         own = options[spec.options]
-        unfit = None if kind in spec.kinds else f"It is for {' or '.join(spec.kinds)} only."
+        unfit = _why_other_kind(spec, context)
         other_terms = _why_other_terms(spec, context)
         if name in named or (name == COVARIATES and context.table.keep):
             if unfit:
@@ -56,6 +61,16 @@ def roster(named: Collection[str], options: MethodOptions, context: StudyContext
         if name in named or METHODS[name].asked_for(options[METHODS[name].options])
     )
     return Roster(methods, {name: left_out[name] for name in order}, asked_for)
+
+
+def _why_other_kind(spec: AnySpec, context: StudyContext) -> str | None:
+    """Return why a method does not suit this kind of outcome, if it does not."""
+    kind = context.cohort.outcome.kind
+    if kind in spec.kinds:
+        return None
+    if kind == "matched":
+        return "It cannot condition on matched sets."
+    return f"It is for {' or '.join(spec.kinds)} only."
 
 
 def _why_other_terms(spec: AnySpec, context: StudyContext) -> str | None:

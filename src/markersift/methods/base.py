@@ -18,7 +18,7 @@ from markersift.model.predictors.base import Predictor
 from markersift.options.study import Resampler
 from markersift.outcomes.base import Outcome
 from markersift.outcomes.classes import as_classes
-from markersift.preprocessing.centring import centre_indicators
+from markersift.preprocessing.centring import centre_design
 from markersift.preprocessing.design import Design
 from markersift.preprocessing.encoding import Encoding
 from markersift.preprocessing.resample import resample
@@ -39,8 +39,8 @@ class Training:
     original: "Training | None" = None  # if these rows are a resample, of what
     partner: Ints | None = None  # after SMOTE, each row's second parent; a real row's is itself
 
-    def _with_centred_indicators(self) -> "Training":
-        centre_indicators(self.design, self.outcome.blocks)
+    def _with_centred_design(self) -> "Training":
+        centre_design(self.design, self.outcome)
         return self
 
     @classmethod
@@ -60,7 +60,7 @@ class Training:
             seed=seed,
             executor=executor,
             constraints=constraints or Constraints(),
-        )._with_centred_indicators()
+        )._with_centred_design()
 
     @property
     def n_rows(self) -> int:
@@ -101,7 +101,7 @@ class Training:
             design=Design(self.design.markers, self.design.rows[rows]),
             outcome=self.outcome.take(rows),
             groups=None if self.groups is None else self.groups[rows],
-        )._with_centred_indicators()
+        )._with_centred_design()
 
     def subsample(self, n_rows: int) -> "Training":
         """Return about so many rows at random. Each stratum keeps its share, but at least 100."""
@@ -125,7 +125,7 @@ class Training:
             seed=child_seed(self.seed, 1),
             original=self,
             partner=partner,
-        )._with_centred_indicators()
+        )._with_centred_design()
 
 
 class Tuning(NamedTuple):

@@ -25,6 +25,7 @@ REGRESSIONS: dict["OutcomeKind", str] = {
     "classes": "logistic",
     "survival": "Cox",
     "continuous": "linear",
+    "matched": "conditional logistic",
 }
 EVERY_KIND = tuple(REGRESSIONS)
 

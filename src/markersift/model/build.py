@@ -10,7 +10,8 @@ from markersift.model.markers import Marker, saved_markers
 from markersift.model.panel import Panel
 from markersift.model.saved import Development, Model, Verdict
 from markersift.options.table import ReadOptions
-from markersift.outcomes.classes import Classes
+from markersift.outcomes.classes import Classes, as_classes
+from markersift.outcomes.matched import Matched
 from markersift.outcomes.survival import Survival
 from markersift.preprocessing.gaps import with_regression_fill
 from markersift.preprocessing.pipeline import Prepared
@@ -33,7 +34,7 @@ def saved_model(
     cohort = prepared.cohort
     outcome = cohort.outcome
     predictor = panel.predictor
-    if not isinstance(outcome, Classes):
+    if outcome.kind != "classes":
         predictor = predictor.model_copy(update={"kind": "linear"})
     encoding = with_regression_fill(
         panel.encoding, cohort.markers, prepared.rows, for_new_patients=True
@@ -50,7 +51,8 @@ def saved_model(
         time_unit=outcome.time_unit if isinstance(outcome, Survival) else None,
         labels=dict(outcome.labels) if isinstance(outcome, Classes | Survival) else {},
         classes=list(outcome.classes) if isinstance(outcome, Classes) else [],
-        class_shares=outcome.shares if isinstance(outcome, Classes) else None,
+        class_shares=as_classes(outcome).shares if outcome.kind == "classes" else None,
+        matched=outcome.set_column if isinstance(outcome, Matched) else None,
         prevalence=prevalence,
         id_column=cohort.id_column,
         missing=list(reading.missing),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from markersift.cohort import matched
 from markersift.cohort.audit.notes import Ids, about_patients
 from markersift.cohort.blocks import compared_within, read_partition, require_comparisons
 from markersift.cohort.choosing_rows import read_chosen_rows
@@ -30,6 +31,7 @@ from markersift.model.saved import Model
 from markersift.options.table import ExternalOptions
 from markersift.outcomes.base import Outcome
 from markersift.outcomes.classes import Classes
+from markersift.outcomes.matched import Matched
 from markersift.outcomes.survival import SurvivalLink
 from markersift.tables.labels import read_labels
 from markersift.tables.missing import Missing
@@ -106,7 +108,10 @@ def _of_rows(
     _require_enough(table, read.outcome, None)
     applied = apply_model(model, table, options)
     patients = _patients(table, options, applied, read.outcome)
+    outcome = read.outcome
     groups = patients.groups
+    if isinstance(outcome, Matched):
+        outcome, groups = matched.with_patients(outcome, groups)
 
     every_id = np.array(row_ids(whole, applied.id_column), object)
     findings = [*whole.findings, *read.findings]
@@ -114,7 +119,7 @@ def _of_rows(
         ("missing-outcome", every_id[read.missing], "without an outcome"),
         (
             "other-classes",
-            every_id[~known & ~read.missing],
+            every_id[read.of_other_classes],
             "of classes that the model does not have",
         ),
         ("no-prediction", every_id[known][applied.refused], model.why_refused),
@@ -131,7 +136,7 @@ def _of_rows(
     batches = applied.batches if applied.batches and len(applied.batches.names) > 1 else None
     cohort = Cohort(
         markers=applied.markers,
-        outcome=compared_within(read.outcome, sites, batches),
+        outcome=compared_within(outcome, sites, batches),
         sites=sites,
         batches=batches,
         groups=groups,
@@ -147,6 +152,10 @@ def _of_rows(
         qualifier = f" with a prediction ({names} mostly missing, or of unknown categories)"
     _require_enough(table, cohort.outcome, cohort.groups, qualifier)
     require_comparisons(table, cohort.outcome, cohort.groups, sites, batches, fewest=2)
+    if isinstance(cohort.outcome, Matched):
+        if len(cohort.outcome.within) < 2:
+            raise table.error("fewer than 2 sets have a prediction for a case and for a control.")
+        cohort = cohort.with_findings(*matched.about_sets(cohort.outcome, cohort.markers))
     overlap = None if own is None else own.overlap(cohort.ids, cohort.markers, cohort.witnesses)
     return NewCohort(table, applied, cohort, overlap)
 
@@ -155,6 +164,11 @@ def _read_outcome(
     model: Model, table: Table, column: int, options: ExternalOptions, missing: Missing
 ) -> OutcomeReading:
     """Read the outcome as the kind that the model predicts."""
+    if options.matched and model.matched is None:
+        raise InputError(
+            "--matched needs a model that was fitted to matched sets. To count each set once in "
+            "the intervals of this one, name their column in --group."
+        )
     if isinstance(model.link, SurvivalLink):
         time = options.time or model.time or ""
         wanted = Wanted(
@@ -174,9 +188,13 @@ def _read_outcome(
             raise InputError("--classes and --merge are not for a continuous outcome. Use --where.")
         return read_continuous(table, column, missing)
     codes = missing.of_outcome(column)
-    return read_known_classes(
+    reading = read_known_classes(
         table, column, options, codes, classes=model.classes, study_labels=model.labels
     )
+    if model.matched is None:
+        return reading
+    in_sets = options.model_copy(update={"matched": options.matched or model.matched})
+    return matched.in_usable_sets(table, reading, in_sets, missing, fewest=2)
 
 
 def _require_enough(
@@ -242,6 +260,9 @@ def _patients(
         id_columns=repeated,
         text_columns=dict.fromkeys(named),
     )
+    groups = patients.groups
+    if isinstance(outcome, Matched):
+        groups = matched.with_patients(outcome, groups)[1]
     for column in repeated if declared is None else ():
-        require_grouped(table, column, patients.groups, validating=True)
+        require_grouped(table, column, groups, validating=True)
     return patients

@@ -13,6 +13,7 @@ from markersift.options.table import PredictOptions
 from markersift.outcomes.base import Prediction
 from markersift.outcomes.classes import class_columns
 from markersift.outcomes.continuous import continuous_columns
+from markersift.outcomes.matched import NO_ABSOLUTE_RISK, matched_columns
 from markersift.outcomes.survival import survival_columns
 from markersift.tables.read import Source, read_table, without_frame
 
@@ -47,6 +48,8 @@ def predict_table(model: "Model", source: Source, given: dict[str, Any]) -> pd.D
         f"{finding.message} IDs: {quoted(finding.ids)}." if finding.ids else finding.message
         for finding in table.findings
     ]
+    if model.outcome_kind == "matched":
+        predictions.attrs["findings"].append(NO_ABSOLUTE_RISK)
     return predictions
 
 
@@ -55,11 +58,15 @@ def _columns(model: "Model", prediction: Prediction) -> NamedArrays:
         return class_columns(model.classes, prediction)
     if model.outcome_kind == "survival":
         return survival_columns(prediction)
+    if model.outcome_kind == "matched":
+        return matched_columns(prediction)
     return continuous_columns(prediction)
 
 
 def population_prevalence(model: "Model", options: PredictOptions) -> float | None:
     """Return the prevalence that was given here or to the study. It needs two classes."""
+    if options.prevalence is not None and model.outcome_kind == "matched":
+        raise InputError(f"{NO_ABSOLUTE_RISK} Leave out --prevalence.")
     if options.prevalence is not None and len(model.classes) != 2:
         raise InputError("--prevalence needs a model of two classes. Leave it out.")
     return options.prevalence or model.prevalence

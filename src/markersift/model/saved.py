@@ -25,6 +25,7 @@ from markersift.options.values import Proportion
 from markersift.outcomes.base import OutcomeKind
 from markersift.outcomes.class_link import ClassLink
 from markersift.outcomes.continuous import ContinuousLink
+from markersift.outcomes.matched import MatchedLink
 from markersift.outcomes.survival import STATUS_NAMES, SurvivalLink
 from markersift.preprocessing.steps.base import FittedStep
 from markersift.preprocessing.steps.ratios import PanelRatios, Ratio
@@ -69,6 +70,7 @@ class Model(Record):
     outcome: str
     time: str | None = None  # the column of the follow-up time, for a time to an event
     time_unit: str | None = None  # if the study's table stated it
+    matched: str | None = None  # the column of the sets, for a matched design
     classes: list[str]  # of two, the second is the positive one. Other kinds of outcome have none.
     labels: dict[str, str | None]  # as the study had them, each with its class or None
     class_shares: Vector | None  # in the study, which the probabilities refer to
@@ -79,7 +81,7 @@ class Model(Record):
     steps: list[SavedStep]
     markers: list[Marker]
     predictor: SavedPredictor
-    link: ClassLink | SurvivalLink | ContinuousLink
+    link: ClassLink | SurvivalLink | ContinuousLink | MatchedLink
     # Those of the patients that it has learned from, or their file. They are not in model.json.
     _fingerprints: Fingerprints | Path | None = PrivateAttr(default=None)
 
@@ -97,7 +99,9 @@ class Model(Record):
         for names in (self.classes, self.marker_names):
             if len(set(names)) < len(names):
                 raise ValueError("a class or a marker is listed twice")
-        if isinstance(self.link, ClassLink):
+        if (self.matched is None) == isinstance(self.link, MatchedLink):
+            raise ValueError("the link does not match the outcome")
+        if isinstance(self.link, ClassLink | MatchedLink):
             self._check_classes(self.link)
         elif self.classes or (self.time is None) == isinstance(self.link, SurvivalLink):
             raise ValueError("the link does not match the outcome")
@@ -111,9 +115,13 @@ class Model(Record):
             raise ValueError(f"the steps do not give the marker {error}") from None
         return self
 
-    def _check_classes(self, link: ClassLink) -> None:
+    def _check_classes(self, link: ClassLink | MatchedLink) -> None:
         if not set(self.labels.values()) <= {*self.classes, None}:
             raise ValueError("a label is given a class that the model does not have")
+        if isinstance(link, MatchedLink):
+            if len(self.classes) != 2 or len(link.shift) != 1:
+                raise ValueError("matched sets need two classes, and one score")
+            return
         shares = self.class_shares
         if shares is not None and (len(shares) != len(self.classes) or shares.min() <= 0):
             raise ValueError("the classes' shares do not match the classes")
@@ -260,7 +268,9 @@ class Model(Record):
         update = {
             "predictor": panel.predictor,
             "link": panel.link,
-            "class_shares": np.bincount(strata) / len(strata) if self.classes else None,
+            "class_shares": np.bincount(strata) / len(strata)
+            if self.outcome_kind == "classes"
+            else None,
             "recalibrated": [*self.recalibrated, digest],
         }
         return self.model_copy(update=update)
@@ -271,7 +281,8 @@ class Model(Record):
 
         Returns ``id``, ``p_<label>`` for each class, ``predicted`` and ``note``, in row order.
         For a time to an event, ``score``, ``risk`` and ``risk_group`` stand between the first and
-        the last, and for a continuous outcome ``predicted``, ``low`` and ``high``.
+        the last; for a continuous outcome ``predicted``, ``low`` and ``high``; and for matched sets
+        ``score``.
         The rows of a DataFrame keep its index, so a column can be assigned back to it.
         """
         from markersift.model.predictions import predict_table  # which imports pandas

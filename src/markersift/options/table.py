@@ -131,6 +131,15 @@ class CohortOptions(ReadOptions):
             topic=ValidationOptions.topic,
         ),
     ] = None
+    matched: Annotated[
+        Label | None,
+        Option(
+            "Rows with one value are a matched set, or one patient's paired samples. Cases are "
+            "compared only with the controls of their set.",
+            "COLUMN",
+            topic=ValidationOptions.topic,
+        ),
+    ] = None
     subgroup: Annotated[
         LabelList,
         Option(
@@ -227,6 +236,20 @@ class TableOptions(CohortOptions):
             raise InputError(
                 f"{flag(of_classes[0])} is not for a continuous outcome. Leave it out, or choose "
                 "rows with --where."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _suits_matched_sets(self) -> Self:
+        if self.matched and (self.time or self.outcome_kind == "continuous"):
+            raise InputError(
+                "--matched compares cases with their controls, so it needs an outcome of two "
+                "classes. To keep sets in one fold with another outcome, name them in --group."
+            )
+        if self.matched and self.batch:
+            raise InputError(
+                "--matched needs no --batch, since a batch cancels within a set. If sets were "
+                "split between batches, name that column in --site instead."
             )
         return self
 

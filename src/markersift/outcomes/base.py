@@ -17,9 +17,9 @@ from markersift.core.errors import InputError
 from markersift.core.likelihood import Likelihood
 from markersift.core.schema import Record, Vector
 from markersift.options.study import PanelOptions
-from markersift.stats.within_blocks import WithinBlocks
+from markersift.stats.within_blocks import Within
 
-OutcomeKind = Literal["classes", "survival", "continuous"]
+OutcomeKind = Literal["classes", "survival", "continuous", "matched"]
 LEAST_SLOPE = 0.01  # of a calibration, which never turns a score round
 CHANCE = 0.5  # the concordance of scores that say nothing
 
@@ -121,10 +121,10 @@ class Outcome(Protocol):
 
     @property
     def blocks(self) -> Ints | None:
-        """Each row's site or batch. If there are any, a concordance compares only within one."""
+        """Each row's site, batch or matched set. A concordance compares only within one."""
 
     @property
-    def within(self) -> WithinBlocks | None:
+    def within(self) -> Within | None:
         """The comparisons within ``blocks``, if there are any."""
 
     def __len__(self) -> int: ...

@@ -12,14 +12,14 @@ from markersift.core.arrays import Bools, Floats, Ints, NamedArrays
 from markersift.core.errors import InputError, quoted
 from markersift.core.likelihood import Likelihood
 from markersift.options.study import PanelOptions
-from markersift.outcomes.base import Outcome, OutcomeKind, Prediction, Requirement
+from markersift.outcomes.base import Link, Outcome, OutcomeKind, Prediction, Requirement
 from markersift.outcomes.class_link import ClassLink, as_scores, probabilities_of
 from markersift.stats.calibration import fit_recalibration, log_loss
 from markersift.stats.fold_auc import auc_and_influence
 from markersift.stats.intervals import auc_standard_error
 from markersift.stats.roc import class_auc
 from markersift.stats.splits import shuffled_labels
-from markersift.stats.within_blocks import Contrast, WithinBlocks, of_rows
+from markersift.stats.within_blocks import Contrast, Within, WithinBlocks, of_rows
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Classes:
         return len(self.codes)
 
     @cached_property
-    def within(self) -> WithinBlocks | None:
+    def within(self) -> Within | None:
         """The comparisons within ``blocks``, if there are any."""
         if self.blocks is None:
             return None
@@ -113,11 +113,11 @@ class Classes:
         """Return the scores that give every row the classes' shares."""
         return as_scores(np.log(self.shares))
 
-    def identity_link(self) -> ClassLink:
+    def identity_link(self) -> Link:
         """Return the link that takes scores as log odds."""
         return ClassLink.identity(len(self.classes))
 
-    def fit_links(self, scores: Floats, stretch: Floats | float = 1.0) -> Sequence[ClassLink]:
+    def fit_links(self, scores: Floats, stretch: Floats | float = 1.0) -> Sequence[Link]:
         """Return each model's Platt scaling.
 
         The fitted shift also undoes resampling. The textbook one, the difference of the logit

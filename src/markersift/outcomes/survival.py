@@ -1,7 +1,4 @@
-"""A time to an event, and its link from a log hazard ratio to a risk and a risk group.
-
-The kernels are imported late, because applying a saved model needs no compiler.
-"""
+"""A time to an event, and its link from a log hazard ratio to a risk and a risk group."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,28 +9,26 @@ import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from markersift.core.arrays import Bools, Floats, Ints, NamedArrays
-from markersift.core.likelihood import Likelihood, RiskSets
+from markersift.core.likelihood import RiskSets
 from markersift.core.schema import Vector
 from markersift.options.study import PanelOptions
 from markersift.outcomes.base import (
-    LEAST_SLOPE,
     Link,
     Outcome,
     OutcomeKind,
     Prediction,
     no_requirement,
 )
+from markersift.outcomes.partial_likelihood import SCORE, PartialLikelihood
 from markersift.stats.concordance import Pairs
 from markersift.stats.follow_up import EVENT, risk_sets, stages
 from markersift.stats.splits import shuffled_rows
 from markersift.stats.within_blocks import Contrast, WithinBlocks, of_rows
 
-_SLOPE_RIDGE = 0.5  # on a standardised score. It keeps the slope finite if the order is perfect.
 _LEAST_EVENTS = 0.5  # that a baseline hazard is made from, so that no risk is exactly 0
 STATUS_NAMES = ("censored", "event", "competing event")
 RISK_GROUPS = ("low", "intermediate", "high")
-SCORE = 0  # the columns of the response
-RISK = 1
+RISK = 1  # the column of the response that follows the score
 
 
 class SurvivalLink(Link):
@@ -112,7 +107,7 @@ def survival_columns(prediction: Prediction) -> NamedArrays:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Survival:
+class Survival(PartialLikelihood):
     """Each row's follow-up time, and whether the event, another or censoring ended it."""
 
     kind: ClassVar[OutcomeKind] = "survival"
@@ -175,27 +170,6 @@ class Survival:
         """Return the times, each with its status, shuffled between patients."""
         return self.take(shuffled_rows(len(self), groups, rng))
 
-    def likelihood(self) -> Likelihood:
-        """Return Cox's partial likelihood."""
-        return Likelihood("cox", self.event[None], self.risk_sets)
-
-    def _at(self, scores: Floats) -> tuple[float, Floats, Floats]:
-        """Return the loss, each row's expected events, and the baseline's steps, at some scores."""
-        from markersift.kernels.cox import partial_likelihood
-
-        no_columns = np.zeros((0, len(self)))
-        own = np.ascontiguousarray(scores, np.float64)
-        return partial_likelihood(no_columns, self.event, self.risk_sets, own)[:3]
-
-    def residuals(self) -> Floats:
-        """Return the martingale residuals of the model without markers."""
-        return self.residuals_and_weights(np.zeros((len(self), 1)))[0]
-
-    def residuals_and_weights(self, scores: Floats) -> tuple[Floats, Floats]:
-        """Return the martingale residuals, and the expected events, which bound the curvature."""
-        expected = self._at(scores[:, 0])[1]
-        return (self.event - expected)[None], expected[None]
-
     def cumulative_hazard(self, scores: Floats) -> float:
         """Return the baseline's cumulative hazard by the horizon, given these rows' scores."""
         sets = self.risk_sets
@@ -203,36 +177,23 @@ class Survival:
         hazard = self._at(scores)[2][times <= self.horizon].sum()
         return float(hazard or _LEAST_EVENTS / np.exp(scores).sum())
 
-    def null_scores(self) -> Floats:
-        """Return 0, since the baseline hazard has the overall risk."""
-        return np.zeros(1)
-
     def identity_link(self) -> SurvivalLink:
         """Return the link that takes scores as log hazard ratios. It has no baseline yet."""
         return SurvivalLink(horizon=self.horizon)
 
     def fit_links(self, scores: Floats, stretch: Floats | float = 1.0) -> Sequence[SurvivalLink]:
         """Return each model's Cox slope, with the baseline hazard at its mean score."""
-        from markersift.kernels.cox import cox_ridge_fit
-
         links = []
         for own, factor in zip(scores[..., 0], np.broadcast_to(stretch, len(scores)), strict=True):
-            centred = own - own.mean()
-            sd = centred.std() or 1.0
-            fitted = cox_ridge_fit(centred[None] / sd, self.event, self.risk_sets, _SLOPE_RIDGE)
-            slope = float(factor * max(fitted[0] / sd, LEAST_SLOPE))
+            slope = float(factor * self._slope(own))
             link = SurvivalLink(
                 slope=slope,
                 shift=np.array([-slope * own.mean()]),
                 horizon=self.horizon,
-                baseline_hazard=self.cumulative_hazard(slope * centred),
+                baseline_hazard=self.cumulative_hazard(slope * (own - own.mean())),
             )
             links.append(link)
         return links
-
-    def loss(self, response: Floats) -> Floats:
-        """Return each model's negative log partial likelihood, for each row."""
-        return np.array([self._at(own[:, SCORE])[0] for own in response]) / len(self)
 
     def concordance(self, response: Floats, weights: Bools | None = None) -> Floats:
         """Return Harrell's C."""

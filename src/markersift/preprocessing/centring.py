@@ -1,4 +1,4 @@
-"""Removing from the training rows what sets their sites and batches apart.
+"""Removing from the training rows what sets their sites, batches or matched sets apart.
 
 A marker that is centred within each block cannot name the block, so no method gains by choosing
 it for that. For least squares this is the same as an intercept for each block. Only training rows
@@ -11,6 +11,8 @@ import numpy as np
 
 from markersift.cohort.types import Cohort, Markers
 from markersift.core.arrays import Floats, Ints
+from markersift.kernels.columns import standardise_within
+from markersift.outcomes.base import Outcome
 from markersift.preprocessing.design import Design
 from markersift.stats.within_blocks import centred_within
 
@@ -18,9 +20,13 @@ _MARKERS_AT_ONCE = 1000
 
 
 def with_centred_rows(cohort: Cohort, rows: Ints) -> Markers:
-    """Return the markers, with the numeric ones of these rows centred within their blocks."""
+    """Return the markers, with the numeric ones of these rows centred within their blocks.
+
+    Those of matched sets stay as they are. A set has too few rows for its mean to stand for a
+    laboratory's, so gaps are filled from the values as measured, and only the design is centred.
+    """
     markers = cohort.markers
-    if cohort.outcome.blocks is None:
+    if cohort.outcome.blocks is None or cohort.outcome.kind == "matched":
         return markers
     blocks = cohort.outcome.blocks[rows]
     values = markers.values.copy()
@@ -41,13 +47,10 @@ def centred_scores(scores: Floats, blocks: Ints | None) -> Floats:
     return np.ascontiguousarray(centred.reshape(rows_last.shape).swapaxes(1, 2))
 
 
-def centre_indicators(design: Design, blocks: Ints | None) -> None:
-    """Centre the indicators of categorical markers within blocks, in place, and rescale them."""
-    columns = np.flatnonzero(~np.isnan(design.level))
-    if blocks is None or not len(columns):
+def centre_design(design: Design, outcome: Outcome) -> None:
+    """Centre within blocks, in place, the columns that ``with_centred_rows`` has left."""
+    if outcome.blocks is None:
         return
-    centred = centred_within(design.x[columns, : len(blocks)].astype(np.float64), blocks)
-    sd = centred.std(axis=1)
-    sd[sd < 1e-6] = 0
-    design.x[columns, : len(blocks)] = centred / np.where(sd > 0, sd, np.inf)[:, None]
-    design.sd[columns] *= sd
+    columns = np.flatnonzero(~np.isnan(design.level) | (outcome.kind == "matched"))
+    if len(columns):
+        design.sd[columns] *= standardise_within(design.x, columns, outcome.blocks)

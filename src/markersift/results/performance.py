@@ -4,7 +4,10 @@ from typing import TypeAlias
 
 from markersift.results.classes import Performance
 from markersift.results.continuous import ContinuousPerformance
+from markersift.results.matched import MatchedPerformance
 from markersift.results.survival import SurvivalPerformance
 
 # Each has ``concordance`` and ``permutation``.
-AnyPerformance: TypeAlias = Performance | SurvivalPerformance | ContinuousPerformance
+AnyPerformance: TypeAlias = (
+    Performance | SurvivalPerformance | ContinuousPerformance | MatchedPerformance
+)

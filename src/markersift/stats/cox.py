@@ -1,21 +1,25 @@
 """Unpenalised Cox regression with Efron's ties, its Wald limits, and the check of its hazards.
 
-With competing events the model is that of Fine and Gray.
+With competing events the model is that of Fine and Gray. With a matched set for each risk set, it
+is conditional logistic regression.
 """
 
+from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
-from markersift.core.arrays import Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.core.likelihood import RiskSets
 from markersift.kernels.cox import cox_ridge_fit, partial_likelihood
 from markersift.stats.firth import full_rank_design
-from markersift.stats.follow_up import COMPETING, EVENT, risk_sets
+from markersift.stats.follow_up import EVENT, risk_sets
 from markersift.stats.incidence import Incidence
+from markersift.stats.matched_sets import MatchedSets
 from markersift.stats.roc import Z_95
+from markersift.stats.within_blocks import centred_within
 
 # These three are for uncorrelated columns of unit variance.
 _NO_RIDGE = 1e-8
@@ -36,18 +40,16 @@ class ScoreTest(NamedTuple):
         return float(chdtrc(self.df, self.chi_squared))
 
 
-class CoxFit:
-    """Cox's regression on ``x`` (rows, columns), with ``coef`` in the units of ``x``.
+class _PartialFit(ABC):
+    """A regression on ``x`` (rows, columns) within risk sets, with ``coef`` in the units of ``x``.
 
     A column that the others determine is left out: its coefficient is 0 and ``used`` is False. If
     the likelihood has no finite maximum, ``separated`` is True and a ridge keeps the fit finite.
     """
 
-    def __init__(self, x: Floats, time: Floats, status: Ints) -> None:
-        self._time = time
-        self._status = status
-        self._event = (status == EVENT).astype(np.float64)
-        self._sets = risk_sets(time, status)
+    def __init__(self, x: Floats, event: Bools, sets: RiskSets) -> None:
+        self._event = event.astype(np.float64)
+        self._sets = sets
         design, self.used, self._mean, sd = full_rank_design(x)
         root = np.linalg.cholesky(design[1:] @ design[1:].T / len(x))
         whitening = np.linalg.inv(root)
@@ -68,10 +70,59 @@ class CoxFit:
         z = self._z
         self._coef = cox_ridge_fit(z, self._event, self._sets, ridge) if len(z) else np.zeros(0)
         self._scores = self._coef @ z
-        _, _, self._steps, information = partial_likelihood(
+        _, self._expected, self._steps, information = partial_likelihood(
             z, self._event, self._sets, self._scores
         )
         self._information = information + ridge * np.eye(len(z))
+
+    @abstractmethod
+    def _score_residuals(self) -> Floats:
+        """Return each row's contribution to the gradient of the log-likelihood."""
+
+    def errors(self, groups: Ints | None = None) -> Floats:
+        """Return the coefficients' standard errors, with NaN for an unused column.
+
+        With groups or competing events they are the robust ones of Lin and Wei (1989).
+        """
+        variance = np.linalg.inv(self._information)
+        if not self.separated and (groups is not None or self._sets.lingering.any()):
+            residuals = self._score_residuals()
+            if groups is not None:
+                residuals = _sums(groups, residuals, groups.max() + 1)
+            variance = variance @ (residuals.T @ residuals) @ variance
+        errors = np.full(len(self.coef), np.nan)
+        errors[self.used] = np.sqrt(np.maximum(np.diag(self._to_x @ variance @ self._to_x.T), 0))
+        return errors
+
+    def intervals(self, groups: Ints | None = None) -> Floats:
+        """Return Wald's 95% limits (columns, 2), with NaN for an unused column."""
+        return self.coef[:, None] + Z_95 * self.errors(groups)[:, None] * [-1, 1]
+
+
+class ConditionalFit(_PartialFit):
+    """Conditional logistic regression, by the exact likelihood as in R's ``clogit``.
+
+    A column that is constant within every set is not used. Any groups must be of whole sets.
+    """
+
+    def __init__(self, x: Floats, is_case: Bools, sets: Ints) -> None:
+        within = centred_within(x.T, sets).T
+        super().__init__(within, is_case, MatchedSets(sets, is_case).risk_sets)
+
+    def _score_residuals(self) -> Floats:
+        return ((self._event - self._expected) * self._z).T
+
+
+class CoxFit(_PartialFit):
+    """Cox's regression or, with competing events, that of Fine and Gray."""
+
+    def __init__(self, x: Floats, time: Floats, status: Ints) -> None:
+        self._time = time
+        self._status = status
+        super().__init__(x, status == EVENT, risk_sets(time, status))
+
+    def _score_residuals(self) -> Floats:
+        return self._events.score_residuals()
 
     @cached_property
     def _events(self) -> "_Events":
@@ -85,25 +136,6 @@ class CoxFit:
         """Return the risk by a time for each row of ``x``."""
         scores = np.minimum((x - self._mean) @ self.coef, _WIDEST_SCORES)
         return -np.expm1(-self.cumulative_hazard(time) * np.exp(scores))
-
-    def errors(self, groups: Ints | None = None) -> Floats:
-        """Return the coefficients' standard errors, with NaN for an unused column.
-
-        With groups or competing events they are the robust ones of Lin and Wei (1989).
-        """
-        variance = np.linalg.inv(self._information)
-        if not self.separated and (groups is not None or (self._status == COMPETING).any()):
-            residuals = self._events.score_residuals()
-            if groups is not None:
-                residuals = _sums(groups, residuals, groups.max() + 1)
-            variance = variance @ (residuals.T @ residuals) @ variance
-        errors = np.full(len(self.coef), np.nan)
-        errors[self.used] = np.sqrt(np.maximum(np.diag(self._to_x @ variance @ self._to_x.T), 0))
-        return errors
-
-    def intervals(self, groups: Ints | None = None) -> Floats:
-        """Return Wald's 95% limits (columns, 2), with NaN for an unused column."""
-        return self.coef[:, None] + Z_95 * self.errors(groups)[:, None] * [-1, 1]
 
     @cached_property
     def event_times(self) -> Floats:

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -46,14 +46,15 @@ def centred_within(values: Floats, blocks: Ints) -> Floats:
     Gaps stay gaps. A variable that differs only between blocks becomes exactly constant.
     """
     blocks = crossed(blocks, None)
-    indicators = np.eye(blocks.max() + 1)[blocks]
+    order = np.argsort(blocks, kind="stable")
+    starts = np.flatnonzero(np.diff(blocks[order], prepend=-1))
     centred = np.empty(values.shape)
     step = max(1, _CELLS_AT_ONCE // len(blocks))
     for first in range(0, len(values), step):
         part = values[first : first + step]
         gaps = np.isnan(part)
-        sums = np.where(gaps, 0, part) @ indicators
-        counts = ~gaps @ indicators
+        sums = np.add.reduceat(np.where(gaps, 0, part)[:, order], starts, axis=1)
+        counts = np.add.reduceat(~gaps[:, order], starts, axis=1, dtype=np.int64)
         means = sums / np.maximum(counts, 1)
         overall = sums.sum(axis=1) / np.maximum(counts.sum(axis=1), 1)
         within = part - means[:, blocks]
@@ -61,6 +62,22 @@ def centred_within(values: Floats, blocks: Ints) -> Floats:
         within[is_flat] *= 0
         centred[first : first + step] = within + overall[:, None]
     return centred
+
+
+class Within(Protocol):
+    """The comparisons of the rows that share a block."""
+
+    def with_influence(self, response: Floats, fold: Ints) -> tuple[Floats, Floats]:
+        """Return each model's concordance, and its influence function (models, rows)."""
+
+    def concordance(self, response: Floats, subsets: Bools | None = None) -> Floats:
+        """Return the concordance of a response (rows, columns), or one for each of ``subsets``."""
+
+    def compared_rows(self) -> Bools:
+        """Return which rows are in a block that has a pair to compare."""
+
+    def inflation(self, fold: Ints) -> float:
+        """Return the factor on the outcome's usual standard error, for the pairs that are lost."""
 
 
 class Contrast(NamedTuple):

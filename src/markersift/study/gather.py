@@ -145,7 +145,9 @@ def _summary(study: StudySetup, winner: str) -> ProcedureSummary:
         gap_filling="regression",
         concordance_interval="score",
         sized_by_rule=study.procedure.entries[winner].choose_by == "rule",
-        may_curve=FORWARD in study.procedure.methods and study.n_markers <= NARROW,
+        may_curve=FORWARD in study.procedure.methods
+        and study.n_markers <= NARROW
+        and study.cohort.outcome.kind != "matched",
         side_files=side_file_digests(settings),
         repeats=study.splitter.n_repeats,
         permutations=settings.validation.permutations,

@@ -10,16 +10,20 @@ import pandas as pd
 from markersift.cohort.audit.association import STRONG_ASSOCIATION, cramers_v
 from markersift.cohort.audit.leaks import LeakageTest
 from markersift.cohort.audit.stops import Stops
-from markersift.cohort.columns import Columns, Reading
+from markersift.cohort.blocks import Partition, compared_within, lacking_comparisons
+from markersift.cohort.columns import Columns, Reading, read_columns
 from markersift.cohort.roles import Role
 from markersift.cohort.technical import is_batch_name
 from markersift.cohort.types import Markers
 from markersift.core.arrays import Floats, Ints
+from markersift.core.errors import quoted
 from markersift.core.findings import Finding
+from markersift.options.table import TableOptions
+from markersift.outcomes.base import Outcome
 from markersift.outcomes.classes import Classes
 from markersift.stats.likeness import Profiles, intraclass_correlation
 from markersift.stats.within_blocks import crossed
-from markersift.tables.missing import labels_of
+from markersift.tables.missing import Missing, labels_of
 from markersift.tables.table import Table
 
 # Of the association with the outcome. A weaker one is too weak for the verdict "signal".
@@ -27,7 +31,14 @@ _ALPHA = 0.05
 _NEAR_COINCIDENCE = 0.85  # then too few rows are left to show a shift within a class
 _SIGNIFICANT = 4.0  # standard errors
 _N_PERIODS = 4
-_SETTLED = ("outcome", "site", "batch", "site and batch")  # the uses that need no warning
+COMPARED_WITHIN = "compared within"  # the use of a dropped column that is a confounder
+_SETTLED = (
+    "outcome",
+    "site",
+    "batch",
+    "site and batch",
+    COMPARED_WITHIN,
+)  # the uses that need no warning
 _FEWEST_ROWS_PER_BATCH = 3  # on average
 
 
@@ -43,24 +54,68 @@ def check_batches(
     Each of the ``tests`` has the outcome as classes, in its own way. Patients are compared only
     within ``blocks``, which settles any column that is constant in each of those.
     """
+    for reading, cause in _confounders(columns.readings, markers, tests, blocks):
+        remedy = (
+            f"Give --site '{reading.name}' to validate on each site in turn, or --batch "
+            f"'{reading.name}' to correct for it: both compare patients only within one. Or study "
+            f"one in which the outcome varies, with --where '{reading.name}=VALUE'."
+        )
+        option = "site" if blocks is None else "batch"
+        if tests[0].outcome.kind == "matched":
+            remedy = (
+                f"Give --site '{reading.name}' to compare only the rows of a set that share it."
+            )
+            cause = f"{cause}, also within matched sets"
+            option = "site"
+        stops.add(
+            "batch-effect",
+            f"column '{reading.name}' looks like a site or a batch, and {cause}. So a panel can "
+            "predict the outcome by recognising the batch, and cross-validation would reward it. "
+            f"{remedy}",
+        )
+        stops.settles.setdefault(option, reading.name)
+
+
+def confounding_dropped(
+    table: Table,
+    dropped: list[int],
+    markers: Markers,
+    tests: Sequence[LeakageTest],
+    outcome: Outcome,
+) -> list[Partition]:
+    """Return the dropped sites and batches within which patients must be compared.
+
+    Dropping such a column leaves its effect in the markers. Its gaps count as one batch. One that
+    leaves nothing to compare may only restate the outcome, and is left to ``confounded_batches``.
+    """
+    if not dropped:
+        return []
+    alone = table.select_columns(dropped)
+    readings = read_columns(alone, TableOptions(), (), Missing(alone), None).readings
+    found: list[Partition] = []
+    every_row = np.ones(len(outcome), bool)
+    for reading, _ in _confounders(readings, markers, tests, outcome.blocks):
+        distinct, codes = np.unique(reading.values, return_inverse=True)
+        partition = Partition(reading.name, tuple(map(str, distinct)), codes)
+        within = compared_within(outcome, *found, partition)
+        if not lacking_comparisons(within, tests[0].groups, every_row):
+            found.append(partition)
+    return found
+
+
+def _confounders(
+    readings: Sequence[Reading], markers: Markers, tests: Sequence[LeakageTest], blocks: Ints | None
+) -> Iterator[tuple[Reading, str]]:
+    """Yield each batch that ``blocks`` do not settle, with how it gives the outcome away."""
     profiles = cache(lambda: Profiles.of(markers.values).centiles)
-    for reading in columns.readings:
+    for reading in readings:
         if reading.role is not Role.BATCH and not _are_batch_dates(reading):
             continue
         if blocks is not None and _is_constant_within(reading.values, blocks):
             continue
         causes = (_confounding(reading.values, profiles, test) for test in tests)
-        if (cause := next(filter(None, causes), None)) is None:
-            continue
-        stops.add(
-            "batch-effect",
-            f"column '{reading.name}' looks like a site or a batch, and {cause}. So a panel can "
-            "predict the outcome by recognising the batch, and cross-validation would reward it. "
-            f"Give --site '{reading.name}' to validate on each site in turn, or --batch "
-            f"'{reading.name}' to correct for it: both compare patients only within one. Or study "
-            f"one in which the outcome varies, with --where '{reading.name}=VALUE'.",
-        )
-        stops.settles.setdefault("site" if blocks is None else "batch", reading.name)
+        if (cause := next(filter(None, causes), None)) is not None:
+            yield reading, cause
 
 
 def _is_constant_within(values: Floats, blocks: Ints) -> bool:
@@ -98,6 +153,17 @@ def _shift_markers(batch: Floats, centiles: Floats, test: LeakageTest) -> bool:
         rows = np.unique(test.groups, return_index=True)[1]
     codes = np.unique(batch[rows], return_inverse=True)[1]
     return intraclass_correlation(centiles[rows], codes, test.outcome.codes[rows]).z > _SIGNIFICANT
+
+
+def about_dropped(confounders: Sequence[Partition]) -> Iterator[Finding]:
+    """Yield a finding if patients are compared only within some dropped columns."""
+    if names := [one.column for one in confounders]:
+        message = (
+            f"Both the outcome and the markers differ with {quoted(names)}. "
+            "Dropping a site or a batch leaves its effect in the markers, so patients were "
+            "compared only within one."
+        )
+        yield Finding(code="confounded-batch", message=message)
 
 
 def confounded_batches(

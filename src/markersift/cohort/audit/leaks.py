@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.special import gammaln
+from scipy.special import bdtr, gammaln
 
 from markersift.cohort.audit.association import (
     STRONG_ASSOCIATION,
@@ -26,6 +26,7 @@ from markersift.core.arrays import Bools, Floats, Ints
 from markersift.core.errors import clauses_of, quoted
 from markersift.core.findings import Finding
 from markersift.outcomes.classes import Classes
+from markersift.outcomes.matched import Matched
 from markersift.stats.contingency import contingency_table
 from markersift.stats.roc import auc
 from markersift.tables.labels import Labels
@@ -71,7 +72,23 @@ class LeakageTest:
         is_numeric = not isinstance(reading.content, Labels)
         if is_numeric and not self.many_markers and self._separates_classes(values, y):
             return f"{quoted(self.outcome.classes)} do not overlap on it"
+        if is_numeric and not self.many_markers and self._orders_matched_sets(reading.values):
+            return "it tells the case from the controls in nearly every matched set"
         return None
+
+    def _orders_matched_sets(self, values: Floats) -> bool:
+        """Return whether the cases are all but always above their controls, or below them.
+
+        The age at the end of follow-up does that in a nested case-control study, however much
+        cases and controls overlap. The p-value is at most that of the sign test.
+        """
+        present = ~np.isnan(values)
+        if not isinstance(self.outcome, Matched) or not present.any():
+            return False
+        sets = self.outcome.take(present).within
+        share_wrong = 0.5 - abs(float(sets.concordance(values[present, None])) - 0.5)
+        p_value = 2 * bdtr(np.ceil(share_wrong * len(sets)), len(sets), 0.5)
+        return bool(share_wrong <= _ERROR_RATE and p_value < self.alpha)
 
     def partitions_classes(self, values: Floats) -> bool:
         """Return whether a column's values, with NaN for a gap, tell the classes apart."""

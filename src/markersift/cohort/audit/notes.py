@@ -17,6 +17,7 @@ from markersift.cohort.types import Markers
 from markersift.core.arrays import Bools, Ints
 from markersift.core.errors import clauses_of, counted, quoted
 from markersift.core.findings import Finding
+from markersift.outcomes.classes import Classes
 from markersift.stats.splits import patients_per_class
 from markersift.tables.labels import Labels
 from markersift.tables.missing import Missing, is_code
@@ -37,7 +38,7 @@ def about_outcome(reading: OutcomeReading, all_ids: Ids, groups: Ints | None) ->
         ids = tuple(all_ids[has_no_outcome])
         message = f"Left out {counted(len(ids), 'row')} without an outcome."
         yield Finding(code="missing-outcome", message=message, ids=ids)
-    is_other_class = ~reading.kept & ~has_no_outcome
+    is_other_class = reading.of_other_classes
     if is_other_class.any():
         ids = tuple(all_ids[is_other_class])
         message = f"Left out {counted(len(ids), 'row')} of classes not in --classes."
@@ -45,7 +46,7 @@ def about_outcome(reading: OutcomeReading, all_ids: Ids, groups: Ints | None) ->
     yield from reading.findings
     outcome = reading.outcome
     n_patients = patients_per_class(outcome.strata, groups)
-    if outcome.kind == "classes" and FEWEST_PATIENTS <= n_patients.min() < _FEW_EVENTS:
+    if isinstance(outcome, Classes) and FEWEST_PATIENTS <= n_patients.min() < _FEW_EVENTS:
         rarest = outcome.strata_names[n_patients.argmin()]
         yield Finding(
             code="few-events",

@@ -20,9 +20,16 @@ class OutcomeReading:
 
     outcome: Outcome  # of the rows that are kept
     kept: Bools  # (rows,)
-    missing: Bools  # (rows,). A row that is neither kept nor missing is of another class.
+    missing: Bools  # (rows,)
     findings: tuple[Finding, ...] = ()
     labels: Labels | None = None  # of all rows, before any merging, unless the outcome is a number
+    unmatched: Bools | None = None  # (rows,), those that lack a usable matched set
+
+    @property
+    def of_other_classes(self) -> Bools:
+        """Which rows were left out for their class."""
+        others = ~self.kept & ~self.missing
+        return others if self.unmatched is None else others & ~self.unmatched
 
 
 def strata_as_classes(outcome: Outcome) -> Classes:

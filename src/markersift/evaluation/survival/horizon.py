@@ -8,7 +8,8 @@ from markersift.core.arrays import Floats, Ints
 from markersift.evaluation.explained import explained_share
 from markersift.evaluation.held_out import HeldOut
 from markersift.evaluation.intervals import Intervals
-from markersift.outcomes.survival import RISK, SCORE, Survival, as_survival
+from markersift.outcomes.partial_likelihood import SCORE
+from markersift.outcomes.survival import RISK, Survival, as_survival
 from markersift.results.estimates import Estimate
 from markersift.results.survival import THRESHOLDS, AtHorizon, Coefficient, RiskCalibration
 from markersift.stats.censored_concordance import (

@@ -19,7 +19,8 @@ from markersift.evaluation.survival.horizon import (
 )
 from markersift.evaluation.survival.risk_groups import risk_groups, time_grid
 from markersift.model.panel import Panel
-from markersift.outcomes.survival import RISK, SCORE, Survival, as_survival
+from markersift.outcomes.partial_likelihood import SCORE
+from markersift.outcomes.survival import RISK, Survival, as_survival
 from markersift.results.common import PanelSummary
 from markersift.results.estimates import ConcordanceEstimate, PermutationTest, Subgroup
 from markersift.results.performance import AnyPerformance

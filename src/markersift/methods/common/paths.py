@@ -15,6 +15,7 @@ PENALTY_AXIS = Axis(label="Penalty \N{GREEK SMALL LETTER LAMDA}", scale="log")
 _DEVIANCES = {
     "classes": ("Deviance", "deviance (twice the log-loss)"),
     "survival": ("Deviance", "deviance (minus twice the log partial likelihood, per row)"),
+    "matched": ("Deviance", "deviance (minus twice the log conditional likelihood, per row)"),
     "continuous": (
         "Relative squared error",
         "mean squared error (as a share of the outcome's variance)",

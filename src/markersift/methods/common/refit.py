@@ -16,6 +16,7 @@ from markersift.model.panel import Panel
 from markersift.model.predictors.linear import Linear
 from markersift.model.predictors.terms import with_terms
 from markersift.outcomes.base import Outcome
+from markersift.preprocessing.centring import centred_scores
 from markersift.preprocessing.design import padded
 from markersift.preprocessing.encoding import Encoding
 from markersift.preprocessing.gaps import with_regression_fill
@@ -79,6 +80,9 @@ class Refits:
         bases = [one.basis(encoding) for one in recipe.shapes if not isinstance(one, Categories)]
         terms = [term for basis in bases for term in basis.terms]
         x = with_terms(encoding.apply(design.markers.values, design.rows), terms)
+        outcome = self._training.outcome
+        if outcome.kind == "matched":  # so that the penalty is on the scale within the sets
+            x = centred_scores(x[None], outcome.blocks)[0]
         mean, sd = mean_and_sd(x)
         standardised = (x - mean) / sd
 
@@ -86,7 +90,6 @@ class Refits:
         if recipe.variances is not None:
             factor_of |= zip(recipe.markers.tolist(), 1 / recipe.variances, strict=True)
         factors = np.array([factor_of.get(marker, 1.0) for marker in encoding.marker.tolist()])
-        outcome = self._training.outcome
         if bases:
             mixing = _orthonormal_terms(standardised, sd, bases)
             factors = np.append(factors, np.ones(mixing.shape[1] - len(factors)))

@@ -68,7 +68,12 @@ class _Model:
 
 
 def find_shapes(training: Training, linear: Ints, eligible: Ints) -> list[Shape]:
-    """Return the shapes of ``eligible`` markers that improve on the equation of ``linear`` ones."""
+    """Return the shapes of ``eligible`` markers that improve on the equation of ``linear`` ones.
+
+    Matched sets get none: their design holds differences within a set, and not the markers' levels.
+    """
+    if training.outcome.kind == "matched":
+        return []
     if training.n_rows > _MOST_ROWS:
         training = training.subsample(_MOST_ROWS)
     design = training.design

@@ -84,6 +84,8 @@ def _legend(outcome: Outcome) -> dict[int, str]:
         return {1: "Marker", 0: "Gene set"}
     if outcome.kind == "classes":
         what = f"the risk of {as_classes(outcome).classes[1]}"
+    elif outcome.kind == "matched":
+        what = f"the odds of {outcome.strata_names[1]}"
     else:
         what = "the hazard" if outcome.kind == "survival" else f"the predicted {outcome.name}"
     return {1: f"Raises {what}", -1: f"Lowers {what}", 0: "Gene set"}

@@ -15,6 +15,7 @@ from markersift.methods.ratios.relative import (
     parts_of,
     training_values,
 )
+from markersift.stats.within_blocks import centred_within
 
 # In patients. Under a higher one, a strong ratio would gain by more partners that are only noise.
 PENALTY = 5.0
@@ -70,6 +71,9 @@ class RatioSelection:
         parts = parts_of(training)
         residuals = adjusted_residuals(training)
         relative = centred_log_ratios(training_values(training, parts.markers), logged=parts.logged)
+        if training.outcome.blocks is not None:
+            relative = centred_within(relative, training.outcome.blocks)
+            relative -= relative.mean(axis=1, keepdims=True)
         screened = screen(relative, residuals)
         self._parts = parts.markers[screened]
         is_clinical = ~np.isin(design.marker, parts.markers) & (design.sd > 0)

@@ -42,6 +42,7 @@ def _outcome_line(audit: Audit) -> str:
     opening = {
         "survival": f"The time to the event in '{audit.outcome}'",
         "continuous": f"'{audit.outcome}' is continuous",
+        "matched": f"Classes of '{audit.outcome}', in matched sets",
     }.get(audit.outcome_kind or "", f"Classes of '{audit.outcome}'")
     return f"{opening}: {', '.join(classes)}."
 
