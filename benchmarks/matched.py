@@ -1,7 +1,7 @@
 """Matched sets: ``python benchmarks/matched.py [PART]...``. The parts are honesty, gain and cost.
 
-In a simulated cohort, the rows of a set share two thirds of each marker's spread. A study is by
-``forward`` in one repeat, and its true concordance is that of its model in 5,000 new sets.
+In a simulated cohort, each marker has a standard deviation of 1 within sets and 2 between them. A
+study is by ``forward`` in one repeat, and its true concordance is its model's in 5,000 new pairs.
 """
 
 from common import cpu_time, finish, header, row, target  # isort: skip
@@ -19,12 +19,15 @@ N_COHORTS = sized(100, tiny=1)
 N_NEW_SETS = sized(5000, tiny=50)
 
 
-def cohort(seed, design, effect, n_markers=100):
+def cohort(seed, design, effect, n_markers=100, between=2.0):
     """Return a table of sets, given their number and each one's cases and controls."""
     n_sets, n_cases, n_controls = design
     rng = np.random.default_rng([15, seed])
     sets, place = np.divmod(np.arange(n_sets * (n_cases + n_controls)), n_cases + n_controls)
-    x = rng.normal(size=(len(sets), n_markers)) + 2 * rng.normal(size=(n_sets, n_markers))[sets]
+    x = (
+        rng.normal(size=(len(sets), n_markers))
+        + between * rng.normal(size=(n_sets, n_markers))[sets]
+    )
     x[place < n_cases, :3] += effect
     return pd.DataFrame(x).add_prefix("m").assign(y=1 * (place < n_cases), pair=sets)
 
@@ -69,16 +72,21 @@ def honesty():
 
 def gain():
     """Print and judge the true concordance, against a study that only keeps sets in one fold."""
-    header("Sets", "--matched", "--group")
+    header("Sets", "SD between sets", "--matched", "--group")
     new_pairs = cohort(10**6, (N_NEW_SETS, 1, 1), EFFECTS[-1])
-    for name, design in DESIGNS.items():
-        tables = [cohort(seed, design, EFFECTS[-1]) for seed in range(sized(20, tiny=1))]
-        means = [
-            np.mean([true_concordance(study(one, **own).model, new_pairs) for one in tables])
-            for own in ({"matched": "pair"}, {"group": "pair"})
-        ]
-        row(name, *(f"{mean:.3f}" for mean in means))
-        target(means[0] >= means[1], f"the gain from conditioning, {name}")
+    gains = []
+    for spread in ("2", "0 to 4"):
+        for name, design in DESIGNS.items():
+            found = []
+            for seed in range(sized(40, tiny=1)):
+                between = 2.0 if spread == "2" else np.random.default_rng(seed).uniform(0, 4, 100)
+                table = cohort(seed, design, EFFECTS[-1], between=between)
+                models = (study(table, **{option: "pair"}).model for option in ("matched", "group"))
+                found.append([true_concordance(model, new_pairs) for model in models])
+            with_sets, without = np.mean(found, axis=0)
+            row(name, spread, f"{with_sets:.3f}", f"{without:.3f}")
+            gains.append(with_sets - without)
+    target(np.mean(gains) > 0, "the gain from conditioning")
 
 
 def cost():

@@ -36,6 +36,7 @@ from markersift.core.arrays import Bools, Ints
 from markersift.core.errors import InputError, counted
 from markersift.core.findings import Finding
 from markersift.options.table import TableOptions
+from markersift.outcomes.base import Outcome
 from markersift.outcomes.classes import Classes
 from markersift.outcomes.matched import Matched
 from markersift.outcomes.survival import Survival
@@ -154,12 +155,10 @@ def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examina
     declared_groups = None if group_column is None else read_groups(table, group_column)
     columns = read_columns(table, options, uses, missing, y)
     patients = _find_patients(
-        table, options, columns, uses, y, declared_groups, blocks.blocks_of(sites, plates)
+        table, options, columns, uses, outcome, declared_groups, blocks.blocks_of(sites, plates)
     )
     groups = patients.groups
     columns, pooled_names = with_rare_levels_pooled(columns, groups)
-    if isinstance(outcome, Matched):
-        outcome, groups = matched.with_patients(outcome, groups)
     markers, is_marker = _select_markers(table, columns)
     every_marker = markers
     if not chosen.all():
@@ -191,7 +190,7 @@ def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examina
     findings = list(whole.findings)
     if outcome_reading is not None:
         findings += notes.about_outcome(outcome_reading, all_ids, groups)
-    findings += notes.about_patients(patients, ids, y)
+    findings += matched.about_groups(patients, ids, outcome)
     if isinstance(outcome, Matched):
         findings += matched.about_sets(outcome, markers)
     elif outcome is not None:
@@ -260,7 +259,7 @@ def _find_patients(
     options: TableOptions,
     columns: Columns,
     uses: dict[int, str],
-    y: Ints | None,
+    outcome: Outcome | None,
     declared: Ints | None,
     within: Ints | None,
 ) -> Patients:
@@ -280,12 +279,13 @@ def _find_patients(
     return find_patients(
         table,
         _select_markers(table, columns)[0].values,
-        y,
+        None if outcome is None else outcome.strata,
         declared=declared,
         independent=options.independent,
         id_columns=[*named, *repeated],
         text_columns=[*named, *dropped, *texts],
         blocks=within,
+        sets=matched.sets_of(outcome),
     )
 
 

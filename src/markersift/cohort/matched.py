@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from markersift.cohort.audit.notes import Ids, about_patients
 from markersift.cohort.blocks import Partition
 from markersift.cohort.columns import find_id_column, row_ids
-from markersift.cohort.groups import join_groups
+from markersift.cohort.groups import read_groups
 from markersift.cohort.outcome.reading import FEWEST_PATIENTS, OutcomeReading
+from markersift.cohort.patients.find import Patients
 from markersift.cohort.types import Markers
 from markersift.core.arrays import Bools, Ints
 from markersift.core.errors import counted, quoted
@@ -67,6 +69,10 @@ def in_usable_sets(
         blocks=crossed(sets[usable], None),
         set_column=name,
     )
+    if options.group is not None:
+        patients = read_groups(table.take(usable), table.find(options.group, "--group"))
+        samples = crossed(crossed(matched.codes, matched.blocks), patients)
+        matched = replace(matched, has_replicates=bool(np.bincount(samples).max() > 1))
     return replace(
         reading, outcome=matched, kept=kept, unmatched=unmatched, findings=tuple(findings)
     )
@@ -112,17 +118,26 @@ def _why_unusable(
     return None
 
 
-def with_patients(outcome: Matched, patients: Ints | None) -> tuple[Matched, Ints]:
-    """Return the outcome that knows of any replicates, and the rows that must share a fold.
+def sets_of(outcome: Outcome | None) -> Ints | None:
+    """Return each row's matched set, or None for another kind of outcome."""
+    return outcome.blocks if isinstance(outcome, Matched) else None
 
-    Those are each set's, and those of all the sets in which one patient serves.
-    """
-    sets = outcome.within.codes
-    if patients is None:
-        return outcome, sets
-    samples = crossed(crossed(sets, outcome.codes), patients)
-    has_replicates = bool(samples.max() + 1 < len(samples))
-    return replace(outcome, has_replicates=has_replicates), join_groups(sets, patients)
+
+def about_groups(patients: Patients, ids: Ids, outcome: Outcome | None) -> Iterator[Finding]:
+    """Yield the findings on repeated patients. A matched set is no repetition."""
+    if not isinstance(outcome, Matched):
+        yield from about_patients(patients, ids, None if outcome is None else outcome.strata)
+        return
+    yield from about_patients(replace(patients, groups=None), ids, outcome.strata)
+    assert patients.groups is not None
+    n_groups = len(np.unique(patients.groups))
+    if n_groups < len(outcome.within):
+        evidence = f", judging by {' and '.join(patients.evidence)}" if patients.evidence else ""
+        message = (
+            f"Some sets share a patient{evidence}. They were never split between folds, which "
+            f"leaves {counted(n_groups, 'independent group')} of sets."
+        )
+        yield Finding(code="repeated-patients", message=message)
 
 
 def about_sets(outcome: Matched, markers: Markers) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from markersift.cohort import matched
-from markersift.cohort.audit.notes import Ids, about_patients
+from markersift.cohort.audit.notes import Ids
 from markersift.cohort.blocks import compared_within, read_partition, require_comparisons
 from markersift.cohort.choosing_rows import read_chosen_rows
 from markersift.cohort.columns import read_column, row_ids
@@ -108,10 +108,7 @@ def _of_rows(
     _require_enough(table, read.outcome, None)
     applied = apply_model(model, table, options)
     patients = _patients(table, options, applied, read.outcome)
-    outcome = read.outcome
     groups = patients.groups
-    if isinstance(outcome, Matched):
-        outcome, groups = matched.with_patients(outcome, groups)
 
     every_id = np.array(row_ids(whole, applied.id_column), object)
     findings = [*whole.findings, *read.findings]
@@ -128,7 +125,7 @@ def _of_rows(
             message = f"Left out {counted(len(ids), 'row')} {reason}."
             findings.append(Finding(code=code, message=message, ids=tuple(ids)))
     findings += _findings_of_values(applied, every_id[known])
-    findings += about_patients(patients, every_id[known], read.outcome.strata)
+    findings += matched.about_groups(patients, every_id[known], read.outcome)
 
     predicted = np.flatnonzero(~applied.refused)
     site_column = None if options.site is None else table.find(options.site, "--site")
@@ -136,7 +133,7 @@ def _of_rows(
     batches = applied.batches if applied.batches and len(applied.batches.names) > 1 else None
     cohort = Cohort(
         markers=applied.markers,
-        outcome=compared_within(outcome, sites, batches),
+        outcome=compared_within(read.outcome, sites, batches),
         sites=sites,
         batches=batches,
         groups=groups,
@@ -259,10 +256,8 @@ def _patients(
         independent=options.independent,
         id_columns=repeated,
         text_columns=dict.fromkeys(named),
+        sets=matched.sets_of(outcome),
     )
-    groups = patients.groups
-    if isinstance(outcome, Matched):
-        groups = matched.with_patients(outcome, groups)[1]
     for column in repeated if declared is None else ():
-        require_grouped(table, column, groups, validating=True)
+        require_grouped(table, column, patients.groups, validating=True)
     return patients

@@ -53,15 +53,19 @@ def find_patients(
     id_columns: Iterable[int],
     text_columns: Iterable[int],
     blocks: Ints | None = None,
+    sets: Ints | None = None,
 ) -> Patients:
     """Return the patients of a table whose markers have these ``values`` (markers, rows).
 
     ``id_columns`` look like IDs that repeat, and ``text_columns`` may hold the samples' names. With
     ``independent``, only exact copies join the ``declared`` groups. Rows do not count as alike for
-    being of one of the ``blocks``, which are sites or batches.
+    being of one of the ``blocks``, which are sites or batches. The rows of one of the matched
+    ``sets`` are alike by design, and are one group from the start.
     """
     strata = np.zeros(values.shape[1], np.int64) if y is None else y
     search = _Search(values, strata, declared, blocks)
+    if sets is not None:
+        search.join(sets, None)
     if not independent:
         for column in id_columns if declared is None else ():
             search.by_id(table, column)
