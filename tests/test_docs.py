@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import SHARED, clinic, measured_table, shifted, timed_table
+from support import SHARED, clinic, matched_table, measured_table, shifted, timed_table
 
 from markersift import discover
 from markersift.study.settings import Settings
@@ -38,6 +38,7 @@ def folder(tmp_path, monkeypatch):
     for seed, name in enumerate(("cohort", "new_patients", "other_hospital", "new_cohort")):
         clinic(seed).to_csv(f"{name}.csv", index=False)
     clinic(n=90).assign(site=["A", "B", "C"] * 30).to_csv("hospitals.csv", index=False)
+    matched_table().to_csv("matched.csv", index=False)
     timed_table().rename(columns={"days": "months"}).to_csv("followed.csv", index=False)
     for seed, name in enumerate(("measured", "new_values")):
         measured_table(seed).rename(columns={"y": "progression"}).to_csv(f"{name}.csv", index=False)
