@@ -218,6 +218,7 @@ def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examina
             findings=tuple(findings),
             subgroups=subgroups,
             witnesses=best_witnesses(table, every_marker.names),
+            exports=table.exports,
         )
     return Examination(
         table=table,

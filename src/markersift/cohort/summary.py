@@ -40,6 +40,7 @@ class Audit:
 
     Attributes
     ----------
+    formats : those of the files that were recognised as exports.
     columns : a row for each column, with its ``name``, ``use``, ``missing`` count and ``values``.
     classes : the number of rows in each class, status or half; empty without an outcome.
     stops : the findings that must be settled before ``discover`` runs.
@@ -47,6 +48,7 @@ class Audit:
     """
 
     source: str
+    formats: list[str]
     n_samples: int
     n_markers: int
     outcome: str | None
@@ -70,6 +72,7 @@ def summarise(examination: Examination, cohort: Cohort | None = None) -> Audit:
     outcome = None if cohort is None else cohort.outcome
     return Audit(
         source=examination.table.source,
+        formats=[export.format for export in examination.table.exports],
         n_samples=len(latest.ids),
         n_markers=len(latest.markers.names),
         outcome=None if outcome is None else outcome.name,

@@ -11,6 +11,7 @@ from markersift.cohort.blocks import Partition
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.core.findings import Finding
 from markersift.outcomes.base import Outcome
+from markersift.tables.choices import Export
 from markersift.tables.labels import Labels, natural_sort_key
 from markersift.tables.notation import Notation
 
@@ -90,6 +91,7 @@ class Cohort:
     findings: tuple[Finding, ...] = ()
     subgroups: Mapping[str, Labels] = field(default_factory=dict)
     witnesses: Mapping[str, Floats] = field(default_factory=dict)  # for the patients' fingerprints
+    exports: tuple[Export, ...] = ()  # how its files were read, which its model saves
     sites: Partition | None = None
     batches: Partition | None = None
 

@@ -54,6 +54,7 @@ def saved_model(
         prevalence=prevalence,
         id_column=cohort.id_column,
         missing=list(reading.missing),
+        exports=list(cohort.exports),
         steps=_steps_for(markers, prepared.steps, several_tables=bool(reading.tables)),
         markers=markers,
         # The record checks that these are of kinds that a file can hold.

@@ -30,7 +30,7 @@ def predict_table(model: "Model", source: Source, given: dict[str, Any]) -> pd.D
             "--prevalence needs the share of cases that the model was fitted to, which a typed "
             "equation lacks. Leave it out."
         )
-    table = read_table(source, model.columns, options, samples)
+    table = read_table(source, model.columns, options, samples, model.exports)
     applied = apply_model(model, table, options)
     columns = _columns(model, applied.prediction)
     if prevalence is not None:

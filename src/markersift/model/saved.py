@@ -29,6 +29,7 @@ from markersift.outcomes.survival import STATUS_NAMES, SurvivalLink
 from markersift.preprocessing.steps.base import FittedStep
 from markersift.preprocessing.steps.ratios import PanelRatios, Ratio
 from markersift.preprocessing.steps.registry import STEPS, SavedStep
+from markersift.tables.choices import Export
 from markersift.tables.notation import Notation
 
 if TYPE_CHECKING:
@@ -76,6 +77,7 @@ class Model(Record):
     id_column: str | None
     missing: list[str]
     notations: dict[str, Notation] = Field(default_factory=dict)  # by column, unless plain
+    exports: list[Export] = Field(default_factory=list)  # how the study's exports were read
     steps: list[SavedStep]
     markers: list[Marker]
     predictor: SavedPredictor

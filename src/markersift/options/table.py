@@ -18,6 +18,8 @@ from markersift.options.values import (
     parse_merges,
 )
 
+Replicates = Literal["first", "last", "mean"]
+
 
 class FileOptions(Options):
     """How to get the cells out of a file."""
@@ -45,6 +47,34 @@ class FileOptions(Options):
     decimal: Annotated[
         str | None, Option("The decimal mark, '.' or ','.", "MARK", "recognised")
     ] = None
+    quantity: Annotated[
+        LabelList,
+        Option("Which of an export's quantities to use, such as iBAQ.", "NAME", "the standard one"),
+    ] = ()
+    visit: Annotated[
+        LabelList,
+        Option(
+            "The visit of a long table, or the events of REDCap, to use. With all, each is a row.",
+            "NAME",
+        ),
+    ] = ()
+    replicates: Annotated[
+        Replicates | None,
+        Option("Of several values for a sample and analyte: first, last or mean.", "RULE"),
+    ] = None
+    long: Annotated[
+        LabelList,
+        Option("A long table's columns of the sample, analyte and value.", "S,A,V", "recognised"),
+    ] = ()
+    plain: Annotated[bool, Option("Read the files as they stand, and not as exports.")] = False
+
+    @model_validator(mode="after")
+    def _one_layout(self) -> Self:
+        if self.long and (len(set(self.long)) != 3 or len(self.long) != 3):
+            raise InputError("--long takes three columns: the sample, the analyte and the value.")
+        if self.long and self.plain:
+            raise InputError("--long turns a table, and --plain leaves it as it is. Give one.")
+        return self
 
 
 class ReadOptions(FileOptions):

@@ -15,6 +15,7 @@ from markersift.options.study import ExpressionOptions
 from markersift.preprocessing.counts import count_genes, with_totals_finding
 from markersift.preprocessing.steps.base import FEWEST_PROBES
 from markersift.stats.contingency import is_associated
+from markersift.tables.choices import StatedScale
 from markersift.tables.table import Table
 
 
@@ -26,6 +27,7 @@ class Assay(NamedTuple):
     counts: bool  # whether they are raw sequencing counts
     options: ExpressionOptions
     findings: tuple[Finding, ...]
+    scale: StatedScale | None  # if its format states one
 
 
 def assays_of(
@@ -37,7 +39,8 @@ def assays_of(
     describes one platform, such as an annotation, is for the widest alone.
     """
     if not table.parts:
-        return [_assay(None, cohort, probes, options, is_matrix=table.unit == "sample")]
+        is_matrix = table.unit == "sample"
+        return [_assay(None, cohort, probes, options, table.scale, is_matrix=is_matrix)]
     table_of = table_of_each(cohort.markers.names, table.parts)
     widest = np.bincount(table_of[probes], minlength=1).argmax()
     assays = []
@@ -56,19 +59,30 @@ def assays_of(
             own_options = options.model_copy(update=update)
         measured = replace(cohort, markers=cohort.markers.take(own)).take(np.flatnonzero(rows))
         every = np.arange(len(own))
-        assays.append(_assay(part.name, measured, every, own_options, is_matrix=part.is_matrix))
+        assays.append(
+            _assay(part.name, measured, every, own_options, part.scale, is_matrix=part.is_matrix)
+        )
     return assays
 
 
 def _assay(
-    name: str | None, cohort: Cohort, probes: Ints, options: ExpressionOptions, *, is_matrix: bool
+    name: str | None,
+    cohort: Cohort,
+    probes: Ints,
+    options: ExpressionOptions,
+    scale: StatedScale | None,
+    *,
+    is_matrix: bool,
 ) -> Assay:
-    genes = count_genes(cohort.markers, probes, options.counts, is_matrix=is_matrix)
+    are_counts = options.counts
+    if are_counts is None and scale is not None:
+        are_counts = scale == "counts"
+    genes = count_genes(cohort.markers, probes, are_counts, is_matrix=is_matrix)
     findings: tuple[Finding, ...] = ()
     if genes is None and "quantile" not in options.requested:
         findings = with_totals_finding(replace(cohort, findings=()), probes).findings
     names = cohort.markers.names_of(probes if genes is None else genes)
-    return Assay(name, names, genes is not None, options, findings)
+    return Assay(name, names, genes is not None, options, findings, scale)
 
 
 def _require_enough(table: Table, name: str, cohort: Cohort, rows: Bools) -> None:

@@ -56,6 +56,8 @@ def set_up_steps(
         cohort = cohort.with_findings(*_about(assay, assay.findings))
     names = [name for assay in assays for name in assay.probes]
     setup = Setup(table, columns, options, cohort, names, any(assay.counts for assay in assays))
+    if len(scales := {assay.scale for assay in assays if assay.probes}) == 1:
+        setup.scale = scales.pop()
     applied = []
     for kind in STEPS.values():
         for own in assays if kind.by_table and table.parts else [None]:
@@ -84,6 +86,7 @@ def _set_up_for(assay: Assay, kind: type[Step], setup: Setup) -> Step | None:
         cohort=replace(setup.cohort, findings=()),
         probes=assay.probes,
         counts=assay.counts,
+        scale=assay.scale,
         exhibits=[],
     )
     step = kind.set_up(own)

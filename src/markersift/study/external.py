@@ -41,7 +41,7 @@ def run_validation(
 ) -> Validated:
     """Apply the model to a cohort whose outcomes are known, and measure how it does."""
     whole = read_table(
-        source, model.columns or [options.outcome or model.outcome], options, samples
+        source, model.columns or [options.outcome or model.outcome], options, samples, model.exports
     )
     return validate_table(model, whole, file_name(source), options)
 

@@ -85,6 +85,12 @@ class Cells:
         return by_row.transposed(), decimal
 
     @classmethod
+    def of_texts(cls, texts: pa.Array, decimal: str | None) -> "Cells":
+        """Return one column of cells, from trimmed texts without gaps."""
+        numbers, words = _parse_plain_numbers(texts, decimal)
+        return cls(numbers[None], words[None], np.arange(len(texts), dtype=np.int32)[None], texts)
+
+    @classmethod
     def of_objects(cls, columns: NDArray[Any], decimal: str | None) -> tuple["Cells", str | None]:
         """Return the cells of a source that tells numbers from text, and the text's decimal mark.
 
@@ -103,15 +109,18 @@ class Cells:
     @classmethod
     def side_by_side(cls, parts: Sequence["Cells"]) -> "Cells":
         """Concatenate the columns of several grids that have the same rows."""
-        offsets = np.cumsum([0, *(len(part.texts) for part in parts)]).tolist()
+        # Columns that were taken from one grid share its texts, which are then kept once.
+        texts = {id(part.texts): part.texts for part in parts}
+        starts = np.cumsum([0, *map(len, texts.values())]).tolist()
+        offsets = dict(zip(texts, starts, strict=False))
         index = np.concatenate(
-            [np.where(part.index < 0, -1, part.index + offsets[k]) for k, part in enumerate(parts)]
+            [np.where(part.index < 0, -1, part.index + offsets[id(part.texts)]) for part in parts]
         )
         return cls(
             numbers=np.concatenate([part.numbers for part in parts]),
             words=np.concatenate([part.words for part in parts]),
             index=index,
-            texts=pa.concat_arrays([part.texts for part in parts]),
+            texts=pa.concat_arrays(list(texts.values())),
         )
 
     def text(self, column: int) -> list[str]:
@@ -122,6 +131,31 @@ class Cells:
             number_text(number) if cell is None else cell
             for cell, number in zip(written, self.numbers[column].tolist(), strict=True)
         ]
+
+    def text_array(self, column: int) -> pa.Array:
+        """Return what ``text`` does, without making a Python string of each cell."""
+        index = self.index[column]
+        distinct, which = np.unique(self.numbers[column, index < 0], return_inverse=True)
+        written = pa.array(map(number_text, distinct.tolist()), _STRING)
+        of_numbers = np.zeros(len(index), np.int64)
+        of_numbers[index < 0] = which
+        return pc.coalesce(
+            self.texts.take(pa.array(index, mask=index < 0)),
+            written.take(pa.array(of_numbers, mask=index >= 0)),
+        )
+
+    def at(self, columns: Ints, rows: Ints) -> "Cells":
+        """Return one column, of the cells at these pairs of a column and a row."""
+        return self._map_grids(lambda grid: grid[columns, rows][None])
+
+    def rows_or_blank(self, rows: Ints) -> "Cells":
+        """Return the given rows, with a blank one for each -1."""
+        taken = self.rows(np.maximum(rows, 0))
+        return taken.emptied(np.broadcast_to(rows < 0, taken.numbers.shape))
+
+    def reshaped(self, shape: tuple[int, int]) -> "Cells":
+        """Return the same cells, column by column, in a grid of another shape."""
+        return self._map_grids(lambda grid: grid.reshape(shape))
 
     def columns(self, columns: Ints | slice) -> "Cells":
         """Return the given columns."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from markersift.core.arrays import Ints
-from markersift.core.errors import counted, quoted
+from markersift.core.errors import InputError, counted, quoted
 from markersift.core.findings import Finding
 from markersift.tables.labels import comparable_keys, sample_id_key
 from markersift.tables.matrix import (
@@ -21,6 +21,7 @@ from markersift.tables.matrix import (
     with_description_cells,
 )
 from markersift.tables.names import is_id_name
+from markersift.tables.sample_names import Matches, is_file_name, match_names
 from markersift.tables.table import Table
 
 
@@ -39,6 +40,7 @@ def joined(data: Table, sheet: Table, id_name: str | None) -> Table:
     """
     sheet.require_unique_names()
     remedy = "Give the sheet a column of those IDs, and name it with --id"
+    data = _with_sheet_ids(data, sheet, id_name)
     on = _choose_columns(data, sheet, id_name, remedy)
     sheet_id_name = sheet.names[on.sheet]
     data_id_name = "header" if on.data is None else f"'{data.names[on.data]}'"
@@ -50,8 +52,9 @@ def joined(data: Table, sheet: Table, id_name: str | None) -> Table:
     only_in_data = [id for id, row in zip(data.text(id_column), sheet_rows, strict=True) if row < 0]
     only_in_sheet = np.delete(np.array(sheet.text(on.sheet), object), sheet_rows[matched]).tolist()
 
-    added = list(range(sheet.n_descriptions or len(sheet.names)))
-    if data.n_descriptions == 1:
+    added = list(_describing(sheet))
+    is_own_id = bool(data.exports) and id_column == 0 and sheet_id_name not in data.names[1:]
+    if data.n_descriptions == 1 or is_own_id:
         # The two ID columns say the same, so keep one, under the sheet's name.
         added.remove(on.sheet)
         data = replace(data, names=[sheet_id_name or "id", *data.names[1:]])
@@ -66,6 +69,7 @@ def joined(data: Table, sheet: Table, id_name: str | None) -> Table:
         categorical=data.categorical | sheet.categorical,
         partial_labels={**data.partial_labels, **sheet.partial_labels},
         sheet_decimal=sheet.decimal,
+        exports=(*data.exports, *sheet.exports),
     )
     return table.with_findings(
         *sheet.findings,
@@ -92,6 +96,7 @@ def rows_by_id(further: Table, first: Table, id_name: str | None) -> tuple[Table
     ]
     ids = first.select_columns(columns)
     remedy = "Give the first table a row for each sample, and both a column of the same IDs (--id)"
+    further = _with_sheet_ids(further, ids, id_name)
     on = _choose_columns(further, ids, id_name, remedy)
     further, id_column = _samples_in_rows(further, ids, on)
     rows = _sheet_rows(further, id_column, _keys(ids, on.sheet))
@@ -120,6 +125,111 @@ def _samples_in_rows(data: Table, sheet: Table, on: _JoinColumns) -> tuple[Table
         others = [column for column in range(len(data.names)) if column != on.data]
         data = replace(data.select_columns([on.data, *others]), n_descriptions=1)
     return data, id_column
+
+
+def _describing(sheet: Table) -> range:
+    """Return a sheet's columns that describe samples: all but an assay's measurements."""
+    is_clinical = bool(sheet.exports) and not sheet.assay and sheet.unit != "sample"
+    return range(len(sheet.names) if is_clinical else sheet.n_descriptions or len(sheet.names))
+
+
+def _with_sheet_ids(data: Table, sheet: Table, id_name: str | None) -> Table:
+    """Return the data with the sheet's IDs in place of names that hold them, such as paths.
+
+    That is done only if it joins more samples than the names as they are, and at least half of
+    those that could be. Refuse names that allow two such readings.
+    """
+    in_data, in_sheet = _candidates_of_both(data, sheet, id_name)
+    equal = {
+        _JoinColumns(data_column, sheet_column): _pairing(data_keys, sheet_keys)
+        for data_column, data_keys in in_data.items()
+        for sheet_column, sheet_keys in in_sheet.items()
+    }
+
+    def n_possible(on: _JoinColumns) -> int:
+        return min(len(set(in_data[on.data]) - {""}), len(set(in_sheet[on.sheet]) - {""}))
+
+    n_equal = {on: len(set(pairing.values())) for on, pairing in equal.items()}
+    most_equal = max(n_equal.values(), default=0)
+    if any(0 < n_possible(on) == most_equal == n_equal[on] for on in equal):
+        return data
+    found = {}
+    for on, pairing in equal.items():
+        matches = _held_ids(data, sheet, on, pairing, is_named=id_name is not None)
+        n_joined = n_equal[on] + matches.n_involved
+        if matches.n_involved and n_joined > most_equal and 2 * n_joined >= n_possible(on):
+            found[on] = matches
+    if not found:
+        return data
+    on = max(found, key=lambda one: (n_equal[one] + len(found[one].id_of), found[one].n_involved))
+    _require_no_doubt(data, sheet, on, found)
+
+    id_of = found[on].id_of
+    message = (
+        f"Matched {counted(len(id_of), 'sample')} by an ID within a longer name, such as a path."
+    )
+    pairs = tuple(f"{name} = {id}" for name, id in id_of.items())
+    data = data.with_findings(Finding(code="joined", message=message, ids=pairs))
+    if on.data is None:
+        return replace(data, names=[id_of.get(name, name) for name in data.names])
+    return data.with_text(on.data, [id_of.get(name, name) for name in data.text(on.data)])
+
+
+def _held_ids(
+    data: Table, sheet: Table, on: _JoinColumns, equal: dict[int, int], *, is_named: bool
+) -> Matches:
+    """Match the names that are not ``equal`` to any ID, whichever file has the longer ones."""
+    every_name = data.names if on.data is None else data.text(on.data)
+    taken = set(equal.values())
+    names = list(dict.fromkeys(name for k, name in enumerate(every_name) if k not in equal))
+    ids = list(dict.fromkeys(id for k, id in enumerate(sheet.text(on.sheet)) if k not in taken))
+    # Numbers are also ages and row numbers, and those in a header also number the markers.
+    numbers = is_named or is_id_name(sheet.names[on.sheet])
+    if on.data is None:
+        numbers &= 2 * sum(is_file_name(name) or name.startswith("X") for name in names) > len(
+            names
+        )
+    else:
+        numbers &= on.data == 0 or is_id_name(data.names[on.data])
+    forwards = match_names(names, ids, numbers=numbers)
+    backwards = match_names(ids, names, numbers=numbers).reversed()
+    matches = max(forwards, backwards, key=lambda one: one.n_involved)
+    if len(equal) < matches.n_involved:
+        return matches
+    # Where most names are IDs as they stand, "P1-2" is another sample than "P1". A file is not.
+    id_of = {name: id for name, id in matches.id_of.items() if any(map(is_file_name, (name, id)))}
+    return Matches(id_of, {}, {})
+
+
+def _require_no_doubt(
+    data: Table, sheet: Table, on: _JoinColumns, found: dict[_JoinColumns, Matches]
+) -> None:
+    """Refuse a name that fits two IDs, an ID that fits two names, and two columns that disagree."""
+    matches = found[on]
+    column = f"'{sheet.names[on.sheet]}'"
+    remedy = "Give the sheet a column of the names as the data has them, and name it with --id"
+    for name, ids in matches.several_ids.items():
+        raise sheet.error(f"'{name}' of {data.source} fits {quoted(ids, 3)} in {column}. {remedy}.")
+    for id, names in matches.several_names.items():
+        raise sheet.error(
+            f"'{id}' in {column} fits {quoted(names, 3)} of {data.source}. {remedy}. If they are "
+            "one patient's, give --group as well."
+        )
+    row_of = {id: row for row, id in enumerate(sheet.text(on.sheet))}
+    for other, rival in found.items():
+        ids = sheet.text(other.sheet)
+        if other.data == on.data and any(
+            name in matches.id_of and ids[row_of[matches.id_of[name]]] != id
+            for name, id in rival.id_of.items()
+        ):
+            raise _two_ways(data, sheet, on, other)
+
+
+def _two_ways(data: Table, sheet: Table, first: _JoinColumns, second: _JoinColumns) -> InputError:
+    return sheet.error(
+        f"'{sheet.names[first.sheet]}' and '{sheet.names[second.sheet]}' both match the "
+        f"samples of {data.source}, in different ways. Choose one with --id."
+    )
 
 
 def _keys(table: Table, column: int) -> list[str]:
@@ -153,7 +263,7 @@ def _candidates_of_both(
     if not data.n_descriptions:
         in_data[None] = list(map(sample_id_key, data.names))
     if id_name is None:
-        return in_data, _id_candidates(sheet, range(sheet.n_descriptions or len(sheet.names)))
+        return in_data, _id_candidates(sheet, _describing(sheet))
 
     sheet_column = sheet.find(id_name, "--id")
     data_column = data.look_up(id_name)
@@ -198,10 +308,7 @@ def _choose_columns(data: Table, sheet: Table, id_name: str | None, remedy: str)
             continue
         n_conflicts = sum(best.get(sample, row) != row for sample, row in pairing.items())
         if 10 * n_conflicts > len(pairing):
-            raise sheet.error(
-                f"'{sheet.names[chosen.sheet]}' and '{sheet.names[other.sheet]}' both match the "
-                f"samples of {data.source}, in different ways. Choose one with --id."
-            )
+            raise _two_ways(data, sheet, chosen, other)
     return chosen
 
 

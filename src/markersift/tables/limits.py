@@ -8,6 +8,7 @@ from markersift.core.errors import InputError
 
 MOST_ROWS = 1_000_000
 MOST_COLUMNS = 1_000_000
+MOST_LONG_ROWS = 50_000_000  # of a table with a row for each value
 MOST_CELLS = 250_000_000
 MOST_BYTES = 2_000_000_000  # unpacked
 # Lines are counted before they are parsed, so these leave room for blank lines and for notes.
@@ -18,10 +19,12 @@ MOST_LINE_BYTES = 100_000_000
 _REMEDY = "Save a part of it, chosen without looking at the outcome."
 
 
-def require_shape(source: object, n_rows: int, n_columns: int) -> None:
+def require_shape(
+    source: object, n_rows: int, n_columns: int, most_rows: int | None = None
+) -> None:
     """Refuse a table that has too many rows, columns or cells."""
     for count, most, what in (
-        (n_rows, MOST_ROWS, "rows"),
+        (n_rows, most_rows or MOST_ROWS, "rows"),
         (n_columns, MOST_COLUMNS, "columns"),
         (n_rows * n_columns, MOST_CELLS, "cells"),
     ):
@@ -29,6 +32,11 @@ def require_shape(source: object, n_rows: int, n_columns: int) -> None:
             raise InputError(
                 f"{source}: has {count:,} {what}, and the limit is {most:,}. {_REMEDY}"
             )
+
+
+def require_long_shape(source: object, n_rows: int, n_columns: int) -> None:
+    """Refuse a table with a row for each value that has too many rows or cells."""
+    require_shape(source, n_rows, n_columns, MOST_LONG_ROWS)
 
 
 def require_size(source: object, n_bytes: int) -> None:

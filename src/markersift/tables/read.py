@@ -1,6 +1,6 @@
 """The one way in for tables: a path or a DataFrame, with or without a sample sheet."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -8,12 +8,14 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from markersift.core.errors import InputError
-from markersift.options.table import ReadOptions
+from markersift.core.errors import InputError, quoted
+from markersift.options.table import CohortOptions, ReadOptions, TableOptions
 from markersift.tables import limits
+from markersift.tables.choices import PLAIN, Choices, Export
+from markersift.tables.exports.base import squeezed
+from markersift.tables.exports.registry import read_source
 from markersift.tables.formats import excel, gct
-from markersift.tables.formats.frames import read_frame
-from markersift.tables.formats.registry import file_ending, read_file
+from markersift.tables.formats.registry import file_ending
 from markersift.tables.formats.request import ReadRequest
 from markersift.tables.formats.text import read_text
 from markersift.tables.join import joined
@@ -29,12 +31,14 @@ def read_table(
     expected: Collection[str] = (),
     options: ReadOptions | None = None,
     samples: Source | None = None,
+    learned: Sequence[Export] = (),
 ) -> Table:
     """Read a table, with a row for each sample.
 
     ``expected`` are column names. They tell the header from a title above it, and one sheet from
     another, and show whether the table must be transposed. ``samples`` is a sample sheet or a CLS
     file, and takes the place of ``options.samples``. Any ``options.tables`` are then added.
+    ``learned`` is how a model's own exports were read, which holds unless an option overrules it.
     """
     options = options or ReadOptions()
     if options.decimal not in (None, ".", ","):
@@ -49,7 +53,11 @@ def read_table(
             "a --samples workbook, use --samples-sheet."
         )
     request = ReadRequest(
-        expected=expected, sheet=options.sheet, encoding=options.encoding, decimal=options.decimal
+        expected=expected,
+        sheet=options.sheet,
+        encoding=options.encoding,
+        decimal=options.decimal,
+        choices=_choices(options, learned),
     )
     with limits.memory_errors(_name(source)):
         if samples is None:
@@ -63,7 +71,46 @@ def read_table(
             "describes samples but holds no measurements, as is usual for a sequencing series. "
             "Give the file of counts as the data, and this one as --samples."
         )
+    _require_choices_used(table, options)
+    if options.plain:
+        table = replace(table, exports=(*table.exports, Export(format=PLAIN)))
     return replace(table, stated_decimal=options.decimal is not None)
+
+
+def _choices(options: ReadOptions, learned: Sequence[Export]) -> Choices:
+    return Choices(
+        plain=options.plain or any(export.format == PLAIN for export in learned),
+        quantities=options.quantity,
+        visits=options.visit,
+        replicates=options.replicates,
+        long=options.long,
+        id=options.id,
+        group=options.group if isinstance(options, CohortOptions) else None,
+        dropped=options.drop if isinstance(options, TableOptions) else (),
+        learned=tuple(learned),
+    )
+
+
+def _require_choices_used(table: Table, options: ReadOptions) -> None:
+    """Refuse an option about exports that none of the files had a use for."""
+    used = {squeezed(export.quantity or "") for export in table.exports}
+    if unused := [name for name in options.quantity if squeezed(name) not in used]:
+        offers = [one.remedy for one in table.findings if one.code == "export" and one.remedy]
+        read = [export.quantity for export in table.exports if export.quantity]
+        remedy = f"It has {quoted(read)}. {' '.join(offers)}" if read else "Leave that out."
+        raise table.error(f"has no quantity {quoted(unused)} (--quantity). {remedy}".strip())
+    if options.long and not any(export.long for export in table.exports):
+        raise table.error(
+            f"does not have all of {quoted(options.long)} (--long). Its columns are "
+            f"{quoted(table.names, 12)}."
+        )
+    if options.visit and not any(export.visits for export in table.exports):
+        raise table.error(
+            "--visit is for a long table or a REDCap export that has visits. Leave it out, and "
+            "choose this table's rows with --where."
+        )
+    if options.replicates and not table.exports:
+        raise table.error("--replicates is for a long table or an export. Leave it out.")
 
 
 def without_frame(options: dict[str, Any]) -> tuple[dict[str, Any], pd.DataFrame | None]:
@@ -118,10 +165,10 @@ def _ending(source: Source) -> str:
 
 def _read(source: Source, request: ReadRequest) -> Table:
     if isinstance(source, pd.DataFrame):
-        return read_frame(source, request.decimal)
+        return read_source(source, request)
     if not isinstance(source, str | PathLike):
         raise InputError(f"Expected a DataFrame or a path, not {type(source).__name__}.")
-    return read_file(Path(source), request)
+    return read_source(Path(source), request)
 
 
 def _read_one_of_two(source: Source, request: ReadRequest) -> Table:

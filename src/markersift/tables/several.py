@@ -12,6 +12,7 @@ from markersift.core.findings import Finding
 from markersift.tables.cells import Cells
 from markersift.tables.join import rows_by_id
 from markersift.tables.labels import MISSING, label_key, sample_id_key
+from markersift.tables.matrix import with_description_cells
 from markersift.tables.table import Part, Table
 
 
@@ -30,6 +31,7 @@ def with_tables(first: Table, further: Sequence[Table], names: list[str], id: st
         for stranger in np.delete(np.array(table.text(id_column), object), rows[rows >= 0]):
             strangers.setdefault(sample_id_key(stranger), stranger)
         added = _aligned(table, rows)
+        whole = _with_plates(whole, added, name)
         added = added.select_columns(_new_columns(whole, added, ids.tolist()))
         message = f"Joined {name} by '{first.names[own_id_column]}'."
         findings = [*table.findings, Finding(code="joined", message=message)]
@@ -43,6 +45,8 @@ def with_tables(first: Table, further: Sequence[Table], names: list[str], id: st
             sha256=hashlib.sha256((whole.sha256 + table.sha256).encode()).hexdigest(),
             categorical=whole.categorical | table.categorical.intersection(added.names),
             partial_labels={**table.partial_labels, **whole.partial_labels},
+            exports=(*whole.exports, *table.exports),
+            aliases={**table.aliases, **whole.aliases},
             assay=whole.assay and table.assay,
             parts=(*whole.parts, _part(name, added)),
         ).with_findings(*findings)
@@ -57,14 +61,24 @@ def with_tables(first: Table, further: Sequence[Table], names: list[str], id: st
 
 def _part(name: str, table: Table) -> Part:
     columns = frozenset(table.names[table.n_descriptions :])
-    return Part(name, columns, table.decimal, is_matrix=table.unit == "sample")
+    return Part(name, columns, table.decimal, is_matrix=table.unit == "sample", scale=table.scale)
 
 
 def _aligned(table: Table, rows: Ints) -> Table:
     """Return the table with these rows, and with a blank one for each -1."""
-    taken = table.take(np.maximum(rows, 0))
-    is_blank = np.broadcast_to(rows < 0, taken.cells.numbers.shape)
-    return replace(taken, cells=taken.cells.emptied(is_blank))
+    positions = table.positions[np.maximum(rows, 0)]
+    return replace(table, cells=table.cells.rows_or_blank(rows), positions=positions)
+
+
+def _with_plates(whole: Table, added: Table, name: str) -> Table:
+    """Add an export's plates, so that they are audited as batches. ``name`` is that of its file."""
+    columns = [k for k in range(added.n_descriptions) if added.names[k] in added.plates]
+    plates = added.select_columns(columns)
+    names = [f"{name} {own}" if own in whole.names else own for own in plates.names]
+    if whole.n_descriptions:
+        return with_description_cells(whole, names, plates.cells)
+    cells = Cells.side_by_side([whole.cells, plates.cells])
+    return replace(whole, names=[*whole.names, *names], cells=cells)
 
 
 def _new_columns(whole: Table, added: Table, ids: list[str]) -> list[int]:

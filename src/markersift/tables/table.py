@@ -12,6 +12,7 @@ from markersift.core.arrays import Bools, Ints
 from markersift.core.errors import InputError, quoted, suggestion
 from markersift.core.findings import Finding
 from markersift.tables.cells import Cells, number_text
+from markersift.tables.choices import Export, StatedScale
 
 
 def name_key(name: str) -> str:
@@ -27,6 +28,7 @@ class Part:
     columns: frozenset[str]  # the names of its measurements
     decimal: str | None
     is_matrix: bool  # its file had a column for each sample
+    scale: StatedScale | None = None
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,9 @@ class Table:
     names: list[str]
     cells: Cells
     positions: Ints  # (rows,): the number of each row in the source, from 1
-    unit: str  # what those positions count: "line", "row" or "sample"
+    # What those positions count: "line" or "row"; "sample" if the file had a column for each; or
+    # "ID" if a row was put together from several.
+    unit: str
     sha256: str
     decimal: str | None = "."  # the decimal mark, or None where the table does not show it
     categorical: frozenset[str] = frozenset()  # columns that the source itself declares so
@@ -54,6 +58,11 @@ class Table:
     # The label of each code, by column name, in columns where only some codes have a value label.
     partial_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     parts: tuple[Part, ...] = ()  # with --table, all the tables in their order
+    preamble: tuple[list[str], ...] = ()  # the rows above the header
+    exports: tuple[Export, ...] = ()  # how each file that was an export was read
+    scale: StatedScale | None = None  # of the measurements, if the format states it
+    plates: tuple[str, ...] = ()  # the names of an export's columns of plates or batches
+    aliases: Mapping[str, str] = field(default_factory=dict)  # other names that columns answer to
 
     def error(self, message: str) -> InputError:
         """Return an error whose message starts with the table's source."""
@@ -65,13 +74,17 @@ class Table:
 
     def row_location(self, row: int) -> str:
         """Return where the user finds a row, such as ``line 7`` or ``sample 'GSM1'``."""
-        if self.unit == "sample":
+        if self.unit in ("sample", "ID"):
             return f"sample '{self.text(0)[row]}'"
         return f"{self.unit} {self.positions[row]}"
 
     def text(self, column: int) -> list[str]:
         """Return the text of each cell of a column."""
         return self.cells.text(column)
+
+    def row_text(self, row: int) -> list[str]:
+        """Return the text of each cell of a row."""
+        return self.cells.rows(np.array([row])).transposed().text(0)
 
     def decimal_of(self, column: int) -> str | None:
         """Return the decimal mark of the file that a column came from."""
@@ -129,6 +142,8 @@ class Table:
 
         Return None if there is no such column. Refuse a name that two columns have.
         """
+        if name_key(name) not in self._columns_by_key:
+            name = self.aliases.get(name, name)
         alike = self._columns_by_key.get(name_key(name), [])
         exact = [column for column in alike if self.names[column] == name]
         if name and len(exact) > 1:

@@ -20,6 +20,7 @@ from markersift.core.findings import Finding
 from markersift.core.schema import Record
 from markersift.options.study import ExpressionOptions
 from markersift.options.table import TableOptions
+from markersift.tables.choices import StatedScale
 from markersift.tables.table import Table
 
 FEWEST_PROBES = 100
@@ -90,6 +91,7 @@ class Setup:
     counts: bool  # whether those are raw RNA-seq counts
     steps: list["Step"] = field(default_factory=list)  # those that are set up so far
     exhibits: list[Exhibit] = field(default_factory=list)
+    scale: StatedScale | None = None  # of the probes, if their format states it
 
     def note(self, code: str, message: str, rows: Bools | Ints | None = None) -> None:
         """Add a finding, which names the rows that it is about."""

@@ -51,7 +51,9 @@ class Log(Step):
             return None
         markers = setup.cohort.markers
         values = markers.values[markers.indices(setup.probes)]
-        if cls.name in setup.options.preprocess or _on_linear_scale(values):
+        if cls.name in setup.options.preprocess or (
+            setup.scale != "log" and _on_linear_scale(values)
+        ):
             setup.note("log-transform", "The expression values became log2(1 + x).")
             return cls(setup.probes)
         setup.note(

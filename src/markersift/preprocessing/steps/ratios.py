@@ -206,6 +206,8 @@ def _are_logarithms(setup: Setup, values: Floats) -> bool:
         return True
     if setup.options.logged is not None:
         return setup.options.logged
+    if setup.scale is not None:
+        return setup.scale == "log"
     known = values[~np.isnan(values)]
     if known.max() > LARGEST_LOG:
         return False

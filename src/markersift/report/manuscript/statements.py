@@ -158,7 +158,8 @@ def _outcome(results: Evaluation) -> str:
 
 
 def _preprocessing(results: Evaluation, steps: list[str], cite: Citations) -> str:
-    sentences = [
+    sentences = [finding.message for finding in results.findings if finding.code == "export"]
+    sentences += [
         STEPS[name].description.format(cite=cite.work(STEPS[name].citation))
         for name in steps
         if name in STEPS

@@ -21,7 +21,10 @@ def audit_text(audit: Audit, *, everything: bool = False) -> str:
     """
     size = f"{counted(audit.n_samples, 'sample')} and "
     size += counted(audit.n_markers, "candidate marker")
-    lines = [f"{audit.source}: {size}.", _outcome_line(audit), ""]
+    lines = [f"{audit.source}: {size}."]
+    if audit.formats:
+        lines.append(f"Format: {', '.join(dict.fromkeys(audit.formats))}.")
+    lines += [_outcome_line(audit), ""]
     lines += _column_lines(audit, everything=everything)
     notes = [_note(finding, everything=everything) for finding in audit.findings]
     lines += bullets("To note:", notes)

@@ -39,13 +39,13 @@ def read_delimited(text: Text, request: ReadRequest) -> Table:
     if n_separators > 3 * limits.MOST_COLUMNS:  # too many to be within cells, or to be split
         limits.require_shape(text.path, 1, n_separators + 1)
     n_sampled = max(8, min(SAMPLE_ROWS, _SAMPLE_CHARACTERS // (len(longest_line) or 1)))
-    separator = _separator(text, n_sampled, request.expected)
+    separator = separator_of(text, n_sampled, request.expected)
     rows = _rows(text, separator)
     sample = list(islice(rows, n_sampled))
     if not sample:
         raise text.error("the file is empty. It needs a header, and rows below it.")
 
-    header_index, header = find_header([cells for _, cells in sample], request.expected)
+    header_index, header = find_header([cells for _, cells in sample], request)
     header_line, last_header_row = sample[header_index]
     first_rows = sample[header_index + 1 :]
     limits.require_shape(text.path, n_filled_lines - header_index - 1, len(header))
@@ -61,11 +61,7 @@ def read_delimited(text: Text, request: ReadRequest) -> Table:
             if is_header or (len(cells) == 1 < min_cells and is_note(cells[0])):
                 skipped_lines.append(line)
             elif len(cells) < min_cells or "".join(cells[len(header) :]).strip():
-                raise text.error(
-                    f"line {line} has {counted(len(cells), 'cell')}, but the header on line "
-                    f"{header_line} has {min_cells}. Look for a missing or extra {separator!r}, or "
-                    "for a file that was cut short."
-                )
+                raise text.error(ragged(line, len(cells), header_line, min_cells, separator))
             else:
                 data_lines.append(line)
                 yield cells[: len(header)] + [""] * (len(header) - len(cells))
@@ -84,7 +80,16 @@ def read_delimited(text: Text, request: ReadRequest) -> Table:
         sha256=text.sha256,
         decimal=mark,
         top=header_line,
+        preamble=tuple(cells for _, cells in sample[:header_index]),
         findings=(*skipped_findings(len(skipped_lines), "line"), *text.findings),
+    )
+
+
+def ragged(line: int, n_cells: int, header_line: int, n_names: int, separator: str) -> str:
+    """Return the message about a row with too few or too many cells."""
+    return (
+        f"line {line} has {counted(n_cells, 'cell')}, but the header on line {header_line} has "
+        f"{n_names}. Look for a missing or extra {separator!r}, or for a file that was cut short."
     )
 
 
@@ -93,7 +98,7 @@ def _n_named(header: list[str]) -> int:
     return max(number for number, name in enumerate(header, start=1) if name.strip())
 
 
-def _separator(text: Text, n_rows: int, expected: Collection[str]) -> str:
+def separator_of(text: Text, n_rows: int, expected: Collection[str]) -> str:
     """Return the separator that splits most of the first rows alike.
 
     Names and labels have spaces too, so a space is taken only where no other separator serves,

@@ -49,7 +49,7 @@ def read_excel(path: Path, request: ReadRequest) -> Table:
         xml = _open_xml(path, content)
         sheets, n_sheets = _load_sheets(path, content, xml, request.sheet)
     headers = {
-        name: find_header(list(map(_texts, sheet.rows[:SAMPLE_ROWS])), request.expected)
+        name: find_header(list(map(_texts, sheet.rows[:SAMPLE_ROWS])), request)
         for name, sheet in sheets.items()
     }
     name = _choose_sheet(path, {name: one.names for name, one in headers.items()}, request.expected)
@@ -80,6 +80,7 @@ def read_excel(path: Path, request: ReadRequest) -> Table:
         sha256=sha256,
         decimal=mark,
         top=header_number,
+        preamble=tuple(map(_texts, sheet.rows[: headers[name].row])),
         findings=findings,
     )
 

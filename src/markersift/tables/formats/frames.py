@@ -18,13 +18,15 @@ from markersift.tables.formats.request import ReadRequest
 from markersift.tables.formats.text import read_bytes
 from markersift.tables.table import Table
 
+PARQUET_ENDINGS = (".parquet", ".pq")
+
 
 def read_frame(frame: pd.DataFrame, decimal: str | None, source: str = "table") -> Table:
     """Read a DataFrame. The levels of its index that identify rows become the first columns."""
     if frame.empty:
         raise InputError(f"{source}: the table is empty. It needs one row for each patient.")
     limits.require_shape(source, *frame.shape)
-    levels = _identifying_levels(frame)
+    levels = identifying_levels(frame)
     names = [cell_text(level.name) for level in levels] + list(map(cell_text, frame.columns))
 
     # Numeric columns are converted in bulk, unless float64 would round their whole numbers.
@@ -70,7 +72,7 @@ def _as_typed(values: Floats) -> Floats:
     return np.reshape(decimals.cast(pa.float64()).to_numpy(), values.shape)
 
 
-def _identifying_levels(frame: pd.DataFrame) -> list[pd.Index]:
+def identifying_levels(frame: pd.DataFrame) -> list[pd.Index]:
     """Return the index levels that have a name or text. An unnamed integer one only counts rows."""
     levels = map(frame.index.get_level_values, range(frame.index.nlevels))
     return [
@@ -78,6 +80,12 @@ def _identifying_levels(frame: pd.DataFrame) -> list[pd.Index]:
         for level in levels
         if level.name not in frame.columns and (level.name or level.dtype.kind not in "iu")
     ]
+
+
+def require_unpacked_size(path: Path, file: Any) -> None:
+    """Refuse a Parquet file that would be too large once it is unpacked."""
+    groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+    limits.require_size(path, sum(group.total_byte_size for group in groups))
 
 
 def read_parquet(path: Path, request: ReadRequest) -> Table:
@@ -89,8 +97,7 @@ def read_parquet(path: Path, request: ReadRequest) -> Table:
         file = ParquetFile(pa.BufferReader(content))
         metadata = file.metadata
         limits.require_shape(path, metadata.num_rows, metadata.num_columns)
-        groups = map(metadata.row_group, range(metadata.num_row_groups))
-        limits.require_size(path, sum(group.total_byte_size for group in groups))
+        require_unpacked_size(path, file)
         # As floats, whole numbers with gaps between them would lose digits.
         frame = file.read().to_pandas(integer_object_nulls=True)
     return replace(read_frame(frame, request.decimal, str(path)), sha256=sha256)

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
 from markersift.core.errors import counted
 from markersift.core.findings import Finding
+from markersift.tables.formats.request import ReadRequest
 from markersift.tables.table import name_key
 
 SAMPLE_ROWS = 50  # the header is looked for in so many first rows
@@ -20,9 +21,11 @@ class Header(NamedTuple):
     names: list[str]
 
 
-def find_header(sample: Sequence[list[str]], expected: Collection[str]) -> Header:
+def find_header(sample: Sequence[list[str]], request: ReadRequest) -> Header:
     """Return the header among a sheet's first rows."""
-    wanted = set(map(name_key, expected))
+    if request.known_header and (row := request.known_header(sample)) is not None:
+        return Header(row, sample[row])
+    wanted = set(map(name_key, request.expected))
     row = _header_row(sample, wanted)
     cells = sample[row]
     if row > 0 and (names := _joined_names(sample[row - 1], cells, wanted)):

@@ -8,13 +8,18 @@ from markersift.core.errors import InputError
 
 
 @contextmanager
-def library_errors(path: Path, kind: str) -> Iterator[None]:
-    """Turn any failure into an ``InputError``. ``kind`` is the format, such as "a workbook"."""
+def library_errors(
+    path: Path, kind: str, only: type[BaseException] = BaseException
+) -> Iterator[None]:
+    """Turn any failure, or ``only`` some, into an ``InputError``.
+
+    ``kind`` is the format, such as "a workbook".
+    """
     try:
         yield
     except (InputError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
-    except BaseException as error:
+    except only as error:
         # Each library has errors of its own, and a Rust panic is not an Exception.
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise InputError(

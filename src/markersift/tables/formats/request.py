@@ -1,7 +1,12 @@
 """What every format's reader is told, besides which file to read."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+
+from markersift.tables.choices import Choices
+
+# Returns the index of the header among a file's first rows, if it is that of a known export.
+KnownHeader = Callable[[Sequence[list[str]]], int | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,3 +17,5 @@ class ReadRequest:
     sheet: str | None  # a workbook's sheet, by name or by number; None to infer it
     encoding: str | None  # None to infer it
     decimal: str | None  # the decimal mark; None to infer it
+    choices: Choices = field(default_factory=Choices)
+    known_header: KnownHeader | None = None

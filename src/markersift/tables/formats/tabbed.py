@@ -36,7 +36,8 @@ def read_block(
             if (len(cells) < len(header) and not short_rows) or any(cells[len(header) :]):
                 raise text.error(
                     f"line {index + 1} has {counted(len(cells), 'cell')}, but the header on line "
-                    f"{header_index + 1} has {len(header)}. Look for a missing or extra tab."
+                    f"{header_index + 1} has {len(header)}. Look for a missing or extra tab, or "
+                    "for a file that was cut short."
                 )
             yield cells[: len(header)] + [""] * (len(header) - len(cells))
 

@@ -18,6 +18,7 @@ from markersift.tables import limits
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030")  # as Excel saves
 _NUMERIC_CELLS = re.compile(rb"[,;\t][-+.,;\t\d]{8,}")
+_BYTE_ORDER_MARK = "\N{ZERO WIDTH NO-BREAK SPACE}"
 _CHUNK_BYTES = 1 << 20
 
 
@@ -81,19 +82,42 @@ def read_text(path: Path, stated_encoding: str | None = None, *, is_table: bool 
     """
     most_lines = limits.MOST_TABLE_LINES if is_table else limits.MOST_LINES
     content, sha256 = read_bytes(path, limits.LineCounter(path, most_lines))
-    encoding = stated_encoding or _detect_encoding(content)
+    encoding, findings = whole_encoding(path, content, stated_encoding)
     try:
-        text = content.decode(encoding or "").removeprefix("\N{ZERO WIDTH NO-BREAK SPACE}")
+        text = content.decode(encoding).removeprefix(_BYTE_ORDER_MARK)
     except (LookupError, UnicodeError):
         kind = repr(stated_encoding) if stated_encoding else "readable"
         raise InputError(
             f"{path}: is not {kind} text. Save it as CSV (UTF-8), or give --encoding its "
             "encoding, such as cp1252."
         ) from None
-    findings = []
-    if not (stated_encoding or text.isascii() or str(encoding).lower().startswith("utf")):
-        findings.append(Finding(code="encoding", message=f"{path.name} was read as {encoding}."))
-    return Text(path, io.StringIO(text, newline="").readlines(), sha256, tuple(findings))
+    return Text(path, io.StringIO(text, newline="").readlines(), sha256, findings)
+
+
+def whole_encoding(
+    path: Path, content: bytes, stated: str | None
+) -> tuple[str, tuple[Finding, ...]]:
+    """Return the stated encoding or the detected one, and a finding if that is a guess."""
+    if stated:
+        return stated, ()
+    if content.isascii() and 0 not in content:
+        return "utf-8", ()
+    encoding = _detect_encoding(content) or ""
+    if content.isascii() or encoding.lower().startswith("utf"):
+        return encoding, ()
+    return encoding, (Finding(code="encoding", message=f"{path.name} was read as {encoding}."),)
+
+
+def read_start(path: Path, stated_encoding: str | None, n_bytes: int) -> Text | None:
+    """Return the whole lines among a file's first bytes, or None if they cannot be read."""
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            content = file.read(n_bytes)
+        encoding, _ = whole_encoding(path, content, stated_encoding)
+        text = content.decode(encoding, "replace").removeprefix(_BYTE_ORDER_MARK)
+    except (OSError, EOFError, zlib.error, LookupError, UnicodeError):
+        return None
+    return Text(path, io.StringIO(text, newline="").readlines()[:-1], "", ())
 
 
 def _detect_encoding(content: bytes) -> str | None:

@@ -1,0 +1,1 @@
+"""The files that laboratories and registries deliver, with one module for each."""

@@ -1,0 +1,48 @@
+"""TCGA's clinical files in the biotab layout, whose header has three rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from markersift.tables.choices import Export
+from markersift.tables.exports import base
+from markersift.tables.exports.base import Layout, Rows
+from markersift.tables.formats.request import ReadRequest
+from markersift.tables.table import Table
+
+FORMAT = "TCGA biotab"
+
+
+def _holds_element_ids(cells: list[str]) -> bool:
+    """Tell whether a row gives each column's Common Data Element."""
+    return (
+        bool(cells)
+        and all(cell.startswith("CDE_ID:") for cell in filter(None, cells))
+        and any(cells)
+    )
+
+
+def _header_row(rows: Rows) -> int | None:
+    """Return the first row of names. Most files have a second one, with the names in TCGA's XML."""
+    for row, cells in enumerate(rows):
+        if row and _holds_element_ids(cells):
+            has_two = row > 1 and sum(map(bool, rows[row - 2])) >= sum(map(bool, cells))
+            return row - 2 if has_two else row - 1
+    return None
+
+
+def _read(table: Table, request: ReadRequest) -> Table:
+    first_row = table.row_text(0)
+    n_skipped = 1 if _holds_element_ids(first_row) else 2
+    if len(table.positions) == n_skipped:
+        raise table.error("has a header but no rows. If it was cut short, get it again.")
+    aliases = dict(zip(first_row, table.names, strict=True)) if n_skipped == 2 else {}
+    patients = table.take(np.arange(n_skipped, len(table.positions)))
+    return base.as_export(
+        replace(patients, aliases=aliases, top=int(table.positions[n_skipped - 1])),
+        Export(format=FORMAT),
+        ["The data came as a TCGA biotab file, whose further header rows were left out."],
+    )
+
+
+LAYOUT = Layout(header_row=_header_row, read=_read)
