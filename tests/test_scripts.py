@@ -54,7 +54,7 @@ WITH_ABSENT_PEERS = {
 }
 MEASURING_MEMORY = {
     f"benchmarks/{name}.py"
-    for name in ("growth", "network", "outcome_cost", "ratios", "reading", "study")
+    for name in ("exports", "growth", "network", "outcome_cost", "ratios", "reading", "study")
 }
 PROGRESS = "progress.jsonl"
 ARGUMENTS = {

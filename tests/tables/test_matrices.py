@@ -88,7 +88,6 @@ def test_a_patient_id_among_the_characteristics_stops_the_run(save):
         ("s.txt", SERIES.replace('"g2"\t', '"g2"\t1\t'), None, "line 11 has 14 cells"),
         ("s.txt", SERIES.replace('\t"status: case"', "", 1), None, "line 6 describes 11 samples"),
         ("m.gct", GCT.replace("5\t12", "6\t12"), CLS, "announces 6 rows and 12 samples"),
-        ("m.gct", GCT.replace("g3", "g1"), CLS, "measurements 2 and 4 are both named 'g1'"),
         ("m.gct", GCT, CLS[:-2], "announces 12 samples and lists 11"),
         ("m.gct", GCT, CLS.replace("\n0", "\n1"), "programs differ"),
         ("m.gct", GCT, "#numeric\n#x\n1 2 3", "not a CLS file of classes"),

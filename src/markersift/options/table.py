@@ -60,7 +60,7 @@ class FileOptions(Options):
     ] = ()
     replicates: Annotated[
         Replicates | None,
-        Option("Of several values for a sample and analyte: first, last or mean.", "RULE"),
+        Option("What to take of several values for a sample and analyte.", "RULE"),
     ] = None
     long: Annotated[
         LabelList,

@@ -13,7 +13,7 @@ MOST_CELLS = 250_000_000
 MOST_BYTES = 2_000_000_000  # unpacked
 # Lines are counted before they are parsed, so these leave room for blank lines and for notes.
 MOST_TABLE_LINES = 3_000_000
-MOST_LINES = 50_000_000  # of a text that is not one table, such as a list of edges
+MOST_LINES = 50_000_000  # of a long table, or of a text that is no table, such as a list of edges
 MOST_LINE_BYTES = 100_000_000
 
 _REMEDY = "Save a part of it, chosen without looking at the outcome."

@@ -24,7 +24,7 @@ from markersift.tables.formats.request import ReadRequest
 from markersift.tables.formats.text import read_bytes, read_start, whole_encoding
 from markersift.tables.table import Table
 
-FEWEST_ROWS = 2_000  # a shorter table is read like any other
+FEWEST_ROWS = 1_000  # a shorter table is read like any other
 _START_BYTES = 1 << 20
 
 # Returns the reader of a long table that has these names, if there is one.
@@ -44,13 +44,15 @@ def read_text_file(path: Path, request: ReadRequest, reader_for: ReaderFor) -> T
     if (reader := reader_for(start.names)) is None:
         return None
     separator = delimited.separator_of(text, SAMPLE_ROWS, request.expected)
-    return reader.read(_text_records(path, request, start, separator, reader), request)
+    records = _text_records(path, request, start, separator, reader)
+    return records and reader.read(records, request)
 
 
 def _text_records(
     path: Path, request: ReadRequest, start: Table, separator: str, reader: LongReader
-) -> Records:
-    content, sha256 = read_bytes(path, limits.LineCounter(path, limits.MOST_LONG_ROWS + start.top))
+) -> Records | None:
+    """Return the file's columns, or None if its rows are irregular, and must be read one by one."""
+    content, sha256 = read_bytes(path, limits.LineCounter(path, limits.MOST_LINES))
     encoding, findings = whole_encoding(path, content, request.encoding)
     keys = [str(column) for column in range(len(start.names))]
     used = [key for key, name in zip(keys, start.names, strict=True) if not reader.ignores(name)]
@@ -85,12 +87,19 @@ def _text_records(
     except InputError:
         if not ragged:
             raise
+        if content.count(b"\n") <= limits.MOST_ROWS:
+            return None
         row = ragged[0]
         cause = delimited.ragged(row.number, row.actual_columns, start.top, len(keys), separator)
         raise start.error(cause) from None
     del content
+    limits.require_long_shape(path, read.num_rows, len(keys))
     lines = np.arange(read.num_rows + len(skipped)) + start.top + 1
     lines = np.delete(lines, np.array(skipped, np.int64) - start.top - 1)
+
+    first_row = read.slice(int(np.searchsorted(lines, start.positions[0])), 1).to_pylist()[0]
+    if any(cell.strip() != start.text(int(key))[0] for key, cell in first_row.items()):
+        return None  # as when a space stands before a quotation mark
 
     # Files that were joined end to end have the header again.
     named = next(key for key in used if start.names[int(key)])
@@ -101,7 +110,7 @@ def _text_records(
     findings += skipped_findings(len(skipped) + int(is_header.sum()), "line")
     start = replace(start, sha256=sha256, findings=findings)
     if start.decimal is None:
-        texts = pa.concat_arrays([chunk for column in read.columns for chunk in column.chunks])
+        texts = pa.chunked_array([chunk for column in read.columns for chunk in column.chunks])
         start = replace(start, decimal=decimal_mark(texts, None))
     return ArrowRecords(start, lines, {int(key): read[key] for key in used})
 

@@ -78,7 +78,8 @@ def _read(table: Table, request: ReadRequest) -> Table | None:
     table = _without_unopened_forms(table, rows, fields, statuses)
     names, _, findings = told_apart([table.names[column] for column in fields])
     given = tuple(_ARM.sub("", visit) for visit in request.choices.visits)
-    choices = replace(request.choices, visits=given if any(rows.events) else ())
+    applies = any(rows.events) or tuple(map(label_key, given)) == (ALL_VISITS,)
+    choices = replace(request.choices, visits=given if applies else ())
     visits = replicates.chosen_visits(table, choices, rows.events, table.names[id_column])
 
     merger = _Merger(table, rows, id_column, choices, visits)
