@@ -20,7 +20,7 @@ from exported import (
     written,
 )
 from scipy import sparse
-from support import findings
+from support import cohort_of, findings
 
 import markersift
 from markersift import InputError
@@ -143,6 +143,13 @@ def test_diann_gives_its_runs_without_contaminants(tmp_path, about):
     path = written(tmp_path, frame, "report.pg_matrix.tsv")
     assert_measurements(read(path), wide.iloc[:, :5].rename(index=r"D:\raw\{}.raw".format))
     assert_measurements(read(path, samples=written(tmp_path, sheet(wide))), wide.iloc[:, :5])
+
+
+def test_diann_as_a_user_may_save_it(tmp_path):
+    frame = in_rows(LFQ.map("{:,.1f}".format), {"Protein.Group": LFQ.columns, "Genes": "ALB"})
+    path = written(tmp_path, frame[[*LFQ.index, "Genes", "Protein.Group"]], "pg.tsv")
+    cohort = cohort_of(path, "group", samples=written(tmp_path, sheet(LFQ)))
+    np.testing.assert_array_equal(cohort.markers.values, LFQ.T)
 
 
 def test_dianns_main_report_points_to_its_matrix():

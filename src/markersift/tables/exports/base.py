@@ -17,9 +17,11 @@ from markersift.tables.exports.records import Records
 from markersift.tables.formats.request import ReadRequest
 from markersift.tables.formats.tabbed import read_block, split_line
 from markersift.tables.formats.text import Text
-from markersift.tables.matrix import transposed
+from markersift.tables.matrix import TEXT_SHARE, transposed
 from markersift.tables.names import name_words
 from markersift.tables.table import Table, name_key
+
+_OUTER_COLUMNS = 12
 
 Rows = Sequence[list[str]]  # a file's first rows that are not blank
 
@@ -58,6 +60,20 @@ def column_named(names: Sequence[str], *keys: str) -> int | None:
     """Return the column whose ``squeezed`` name is the earliest of the keys, if there is one."""
     own = list(map(squeezed, names))
     return next((own.index(key) for key in keys if key in own), None)
+
+
+def outer_keys(names: list[str]) -> set[str]:
+    """Return the ``squeezed`` names at either end of a row, where an export's metadata stands."""
+    return set(map(squeezed, names[:_OUTER_COLUMNS] + names[-_OUTER_COLUMNS:]))
+
+
+def is_text(table: Table, column: int) -> bool:
+    """Tell whether a column holds words, and not numbers in any notation."""
+    rows = np.flatnonzero(table.cells.words[column])
+    words = table.cells.columns(slice(column, column + 1)).rows(rows).text(0)
+    n_words = sum(not word[:1].isdecimal() for word in words)
+    n_filled = len(rows) + np.count_nonzero(~np.isnan(table.cells.numbers[column]))
+    return bool(n_words > TEXT_SHARE * n_filled)
 
 
 def first_row_that(is_header: Callable[[list[str]], bool]) -> Callable[[Rows], int | None]:

@@ -11,15 +11,13 @@ from markersift.tables.formats.request import ReadRequest
 from markersift.tables.table import Table
 
 FORMAT = "TCGA biotab"
+_COLUMNS_SEEN = 50
 
 
 def _holds_element_ids(cells: list[str]) -> bool:
     """Tell whether a row gives each column's Common Data Element."""
-    return (
-        bool(cells)
-        and all(cell.startswith("CDE_ID:") for cell in filter(None, cells))
-        and any(cells)
-    )
+    filled = list(filter(None, cells[:_COLUMNS_SEEN]))
+    return 2 * sum(cell.startswith("CDE_ID:") for cell in filled) > len(filled)
 
 
 def _header_row(rows: Rows) -> int | None:

@@ -7,7 +7,6 @@ from markersift.tables.choices import Export
 from markersift.tables.exports import base
 from markersift.tables.exports.base import Layout, Rows, squeezed
 from markersift.tables.formats.request import ReadRequest
-from markersift.tables.matrix import TEXT_SHARE
 from markersift.tables.table import Table
 
 FORMAT = "cBioPortal"
@@ -34,7 +33,7 @@ def _read(table: Table, request: ReadRequest) -> Table | None:
     about = [0, 1, *(k for k, name in enumerate(table.names) if name in ("", "Cytoband"))]
     samples = {column: name for column, name in enumerate(table.names) if column not in about}
     # A list of mutations starts with the same two columns.
-    if not samples or (table.cells.words[list(samples)].mean(axis=1) > TEXT_SHARE).any():
+    if not samples or any(base.is_text(table, column) for column in samples):
         return None
     result = base.analytes_in_rows(table, 0, samples)
     # Users add rows of their own to such a matrix, so each row is audited.

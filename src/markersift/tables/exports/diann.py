@@ -11,8 +11,6 @@ from markersift.tables.exports import base
 from markersift.tables.exports.base import Layout, LongReader, column_named, squeezed
 from markersift.tables.exports.records import Records
 from markersift.tables.formats.request import ReadRequest
-from markersift.tables.matrix import TEXT_SHARE
-from markersift.tables.sample_names import is_file_name
 from markersift.tables.table import Table
 
 FORMAT = "DIA-NN"
@@ -28,12 +26,12 @@ _CONTAMINANT = re.compile(r"(?i)(crap|cont|contam|con)[-_].*")
 
 
 def _is_header(names: list[str]) -> bool:
-    first, *others = [squeezed(name) for name in names[:12] if name.strip()] or [""]
-    if "run" in others:
+    keys = base.outer_keys(names)
+    if "run" in keys:
         return False
-    if first == "proteingroup":
-        return not _METADATA.isdisjoint(others) or any(map(is_file_name, names))
-    return first == "genes" and ("nsequences" in others or _are_runs(names[1:]))
+    if "proteingroup" in keys:
+        return len(keys & _METADATA - {""}) > 1 or _are_runs(names[1:])
+    return "genes" in keys and ("nsequences" in keys or _are_runs(names[1:]))
 
 
 def _are_runs(names: list[str]) -> bool:
@@ -45,11 +43,10 @@ def _read(table: Table, request: ReadRequest) -> Table:
     name_column = column_named(table.names, *_ANALYTES)
     assert name_column is not None
     analyte = _ANALYTES[squeezed(table.names[name_column])]
-    is_text = table.cells.words.mean(axis=1) > TEXT_SHARE
     samples = {
         column: name
         for column, name in enumerate(table.names)
-        if squeezed(name) not in _METADATA and not is_text[column]
+        if squeezed(name) not in _METADATA and not base.is_text(table, column)
     }
     group_column = column_named(table.names, "proteingroup", "genes")
     assert group_column is not None

@@ -5,26 +5,25 @@ from markersift.tables.choices import Export
 from markersift.tables.exports import base
 from markersift.tables.exports.base import Layout, squeezed
 from markersift.tables.formats.request import ReadRequest
-from markersift.tables.matrix import TEXT_SHARE
 from markersift.tables.table import Table
 
 FORMAT = "featureCounts"
-_ABOUT_GENES = ["geneid", "chr", "start", "end", "strand", "length"]
+_ABOUT_GENES = {"geneid", "chr", "start", "end", "strand", "length"}
 
 
 def _is_header(names: list[str]) -> bool:
-    return list(map(squeezed, names[: len(_ABOUT_GENES)])) == _ABOUT_GENES
+    return base.outer_keys(names) >= _ABOUT_GENES
 
 
 def _read(table: Table, request: ReadRequest) -> Table:
-    # --extraAttributes puts further columns about the genes before the samples.
-    is_count = table.cells.numbers >= 0
+    # --extraAttributes adds columns of text about the genes.
     samples = {
         column: name
         for column, name in enumerate(table.names)
-        if column >= len(_ABOUT_GENES) and name and is_count[column].mean() > TEXT_SHARE
+        if name and squeezed(name) not in _ABOUT_GENES and not base.is_text(table, column)
     }
-    result = base.analytes_in_rows(table, 0, samples)
+    name_column = list(map(squeezed, table.names)).index("geneid")
+    result = base.analytes_in_rows(table, name_column, samples)
     # Fractions are counts too after --fraction, but a user may have saved normalised values.
     is_own = any("featureCounts" in cell for cells in table.preamble for cell in cells)
     are_counts = is_own or not (result.cells.numbers[1:] % 1 > 0).any()
@@ -34,7 +33,7 @@ def _read(table: Table, request: ReadRequest) -> Table:
         [f"The data came from featureCounts, with {counted(len(table.positions), 'gene')}."],
         scale="counts" if are_counts else None,
         left_out=[
-            name for column, name in enumerate(table.names) if column and column not in samples
+            name for column, name in enumerate(table.names) if column not in {name_column, *samples}
         ],
     )
 

@@ -45,7 +45,7 @@ def read_text_file(path: Path, request: ReadRequest, reader_for: ReaderFor) -> T
         return None
     separator = delimited.separator_of(text, SAMPLE_ROWS, request.expected)
     records = _text_records(path, request, start, separator, reader)
-    return records and reader.read(records, request)
+    return None if records is None else reader.read(records, request)
 
 
 def _text_records(

@@ -295,8 +295,8 @@ def _read_wide(table: Table, request: ReadRequest) -> Table:
     )
     by_row = table.cells.transposed()
     titles = list(map(squeezed, by_row.text(labels.index("assay"))))
-    olink_ids = by_row.text(labels.index("olinkid"))
-    assays = np.array([k for k, text in enumerate(olink_ids) if k and text], np.int64)
+    is_assay = [text.upper().startswith("OID") for text in by_row.text(labels.index("olinkid"))]
+    assays = np.array(is_assay).nonzero()[0]
     if not len(assays) or end == n_above:
         raise table.error("is an Olink export without values. If it was cut short, get it again.")
     rows = np.repeat(np.arange(n_above, end), len(assays))
@@ -333,10 +333,10 @@ def _read_wide(table: Table, request: ReadRequest) -> Table:
     # A user may have added columns, such as the outcome.
     left_out = table.text(0)[end:]
     for k, name in enumerate(by_row.text(labels.index("assay"))):
-        is_added = k and not olink_ids[k] and not table.names[k]
+        is_added = k and not is_assay[k] and not table.names[k]
         if is_added and name not in long:
             long[name] = of_column(k)
-        elif k and not olink_ids[k] and titles[k] not in ("plateid", "qcwarning"):
+        elif k and not is_assay[k] and titles[k] not in ("plateid", "qcwarning"):
             left_out.append(name)
 
     cells = Cells.side_by_side(list(long.values()))

@@ -21,7 +21,6 @@ from markersift.tables.matrix import told_apart
 from markersift.tables.table import Table, name_key
 
 FORMAT = "REDCap"
-_LEADING = 6  # the columns that REDCap adds are among so many first ones
 _EVENT = ("redcapeventname", "eventname")
 _INSTANCE = ("redcaprepeatinstance", "repeatinstance")
 _STRUCTURE = {*_EVENT, *_INSTANCE, "redcaprepeatinstrument", "repeatinstrument"}
@@ -49,7 +48,7 @@ class _Column(NamedTuple):
 
 
 def _is_header(names: list[str]) -> bool:
-    keys = set(map(squeezed, names[:_LEADING]))
+    keys = base.outer_keys(names)
     if {"redcapeventname", "redcaprepeatinstance"} & keys:
         return True
     return {"repeatinstrument", "repeatinstance"} <= keys or "Complete?" in names
@@ -57,8 +56,10 @@ def _is_header(names: list[str]) -> bool:
 
 def _read(table: Table, request: ReadRequest) -> Table | None:
     keys = list(map(squeezed, table.names))
-    structure = [k for k, key in enumerate(keys[:_LEADING]) if key in _STRUCTURE]
-    id_column = next(k for k, name in enumerate(table.names) if name)
+    structure = [k for k, key in enumerate(keys) if key in _STRUCTURE]
+    # REDCap puts the record's ID first, under any name.
+    first = next(k for k, name in enumerate(table.names) if name)
+    id_column = keys.index("recordid") if "recordid" in keys else first
     if id_column in structure:
         return None  # a report without the record's ID
     is_needed = base.is_needed(table.names, request)
@@ -69,7 +70,7 @@ def _read(table: Table, request: ReadRequest) -> Table | None:
     ]
     surveys = [k for k, name in enumerate(table.names) if _SURVEY.fullmatch(name)]
     metadata = [k for k in sorted({*statuses, *surveys}) if not is_needed[k]]
-    taken = {*range(id_column + 1), *structure, *metadata}
+    taken = {*range(first), id_column, *structure, *metadata}
     fields = [column for column in range(len(keys)) if column not in taken]
     left_out = [table.names[column] for column in (*structure, *metadata)]
 
@@ -113,7 +114,7 @@ def _read(table: Table, request: ReadRequest) -> Table | None:
 
 def _in_order_of_instances(table: Table) -> Table:
     """Return the rows with each record's instances in rising order, however they were sorted."""
-    column = column_named(table.names[:_LEADING], *_INSTANCE)
+    column = column_named(table.names, *_INSTANCE)
     if column is None:
         return table
     return table.take(np.argsort(np.nan_to_num(table.cells.numbers[column]), kind="stable"))
@@ -123,7 +124,7 @@ def _rows_of(table: Table, id_column: int) -> _Rows:
     record = Coded.of(table.cells.text_array(id_column))
     if record.is_blank.any():
         raise table.cell_error(int(record.is_blank.argmax()), id_column, "is empty. Fill it in.")
-    column = column_named(table.names[:_LEADING], *_EVENT)
+    column = column_named(table.names, *_EVENT)
     texts = [""] * len(table.positions) if column is None else table.text(column)
     event, events = pd.factorize(np.array([_ARM.sub("", text) for text in texts], object))
     # The records stay in the file's order.
@@ -178,7 +179,7 @@ class _Merger:
 
     def _occasions(self) -> Ints:
         """Return a code for each record's events or, in a project without any, its instances."""
-        column = column_named(self._table.names[:_LEADING], *_INSTANCE)
+        column = column_named(self._table.names, *_INSTANCE)
         if column is None or any(self._rows.events):
             return crossed(self._rows.record, self._rows.event)
         instances = np.nan_to_num(self._table.cells.numbers[column], nan=1)

@@ -31,6 +31,7 @@ _MODULES = (
     "long",  # which is last, since several of the others are long tables too
 )
 LAYOUTS: list[Layout] = [import_module(f"{__package__}.{name}").LAYOUT for name in _MODULES]
+_MOST_LONG_COLUMNS = 500
 _ROWS_SEEN = 8  # below a table's header
 
 
@@ -64,6 +65,8 @@ def _header_row(rows: Rows) -> int | None:
 
 
 def _long_reader(request: ReadRequest, names: list[str]) -> LongReader | None:
+    if len(names) > _MOST_LONG_COLUMNS:
+        return None
     readers = (layout.long for layout in LAYOUTS if layout.long)
     return next((reader for reader in readers if reader.fits(names, request)), None)
 
