@@ -51,7 +51,7 @@ def test_a_model_scores_and_is_validated_on_every_layout(olink_study, tmp_path, 
     pd.testing.assert_series_equal(risks(model, melted(new[:1])), risks(model, new[:1]))
     checks = [markersift.validate(model, one, samples=sheet(new)) for one in (wide_file, new)]
     assert checks[0].results.performance.to_json() == checks[1].results.performance.to_json()
-    assert "Olink export (wide layout)" in findings(checks[0].results)["export"]
+    assert "Olink export (wide layout)" in checks[0].results.exports[0].description
     assert "Format: Olink." in run("inspect", wide_file)[1]
 
     cycles = written(tmp_path, olink_wide(new, kind="Ct data"), header=False)

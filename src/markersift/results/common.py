@@ -17,6 +17,7 @@ from markersift.results.migrations import MIGRATIONS
 from markersift.results.performance import AnyPerformance
 from markersift.results.sites import Site, SiteSummary
 from markersift.results.survival import ProportionalHazards
+from markersift.tables.choices import Export
 
 PERCENTILES = (10, 25, 50, 75, 90)
 FEWEST_VALUES = 6  # a summary of fewer would give them away
@@ -72,6 +73,7 @@ class Evaluation(Record):
     verdict: Verdict
     data: Data
     conditions: list[str] = Field(default_factory=list)  # that every row had to meet
+    exports: list[Export] = Field(default_factory=list)  # how those among its files were read
     baseline: list[MarkerSummary]
     panel: PanelSummary
     model: Model | None  # for the equation and the calculator, unless it is large or holds rows

@@ -86,6 +86,7 @@ def validate_table(
         verdict=verdict,
         data=measures.data(file, whole.sha256),
         conditions=list(options.where),
+        exports=list(whole.exports),
         baseline=marker_summaries(cohort, range(min(len(model.markers), MOST_DESCRIBED))),
         panel=measures.panel_summary(model.panel(), model.method, None, effects=False).model_copy(
             update={"markers": model.assays, "normalisers": model.normalisers}

@@ -98,6 +98,7 @@ def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
         model=model.for_report(),
         subgroups=measures.subgroups(held_out),
         compared_within=cohort.compared_within,
+        exports=list(cohort.exports),
         sites=sites.sites,
         site_summary=sites.summary,
         panel=of_terms.panel_summary(

@@ -16,6 +16,7 @@ class Export(Record):
     """How one export was read. A model saves it, so that new samples are read in the same way."""
 
     format: str
+    description: str = ""  # for a paper's methods
     quantity: str | None = None
     visits: tuple[str, ...] = ()
     replicates: Replicates | None = None

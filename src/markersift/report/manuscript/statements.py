@@ -158,7 +158,7 @@ def _outcome(results: Evaluation) -> str:
 
 
 def _preprocessing(results: Evaluation, steps: list[str], cite: Citations) -> str:
-    sentences = [finding.message for finding in results.findings if finding.code == "export"]
+    sentences = [export.description for export in results.exports]
     sentences += [
         STEPS[name].description.format(cite=cite.work(STEPS[name].citation))
         for name in steps

@@ -187,7 +187,8 @@ def as_export(
     remedy = ""
     if others := [quantity for quantity in offered if quantity != export.quantity]:
         remedy = f"--quantity chooses another of its quantities: {quoted(others)}."
-    findings = [Finding(code="export", message=" ".join(filter(None, sentences)), remedy=remedy)]
+    export = export.model_copy(update={"description": " ".join(filter(None, sentences))})
+    findings = [Finding(code="export", message=export.description, remedy=remedy)]
     if names := list(dict.fromkeys(filter(None, left_out))):
         message = f"Left out as the export's metadata: {quoted(names, 12)}."
         findings.append(Finding(code="export-metadata", message=message))
