@@ -41,7 +41,7 @@ def run_validation(
 ) -> Validated:
     """Apply the model to a cohort whose outcomes are known, and measure how it does."""
     whole = read_table(
-        source, model.columns or [options.outcome or model.outcome], options, samples
+        source, model.columns or [options.outcome or model.outcome], options, samples, model.exports
     )
     return validate_table(model, whole, file_name(source), options)
 
@@ -86,6 +86,7 @@ def validate_table(
         verdict=verdict,
         data=measures.data(file, whole.sha256),
         conditions=list(options.where),
+        exports=list(whole.exports),
         baseline=marker_summaries(cohort, range(min(len(model.markers), MOST_DESCRIBED))),
         panel=measures.panel_summary(model.panel(), model.method, None, effects=False).model_copy(
             update={"markers": model.assays, "normalisers": model.normalisers}

@@ -158,7 +158,8 @@ def _outcome(results: Evaluation) -> str:
 
 
 def _preprocessing(results: Evaluation, steps: list[str], cite: Citations) -> str:
-    sentences = [
+    sentences = [export.description for export in results.exports]
+    sentences += [
         STEPS[name].description.format(cite=cite.work(STEPS[name].citation))
         for name in steps
         if name in STEPS
