@@ -91,6 +91,7 @@ REMEDIES = {
     "given-panel": "If they were, leave out --panel, or validate the model on a new cohort.",
     "better-method": "To save its model, name it in --method.",
     "size-limit": "Raise --max-size.",
+    "rounding-loss": "Where a calculator will do, run the study without --points.",
     "screened": "A marker that tells only in company may have been missed.",
     "small-cohort": "Add patients, or study fewer markers.",
     "no-prediction": "Check whether those patients differ from the others.",

@@ -8,6 +8,8 @@ from markersift.core.schema import FORMAT
 from markersift.model.fingerprints import Fingerprints
 from markersift.model.markers import Marker, saved_markers
 from markersift.model.panel import Panel
+from markersift.model.predictors.linear import Linear
+from markersift.model.predictors.points import PointScore
 from markersift.model.saved import Development, Model, Verdict
 from markersift.options.table import ReadOptions
 from markersift.outcomes.classes import Classes
@@ -33,11 +35,13 @@ def saved_model(
     cohort = prepared.cohort
     outcome = cohort.outcome
     predictor = panel.predictor
-    if not isinstance(outcome, Classes):
+    if isinstance(predictor, Linear) and not isinstance(outcome, Classes):
         predictor = predictor.model_copy(update={"kind": "linear"})
-    encoding = with_regression_fill(
-        panel.encoding, cohort.markers, prepared.rows, for_new_patients=True
-    )
+    encoding = panel.encoding
+    if not isinstance(predictor, PointScore):  # on whose card a missing value has fixed points
+        encoding = with_regression_fill(
+            encoding, cohort.markers, prepared.rows, for_new_patients=True
+        )
     markers = saved_markers(prepared.measured, cohort.markers, encoding)
     model = Model(
         format=FORMAT,

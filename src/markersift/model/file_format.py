@@ -4,7 +4,8 @@ In every format, a class link's ``slope``, ``shift`` and ``threshold`` stand wit
 The link of another kind of outcome has a key of its own.
 Format 1 knows four preprocessing steps, as ``arrays`` and each marker's ``probe``. Format 2 lists
 any ``steps``, and has an equation's ``terms``, the columns' ``notations``, ``coded`` markers, their
-``centiles``, and the ``slopes`` that fill gaps. A model that has none of these stays in format 1.
+``centiles``, the ``slopes`` that fill gaps, and point scores. A model that has none of these stays
+in format 1.
 """
 
 from typing import Any
@@ -51,6 +52,7 @@ def written(fields: Content, predictor_type: type[Predictor]) -> Content:
         any(key in marker for marker in content["markers"] for key in _NEW_OF_MARKER)
         or "terms" in content["predictor"]
         or "notations" in content
+        or content["predictor"]["kind"] == "points"
     )
     if has_new_keys or content["development"] is None:
         return content

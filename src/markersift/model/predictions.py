@@ -9,6 +9,7 @@ from markersift.cohort.columns import row_ids
 from markersift.core.arrays import Floats, NamedArrays
 from markersift.core.errors import InputError, quoted
 from markersift.model.apply import Applied, apply_model
+from markersift.model.predictors.points import PointScore
 from markersift.options.table import PredictOptions
 from markersift.outcomes.base import Prediction
 from markersift.outcomes.classes import class_columns
@@ -32,15 +33,15 @@ def predict_table(model: "Model", source: Source, given: dict[str, Any]) -> pd.D
         )
     table = read_table(source, model.columns, options, samples)
     applied = apply_model(model, table, options)
-    columns = _columns(model, applied.prediction)
-    if prevalence is not None:
-        columns["population_risk"] = _risk_at(prevalence, model, applied.prediction.response)
+    columns = _points(model, applied) | prediction_columns(model, applied.prediction, prevalence)
     columns |= _votes(model, applied)
     for name, values in columns.items():
         blank = np.array(None) if values.dtype == object else np.nan
         columns[name] = np.where(applied.refused, blank, values)
     notes = ["; ".join(dict.fromkeys(remarks)) for remarks in applied.notes]
     predictions = pd.DataFrame({"id": row_ids(table, applied.id_column), **columns, "note": notes})
+    if "points" in columns:
+        predictions["points"] = predictions["points"].astype("Int64")  # whole, or else empty
     if isinstance(source, pd.DataFrame) and table.unit == "row":
         predictions.index = source.index[table.positions - 1]
     predictions.attrs["findings"] = [
@@ -50,9 +51,23 @@ def predict_table(model: "Model", source: Source, given: dict[str, Any]) -> pd.D
     return predictions
 
 
-def _columns(model: "Model", prediction: Prediction) -> NamedArrays:
+def _points(model: "Model", applied: Applied) -> NamedArrays:
+    """Return each row's total on the card, if the model is a point score."""
+    if not isinstance(model.predictor, PointScore):
+        return {}
+    x = model.panel().encoding.apply(applied.markers.values, np.arange(len(applied.refused)))
+    return {"points": model.predictor.scores(x)[:, 0]}
+
+
+def prediction_columns(
+    model: "Model", prediction: Prediction, prevalence: float | None
+) -> NamedArrays:
+    """Return a prediction as the columns of ``predict``, with any risk in the population."""
     if model.outcome_kind == "classes":
-        return class_columns(model.classes, prediction)
+        columns = class_columns(model.classes, prediction)
+        if prevalence is not None:
+            columns["population_risk"] = _risk_at(prevalence, model, prediction.response)
+        return columns
     if model.outcome_kind == "survival":
         return survival_columns(prediction)
     return continuous_columns(prediction)

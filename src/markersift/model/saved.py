@@ -1,6 +1,6 @@
 """``model.json``: preprocessing steps, then a predictor, then a link."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
@@ -17,6 +17,7 @@ from markersift.model import file_format
 from markersift.model.fingerprints import FINGERPRINTS, Fingerprints
 from markersift.model.markers import Marker, encoding_of
 from markersift.model.panel import Panel
+from markersift.model.predictors.points import PointScore
 from markersift.model.predictors.registry import SavedPredictor
 from markersift.options.base import declared
 from markersift.options.signatures import takes_options
@@ -54,6 +55,22 @@ class Derivation(NamedTuple):
 
     column: str
     steps: list[FittedStep]  # each restricted to this marker
+
+
+def derivation_of(every_step: Sequence[FittedStep], marker: str) -> Derivation:
+    """Return the column and those of the steps that give one marker."""
+    steps: list[FittedStep] = []
+    names = [marker]
+    for step in reversed(every_step):
+        if step.whole_sample:
+            break
+        own = step.restricted_to(names)
+        if own is None:
+            continue
+        if own.changes_values and not set(names).isdisjoint(own.columns):
+            steps.insert(0, own)
+        names = own.inputs(names)
+    return Derivation(names[0], steps)
 
 
 class Model(Record):
@@ -105,11 +122,18 @@ class Model(Record):
             raise ValueError("a label is given a status that a follow-up cannot end in")
         if not self.predictor.has_shape(len(self.panel().encoding.marker), len(self.link.offset)):
             raise ValueError("the predictor does not match the markers and classes")
+        if isinstance(self.predictor, PointScore):
+            self._check_items(self.predictor)
         try:
             self._inputs()
         except KeyError as error:
             raise ValueError(f"the steps do not give the marker {error}") from None
         return self
+
+    def _check_items(self, score: PointScore) -> None:
+        levels = [len(one.levels) if one.kind == "categorical" else 0 for one in self.markers]
+        if levels != [0 if item.cuts else len(item.points) for item in score.items]:
+            raise ValueError("the points do not match the markers")
 
     def _check_classes(self, link: ClassLink) -> None:
         if not set(self.labels.values()) <= {*self.classes, None}:
@@ -226,18 +250,7 @@ class Model(Record):
 
     def derivation(self, marker: str) -> Derivation:
         """Return how one marker comes from a table or, after a whole sample's steps, from those."""
-        steps: list[FittedStep] = []
-        names = [marker]
-        for step in reversed(self.steps):
-            if step.whole_sample:
-                break
-            own = step.restricted_to(names)
-            if own is None:
-                continue
-            if own.changes_values and not set(names).isdisjoint(own.columns):
-                steps.insert(0, own)
-            names = own.inputs(names)
-        return Derivation(names[0], steps)
+        return derivation_of(self.steps, marker)
 
     def panel(self) -> Panel:
         """Return the panel, for values of this model's markers in their order."""
@@ -272,11 +285,28 @@ class Model(Record):
         Returns ``id``, ``p_<label>`` for each class, ``predicted`` and ``note``, in row order.
         For a time to an event, ``score``, ``risk`` and ``risk_group`` stand between the first and
         the last, and for a continuous outcome ``predicted``, ``low`` and ``high``.
+        A point score has its total, ``points``, after ``id``.
         The rows of a DataFrame keep its index, so a column can be assigned back to it.
         """
         from markersift.model.predictions import predict_table  # which imports pandas
 
         return predict_table(self, table, options)
+
+    def card(self) -> "pd.DataFrame":
+        """Return a point score's card: the ``points`` of each ``marker`` for each ``value``."""
+        import pandas as pd
+
+        from markersift.model.card import card_lines
+
+        return pd.DataFrame(card_lines(self), columns=["marker", "value", "points"])
+
+    def risk_table(self) -> "pd.DataFrame":
+        """Return what ``predict`` gives for each total that a point score can reach."""
+        import pandas as pd
+
+        from markersift.model.card import risk_table
+
+        return pd.DataFrame(risk_table(self))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to a JSON file."""

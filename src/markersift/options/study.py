@@ -39,6 +39,9 @@ class PanelOptions(Options):
         Proportion | None,
         Option("The population's prevalence, for predictive values and risks.", "F"),
     ] = None
+    points: Annotated[
+        bool, Option("Save and validate a score of whole points, to be added up on paper.")
+    ] = False
 
 
 class SearchOptions(Options):

@@ -90,6 +90,14 @@ class AddedValue(ConcordanceRecord):
     brier_gain: Estimate  # the fall in the squared error: of the risks, or of a continuous value
 
 
+class Rounding(ConcordanceRecord):
+    """The point score against the panel that it was rounded from, on the same folds."""
+
+    concordance_unrounded: Estimate
+    concordance_loss: Estimate  # above 0 if the point score does worse
+    without_points: list[str]  # the markers of the final unrounded panel that are not on the card
+
+
 class Selection(Record):
     """How often the outer folds selected each marker, and how alike their panels were."""
 
@@ -155,6 +163,7 @@ class Results(Evaluation):
     procedure: ProcedureSummary
     refusals: Refusals | None = None
     added_value: AddedValue | None
+    rounding: Rounding | None = None  # with --points
     front: list[FrontPoint]  # across all methods
     contenders: list[Contender]
     methods: dict[str, MethodResult]

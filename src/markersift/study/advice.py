@@ -50,9 +50,15 @@ def better_method(
 
 
 def size_limit(
-    methods: Mapping[str, MethodResult], front: list[FrontPoint], max_size: int
+    methods: Mapping[str, MethodResult],
+    front: list[FrontPoint],
+    max_size: int,
+    rounding_loss: float = 0.0,
 ) -> list[Finding]:
-    """Return a finding if a panel past the limit on the size did much better than any within it."""
+    """Return a finding if a panel past the limit on the size did much better than any within it.
+
+    That panel is never rounded to points, so what the front lost by rounding is not counted.
+    """
     if LARGER_PANEL not in methods or not front:
         return []
     within = max(point.concordance.estimate for point in front)
@@ -63,7 +69,7 @@ def size_limit(
     }
     for name, remedy in remedies.items():
         larger = methods[name].concordance
-        if larger.estimate - within >= LARGE_LOSS and verdict(larger) == "signal":
+        if larger.estimate - rounding_loss - within >= LARGE_LOSS and verdict(larger) == "signal":
             message = (
                 f"The limit of {counted(max_size, 'marker')} costs much here. On the same folds, "
                 f"{len(methods[name].markers):,} markers gave {larger.estimate:.2f} "

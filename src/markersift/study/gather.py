@@ -23,7 +23,7 @@ from markersift.model.saved import Model, Verdict
 from markersift.preprocessing.resample import resampling_findings
 from markersift.results.common import versions
 from markersift.results.study import Decoys, ProcedureSummary, Results
-from markersift.study import advice
+from markersift.study import advice, points
 from markersift.study.comparison import MethodComparison
 from markersift.study.constraints import budget_findings
 from markersift.study.reading import side_file_digests
@@ -60,7 +60,6 @@ def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
     intervals = BootstrapIntervals(cohort.outcome, cohort.groups, len(held_out.folds), rng)
     measures = measures_of(cohort, intervals)
     terms, equation = fitted.panel.in_own_terms(fitted.prepared)
-    of_terms = measures if equation is fitted.panel else measures_of(terms.cohort, intervals)
     comparison = MethodComparison(fitted, evidence.descriptions, evidence.nested, intervals)
 
     concordance = comparison.concordance(held_out, fitted.panel)
@@ -68,6 +67,11 @@ def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
     model = study.model(
         fitted, fitted.panel, method=fitted.winner, verdict=verdict, estimate=concordance
     )
+    in_equation = terms.cohort
+    if study.procedure.points:
+        in_equation, equation = points.in_bands(model, in_equation, equation)
+    of_terms = measures if in_equation is cohort else measures_of(in_equation, intervals)
+    rounding = points.rounding(fitted, evidence.nested, intervals)
     uses_rule = study.procedure.use_selection_rule
     methods = {name: comparison.method(name) for name in fitted.methods}
     differences = comparison.differences(against_whole=uses_rule)
@@ -75,7 +79,9 @@ def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
     findings = advice.given_panel(methods)
     if uses_rule:
         findings += advice.better_method(methods, differences, concordance)
-        findings += advice.size_limit(methods, front, constraints.max_size)
+        lost = 0.0 if rounding is None else max(rounding.concordance_loss.estimate, 0)
+        findings += advice.size_limit(methods, front, constraints.max_size, lost)
+    findings += points.rounding_findings(rounding, verdict)
     findings += _findings(study, evidence, of_terms, equation, concordance.estimate)
     refused, found = refusals(model, terms, held_out, intervals)
     findings += found
@@ -113,6 +119,7 @@ def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
         ),
         procedure=_summary(study, fitted.winner),
         added_value=comparison.added_value(),
+        rounding=rounding,
         front=front,
         contenders=comparison.contenders(),
         methods=methods,
@@ -120,7 +127,7 @@ def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
         differences=differences,
         selection=over_folds(cohort.markers, held_out),
         decoys=evidence.decoys,
-        replacements=replacements(fitted.training, fitted.panel),
+        replacements={} if rounding else replacements(fitted.training, fitted.panel),
         preprocessing=list(study.input.preprocessed.exhibits),
         tables=table_results(study, fitted, held_out, evidence.without_tables, intervals),
         findings=findings,
@@ -187,7 +194,12 @@ def _findings(
         findings.append(Finding(code="stores-rows", message=message))
     findings += resampling_findings(procedure.resampling, len(procedure.methods))
     findings += study.splitter.findings(cohort, evidence.nested.whole.folds)
-    findings += measures.development_findings(equation, concordance)
+    # A band of a point score that holds one class alone is no sign that its marker separates them.
+    findings += [
+        finding
+        for finding in measures.development_findings(equation, concordance)
+        if not (procedure.points and finding.code == "separation")
+    ]
     # What a method says of itself matters if the user asked for it, or if its panel is the result.
     heard = {*procedure.challengers, fitted.winner}
     for name, description in evidence.descriptions.items():

@@ -196,4 +196,7 @@ def _ridge_refit(fitted: Fitted, names: list[str]) -> Panel | None:
     panel = Refits(fitted.training, [Recipe(markers.indices(names))]).panel(0)
     if set(markers.names_of(panel.markers)) != set(names):
         return None
+    if fitted.scorer is not None:
+        panel = fitted.scorer.rounded(panel)
+        return panel if len(panel.markers) == len(names) else None
     return meeting_requirement(panel, fitted.training)

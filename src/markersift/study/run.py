@@ -84,7 +84,7 @@ def _fit_and_validate(study: StudySetup, executor: Executor, progress: Progress)
     permuted = list(permuted_concordances(plan, study.cohort, seeds))
 
     progress("Measuring", None)
-    sizes = [len(markers) for markers in nested.whole.panels]
+    sizes = [len(markers) for markers in nested.unrounded.panels]
     fitted = replace(fitted, selection=fitted.selection.like(nested.winners, sizes))
     decoys = against_decoys(fitted.training, fitted.panel, settings.search.stability_runs)
     return Evidence(fitted, _describe(fitted), decoys, nested, permuted, without)

@@ -17,6 +17,7 @@ from markersift.model.saved import Development, Model, Verdict
 from markersift.options.study import AUTO
 from markersift.results.estimates import Estimate
 from markersift.study.constraints import constraints_of, with_parts
+from markersift.study.points import require_a_card_to_be_possible
 from markersift.study.reading import StudyInput, read_cohort
 from markersift.study.settings import Settings
 from markersift.tables.read import Source
@@ -115,7 +116,10 @@ def set_up(source: Source, samples: Source | None, settings: Settings) -> StudyS
         constraints=context.constraints,
         use_selection_rule=AUTO in named,
         challengers=chosen.asked_for,
+        points=settings.panel.points,
     )
+    if procedure.points:
+        require_a_card_to_be_possible(settings, procedure, prepared)
     splitter: Splitter = RepeatedStratified(settings.validation.folds, settings.validation.repeats)
     if (sites := prepared.cohort.sites) is not None:
         splitter = LeaveOneSiteOut(len(sites.names))

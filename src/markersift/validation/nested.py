@@ -27,9 +27,12 @@ class Entry(NamedTuple):
 
     method: str | None = None  # or else the choice among all methods
     limit: float | None = None  # on the size or the cost
+    unrounded: bool = False  # the chosen panel, before it became a point score
 
     def panel(self, fitted: Fitted) -> Panel:
         """Return this entry's panel."""
+        if self.unrounded:
+            return fitted.unrounded_panel
         if self.method is not None:
             tuned = fitted.methods[self.method]
             return tuned.panel if self.limit is None else tuned.panel_within(self.limit)
@@ -57,6 +60,7 @@ class Nested:
     methods: dict[str, HeldOut]
     fronts: dict[str | None, dict[float, HeldOut]]  # by method, or None for all, and by limit
     winners: list[str]  # of each fold
+    unrounded: HeldOut  # the same as ``whole``, unless that is of point scores
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +83,8 @@ def cross_validate(plan: Plan, cohort: Cohort, folds: Ints, seed: np.random.Seed
     """Run the procedure on each training set of ``folds`` (repeats, rows)."""
     names = plan.procedure.entries
     points = [Entry(name, limit) for name, limits in plan.limits.items() for limit in limits]
-    entries = list(dict.fromkeys([_WHOLE, *map(Entry, names), *points]))
+    unrounded = Entry(unrounded=plan.procedure.points)
+    entries = list(dict.fromkeys([_WHOLE, unrounded, *map(Entry, names), *points]))
     tasks = _tasks(cohort.outcome, folds, seed, entries)
     results = plan.executor.map(_run_fold, (plan.procedure, cohort), tasks, name=plan.name)
     found, winners = _gather(plan, results, folds, entries)
@@ -88,7 +93,8 @@ def cross_validate(plan: Plan, cohort: Cohort, folds: Ints, seed: np.random.Seed
         name: {limit: found[Entry(name, limit)] for limit in limits}
         for name, limits in plan.limits.items()
     }
-    return Nested(found[_WHOLE], {name: found[Entry(name)] for name in names}, fronts, winners)
+    methods = {name: found[Entry(name)] for name in names}
+    return Nested(found[_WHOLE], methods, fronts, winners, found[unrounded])
 
 
 def permuted_concordances(
@@ -136,8 +142,7 @@ def _run_fold(procedure: Procedure, cohort: Cohort, task: _Fold) -> NamedArrays:
     fitted = procedure.fit(replace(cohort, outcome=task.outcome), train, task.seed)
     panels = [entry.panel(fitted) for entry in task.entries]
     distinct = {id(panel): panel for panel in panels}
-    values = fitted.prepared.cohort.markers.values
-    predictions = [panel.predict(values, test) for panel in distinct.values()]
+    predictions = [fitted.predict(panel, test) for panel in distinct.values()]
     return {
         "winner": np.array(fitted.winner),
         "which": np.array([list(distinct).index(id(panel)) for panel in panels]),

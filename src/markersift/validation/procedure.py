@@ -20,9 +20,12 @@ from markersift.methods.constraints import Constraints
 from markersift.methods.registry import REFIT
 from markersift.methods.spec import Method, Traits
 from markersift.model.panel import Panel
+from markersift.model.predictors.points import PointScore
 from markersift.options.study import Resampler
+from markersift.outcomes.base import Prediction
 from markersift.preprocessing.centring import centred_scores, with_centred_rows
 from markersift.preprocessing.pipeline import Pipeline, Prepared
+from markersift.validation.points import PointScorer
 from markersift.validation.selection import ModelSelection
 from markersift.validation.selection_rule import InnerFolds
 from markersift.validation.splitters import RepeatedStratified, Splitter
@@ -35,9 +38,10 @@ INNER_FOLDS = RepeatedStratified(5)
 class Fitted:
     """The procedure as it was run on one training set."""
 
-    prepared: Prepared  # whose markers the panels refer to
+    prepared: Prepared  # whose markers the saved panel reads
     training: Training
     selection: ModelSelection
+    scorer: PointScorer | None = None  # if the panels that may be saved are point scores
 
     @property
     def methods(self) -> Mapping[str, Tuned]:
@@ -54,11 +58,22 @@ class Fitted:
         """The panel that was chosen."""
         return self.selection.panel(self.selection.choice)
 
+    @property
+    def unrounded_panel(self) -> Panel:
+        """The panel that was chosen, before any rounding to points."""
+        return self.methods[self.winner].unrounded_panel(self.selection.choice.setting)
+
+    def predict(self, panel: Panel, rows: Ints) -> Prediction:
+        """Return a panel's prediction for some rows. Only a point score reads them as measured."""
+        markers = self.training.design.markers
+        if isinstance(panel.predictor, PointScore):
+            markers = self.prepared.measured
+        return panel.predict(markers.values, rows)
+
     def apparent_concordance(self, panel: Panel) -> float:
         """Return a panel's concordance on all rows of the cohort."""
         cohort = self.prepared.cohort
-        response = panel.predict(cohort.markers.values, cohort.rows).response
-        return float(cohort.outcome.concordance(response))
+        return float(cohort.outcome.concordance(self.predict(panel, cohort.rows).response))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +88,7 @@ class Procedure:
     use_selection_rule: bool = False  # and not the least loss
     # Under that rule, the methods that may replace the default. The others are only compared.
     challengers: frozenset[str] = frozenset()
+    points: bool = False  # whether each panel that could be saved is rounded to a point score
 
     @cached_property
     def _one_method(self) -> bool:
@@ -151,18 +167,26 @@ class Procedure:
         parts = list(executor.map(Procedure._inner_fold, (self, cohort), splits, name="inner"))
         in_row_order = np.argsort(np.argsort(fold, kind="stable"))
 
+        scorer = PointScorer(prepared, training) if self.points else None
         tuned = {}
         for name, traits in self.entries.items():
             scores = np.concatenate([part.pop(name) for part in parts], axis=1)[:, in_row_order]
             scores = centred_scores(scores, inner.outcome.blocks)
             exempt = name in self.comparison_only
             tuned[name] = Tuned(
-                proposals[name], traits, training, inner, scores, ignore_budget=exempt
+                proposals[name],
+                traits,
+                training,
+                inner,
+                scores,
+                ignore_budget=exempt,
+                scorer=None if exempt else scorer,
             )
         defaults = []
         if self.use_selection_rule:
             defaults = [name for name, traits in self.entries.items() if traits.default]
-        return Fitted(prepared, training, ModelSelection(tuned, self.selectable, defaults, inner))
+        selection = ModelSelection(tuned, self.selectable, defaults, inner)
+        return Fitted(scorer.as_measured if scorer else prepared, training, selection, scorer)
 
     def _inner_fold(
         self, cohort: Cohort, split: tuple[Ints, Ints, np.random.SeedSequence]

@@ -14,6 +14,7 @@ from markersift.methods.spec import Traits
 from markersift.model.panel import Panel
 from markersift.outcomes.base import Link, Outcome
 from markersift.preprocessing.gaps import with_regression_fill
+from markersift.validation.points import PointScorer
 from markersift.validation.selection_rule import (
     Candidate,
     InnerFolds,
@@ -67,8 +68,14 @@ class Tuned:
         scores: Floats,
         *,
         ignore_budget: bool = False,
+        scorer: PointScorer | None = None,
     ) -> None:
-        """Judge the settings by their held-out ``scores`` (settings, rows, n_scores)."""
+        """Judge the settings by their held-out ``scores`` (settings, rows, n_scores).
+
+        With a ``scorer`` its panels are point scores, though the settings are judged unrounded.
+        """
+        self._scorer = scorer
+        self._point_scores: dict[int, Panel] = {}
         self.proposal = proposal
         self.traits = traits
         self.sizes = proposal.sizes
@@ -171,6 +178,17 @@ class Tuned:
         return self.calibrated_panel(self.setting_within(limit))
 
     def calibrated_panel(self, setting: int) -> Panel:
+        """Return a setting's panel as it would be saved, which may be as a point score."""
+        panel = self.unrounded_panel(setting)
+        if self._scorer is None:
+            return panel
+        if setting not in self._point_scores:
+            was_tuned = setting != NO_SETTING and self.sizes[setting] > 0
+            held_out = [self._held_out(setting)] if was_tuned else []
+            self._point_scores[setting] = self._scorer.rounded(panel, held_out)
+        return self._point_scores[setting]
+
+    def unrounded_panel(self, setting: int) -> Panel:
         """Return a setting's panel, with its calibration and threshold from the inner folds."""
         if setting not in self._panels:
             if setting != NO_SETTING and self.sizes[setting] > 0:
@@ -197,6 +215,9 @@ class Tuned:
             links = outcome.fit_links(self._scores[settings], stretch)
         return dict(zip(settings.tolist(), links, strict=True))
 
+    def _held_out(self, setting: int) -> tuple[Outcome, Floats]:
+        return self._inner.outcome, self._calibrations[setting].response(self._scores[setting])
+
     def _calibrate(self, setting: int) -> Panel:
         calibration = self._calibrations[setting]
         panel = self.proposal.panel(setting).recalibrated(calibration)
@@ -207,7 +228,7 @@ class Tuned:
         has_requirement = self._training.constraints.requirement is not None
         if not (has_requirement or panel.predictor.flexible):
             return panel
-        held_out = (self._inner.outcome, calibration.response(self._scores[setting]))
+        held_out = self._held_out(setting)
         if has_requirement:
             return meeting_requirement(panel, self._training, [held_out])
         return replace(panel, link=panel.link.with_best_threshold(*held_out))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from markersift.model.predictors import linear, neighbours, networks, svm, trees, vote
+from markersift.model.predictors import linear, neighbours, networks, points, svm, trees, vote
 
 SavedPredictor = Annotated[
     linear.Linear
@@ -12,6 +12,7 @@ SavedPredictor = Annotated[
     | svm.SupportVectors
     | neighbours.Neighbours
     | trees.Trees
-    | networks.Networks,
+    | networks.Networks
+    | points.PointScore,
     Field(discriminator="kind"),
 ]

@@ -16,6 +16,7 @@ from markersift.report.manuscript.selection import (
 )
 from markersift.report.manuscript.tables import tables_statement
 from markersift.report.references import Citations
+from markersift.report.sections.points import points_statement
 from markersift.results.common import Evaluation
 from markersift.results.external import ValidationResults
 from markersift.results.study import Results
@@ -73,6 +74,7 @@ def study_methods(results: Results) -> MethodsText:
         "missing": missing,
         "model": _model_building(results, cite),
         "imbalance": _class_imbalance(results, cite),
+        **points_statement(results),
         "output": kind_of(results).sentences(results).output_statement,
         "validation": _internal_validation(results, cite),
         "measures": f"{_measures(results, cite)} {_selection_stability(results, cite)}",

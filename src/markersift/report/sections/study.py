@@ -15,6 +15,7 @@ from markersift.report.sections.model_selection import model_selection_section
 from markersift.report.sections.panel import panel_section
 from markersift.report.sections.patients import patients_section
 from markersift.report.sections.performance import study_performance_section
+from markersift.report.sections.points import points_section
 from markersift.report.sections.sites import sites_section
 from markersift.report.sections.stability import stability_section
 from markersift.report.sections.tables import tables_section
@@ -38,7 +39,7 @@ def study_sections(results: Results, methods: MethodsText) -> list[Section]:
     sections += [*holdout_sections(results), tables_section(results)]
     if results.verdict == "signal":
         use = Section("Using the model", "", kind_of(results).model_parts(results))
-        sections += [panel, added_value, use, front, stability, patients]
+        sections += [points_section(results), panel, added_value, use, front, stability, patients]
     else:
         sections += [added_value, patients]
         for section in (panel, front, stability):

@@ -92,8 +92,24 @@ function encode(markers, values) {
     : columns(marker, values[j])));
 }
 
+const AS_COLUMN = { titre: Math.log2, ratio: Math.log };
+
+// A point score's total. A gap counts as the typical value, and a value at a cut is above it.
+function totalPoints(items, markers, values) {
+  return sum(items.map(({ scale, logged, cuts, points }, j) => {
+    if (scale === "category") return points[values[j] ?? 0];
+    const limits = cuts.map((cut) => AS_COLUMN[scale]?.(cut) ?? cut).map((cut) => (logged ? Math.log2(1 + cut) : cut));
+    return points[limits.filter((limit) => (values[j] ?? markers[j].fill) >= limit - 1e-10 * Math.abs(limit)).length];
+  }));
+}
+
 // `values` has a number or a level's index for each marker, or null where it is missing.
 function predict({ markers, predictor, link }, values) {
+  if (predictor.kind === "points") {
+    const points = totalPoints(predictor.items, markers, values);
+    if (link) return { points, score: link.slope * points + link.shift[0] };
+    return { points, ...decide([predictor.shift[0], predictor.slope * points + predictor.shift[1]], predictor.threshold) };
+  }
   const x = encode(markers, values);
   if (predictor.kind === "pairwise-vote") return vote(predictor.voters, x);
   if (predictor.kind === "logistic" || link) {

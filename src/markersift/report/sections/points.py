@@ -1,0 +1,133 @@
+"""The section on a point score, and its sentences in the methods text."""
+
+from markersift.core.exhibits import Cell, Row, Table
+from markersift.model.card import card_lines, risk_table
+from markersift.model.saved import Model
+from markersift.outcomes.survival import SurvivalLink
+from markersift.report.formatting import listed, span, with_span
+from markersift.report.kinds import terms_of
+from markersift.report.kinds.classes.names import class_name, target
+from markersift.report.kinds.survival.names import horizon
+from markersift.report.parts import Section, interval_cell
+from markersift.results.study import Results, Rounding
+from markersift.stats.integer_points import MOST_CUTS
+
+
+def points_section(results: Results) -> Section | None:
+    """Return the card, its risks and what rounding cost, or None if the model is no point score."""
+    model = results.model
+    rounding = results.rounding
+    if rounding is None or model is None or not model.markers:
+        return None
+    lead = (
+        "The saved model is this point score. The performance above, the calculator and markersift "
+        "predict are all those of the card. For research use, and not for decisions on care."
+    )
+    if rounding.without_points:
+        lead += f" {_without_points(rounding)}"
+    parts = [_card(results, model), _risks(results, model), _loss(results, rounding)]
+    return Section("The point score", lead, [*parts])
+
+
+def _card(results: Results, model: Model) -> Table:
+    caption = (
+        "For each marker, take the one line that fits the patient, and add up the points. Use the "
+        "units of the study's table, and do not round a value first. A missing value scores as the "
+        "study's median or most common category. With more than half of the markers missing, the "
+        "score gives no risk."
+    )
+    if results.finding("detection-limit"):
+        caption += (
+            " A result such as <LOD takes the marker's lowest band, and one above the assay's "
+            "range its highest. A result of <4 counts as 2, and one of >4 as 4."
+        )
+    if any(ratio.if_zero for ratio in model.ratios.values()):
+        caption += " A value of 0 or less counts as not detected."
+    return Table(
+        name="points-card",
+        title="Score card",
+        caption=caption,
+        columns=["Marker", "Value", "Points"],
+        rows=[list(line) for line in card_lines(model)],
+    )
+
+
+def _risks(results: Results, model: Model) -> Table:
+    table = risk_table(model)
+    columns: dict[str, list[Cell]] = {"Total points": table["points"].tolist()}
+    if isinstance(model.link, SurvivalLink):
+        columns[f"Risk by {horizon(results)}, %"] = (100 * table["risk"]).tolist()
+        columns["Risk group"] = table["risk_group"].tolist()
+        caption = f"The time is in the unit of '{model.time}'. The risks"
+    else:
+        columns[f"Risk of {target(results)}, %"] = (100 * table[f"p_{model.classes[1]}"]).tolist()
+        if model.prevalence is not None:
+            heading = f"Risk at a prevalence of {100 * model.prevalence:.3g}%, %"
+            columns[heading] = (100 * table["population_risk"]).tolist()
+        columns["Predicted class"] = [class_name(results, label) for label in table["predicted"]]
+        caption = "The risks, for the study's share of cases,"
+    caption += (
+        " come from a regression on the total, and are not the proportions observed at each total. "
+        "Few patients had the lowest and the highest totals, so those risks are the least certain."
+    )
+    return Table(
+        name="points-risk",
+        title="From points to risk",
+        caption=caption,
+        columns=list(columns),
+        rows=[list(row) for row in zip(*columns.values(), strict=True)],
+        decimals=1,
+    )
+
+
+def _loss(results: Results, rounding: Rounding) -> Table:
+    statistic = terms_of(results).statistic
+    rows: list[Row] = [
+        ["Unrounded panel", interval_cell(rounding.concordance_unrounded)],
+        ["Point score", interval_cell(results.performance.concordance)],
+        ["Loss by rounding", interval_cell(rounding.concordance_loss)],
+    ]
+    caption = (
+        "Each fold rounded its own panel, from its training patients alone. The loss is paired: "
+        "both models are scored on the same held-out patients, with equal totals counted as ties."
+    )
+    if len(results.methods) > 1:
+        caption += " Elsewhere on this page, the reference methods are not rounded."
+    if results.added_value:
+        caption += " Nor is the model of the covariates alone."
+    return Table.with_intervals(
+        name="points-loss",
+        title="What rounding to points costs",
+        caption=caption,
+        columns=["Model", f"Cross-validated {statistic} (95% confidence interval)"],
+        rows=rows,
+    )
+
+
+def _without_points(rounding: Rounding) -> str:
+    return (
+        f"Of the unrounded panel, {listed(rounding.without_points)} earned no points and "
+        f"{'is' if len(rounding.without_points) == 1 else 'are'} not in the score."
+    )
+
+
+def points_statement(results: Results) -> dict[str, str]:
+    """Return the methods text on the point score under its topic, if the model is one."""
+    rounding = results.rounding
+    if rounding is None:
+        return {}
+    loss = rounding.concordance_loss
+    text = (
+        "Within each training set, the panel was then converted to an integer point score. Numeric "
+        f"markers were cut at up to {MOST_CUTS} round values in their own units. Cuts and points "
+        "were chosen to approximate the panel's linear predictor, by stepwise weighted least "
+        "squares, and a missing value scored as the training median or most common category. The "
+        "outcome was regressed on the total, with the slope shrunk as the panel's was. The saved "
+        "model and its reported performance are those of the point score. The unrounded panel's "
+        f"cross-validated {terms_of(results).statistic} was "
+        f"{with_span(rounding.concordance_unrounded)}, and the loss by rounding was "
+        f"{loss.estimate:.3f} (95% confidence interval {span(loss, '.3f')})."
+    )
+    if rounding.without_points:
+        text += f" {_without_points(rounding)}"
+    return {"points": text}
