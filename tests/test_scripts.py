@@ -18,6 +18,7 @@ DATA = SHARED / "data"
 NOT_SCRIPTS = {
     "benchmarks/adelie_path.py",
     "benchmarks/common.py",
+    "benchmarks/fasterrisk_peer.py",
     "benchmarks/glmnet_peer.py",
     "benchmarks/leak_tables.py",
     "benchmarks/ordinary_tables.py",
@@ -32,6 +33,7 @@ SHARED_ARGUMENTS = {
     "benchmarks/external.py": [DATA],
     "benchmarks/network.py": [DATA / "formats"],
     "benchmarks/outcome_prediction.py": [DATA],
+    "benchmarks/points.py": [DATA],
     "benchmarks/prediction.py": [DATA],
     "benchmarks/sites.py": [DATA],
     "replications/hess.py": [DATA / "hess_mda133_1400probes_PRESELECTED.csv.gz"],
@@ -47,6 +49,7 @@ WITH_ABSENT_PEERS = {
         "lasso",
         "lasso_rfe",
         "outcome_prediction",
+        "points",
         "prediction",
         "speed",
         "study",

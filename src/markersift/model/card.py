@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from markersift.cohort.rare import RARE
 from markersift.core.arrays import NamedArrays
 from markersift.core.errors import InputError
 from markersift.model.markers import CategoricalMarker, Marker
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 AT_LEAST = "\N{GREATER-THAN OR EQUAL TO}"
 AT_MOST = "\N{LESS-THAN OR EQUAL TO}"
-MISSING = "Missing"
+MISSING = "No value"
 
 
 class CardLine(NamedTuple):
@@ -82,7 +83,7 @@ def _if_not_detected(ratio: Ratio, item: Item) -> list[tuple[str, int]]:
 def band_names(marker: Marker, item: Item, ratio: Ratio | None) -> list[str]:
     """Return the name of each of an item's bands, such that every value is in exactly one."""
     if isinstance(marker, CategoricalMarker):
-        return marker.levels
+        return ["Any other category" if level == RARE else level for level in marker.levels]
     if ratio is not None and item.scale == "order":
         signs = np.array(["<", "=", ">"])
         bands = item.bands(np.array([0, 0.5, 1]), item.cuts)

@@ -33,15 +33,14 @@ def predict_table(model: "Model", source: Source, given: dict[str, Any]) -> pd.D
         )
     table = read_table(source, model.columns, options, samples)
     applied = apply_model(model, table, options)
-    columns = _points(model, applied) | prediction_columns(model, applied.prediction, prevalence)
+    columns = prediction_columns(model, applied.prediction, prevalence)
     columns |= _votes(model, applied)
     for name, values in columns.items():
         blank = np.array(None) if values.dtype == object else np.nan
         columns[name] = np.where(applied.refused, blank, values)
+    columns = _points(model, applied) | columns
     notes = ["; ".join(dict.fromkeys(remarks)) for remarks in applied.notes]
     predictions = pd.DataFrame({"id": row_ids(table, applied.id_column), **columns, "note": notes})
-    if "points" in columns:
-        predictions["points"] = predictions["points"].astype("Int64")  # whole, or else empty
     if isinstance(source, pd.DataFrame) and table.unit == "row":
         predictions.index = source.index[table.positions - 1]
     predictions.attrs["findings"] = [
@@ -56,7 +55,10 @@ def _points(model: "Model", applied: Applied) -> NamedArrays:
     if not isinstance(model.predictor, PointScore):
         return {}
     x = model.panel().encoding.apply(applied.markers.values, np.arange(len(applied.refused)))
-    return {"points": model.predictor.scores(x)[:, 0]}
+    points = model.predictor.scores(x)[:, 0].astype(np.int64)
+    if applied.refused.any():  # a column of floats would be written as 7.0
+        return {"points": np.where(applied.refused, np.nan, points.astype(object))}
+    return {"points": points}
 
 
 def prediction_columns(

@@ -5,26 +5,26 @@ import math
 import numpy as np
 
 from markersift.core.arrays import Floats
+from markersift.stats.rounding import round_each_to_scale
 
-N_WINDOWS = 12  # of equally many rows, each of which gives one cut
+N_WINDOWS = 10  # of equally many rows, each of which gives one cut
 FEWEST_ROWS = 5  # on either side of a cut
-_STEPS = (1.0, 0.5, 0.2)  # times a power of ten, the roundest first
+_STEPS = (10, 5, 2)  # times a power of ten, the roundest first
 _DIGITS = 12
 
 
-def tidy(value: float) -> float:
-    """Return a number without the rounding error of the arithmetic that made it."""
-    return float(f"{value:.{_DIGITS}g}") + 0.0
+def tidy(values: Floats) -> Floats:
+    """Return numbers without the rounding error of the arithmetic that made them."""
+    return round_each_to_scale(values, np.maximum(abs(values), 1e-280) * 10.0 ** (2 - _DIGITS))
 
 
 def roundest(low: float, high: float, near: float) -> float:
     """Return the roundest number above ``low`` and up to ``high``: of several, the nearest."""
     largest = math.ceil(math.log10(max(abs(low), abs(high))))
-    for exponent in range(largest + 1, largest - _DIGITS, -1):
+    for exponent in range(largest, largest - _DIGITS, -1):
         for factor in _STEPS:
-            step = factor * 10.0**exponent
-            below = math.floor(near / step)
-            multiples = (tidy(k * step) for k in (below, below + 1))
+            below = math.floor(near / (factor * 10.0**exponent))
+            multiples = (float(f"{k * factor}e{exponent}") for k in (below, below + 1))
             if within := [number for number in multiples if low < number <= high]:
                 return min(within, key=lambda number: abs(number - near))
     return high
@@ -59,7 +59,7 @@ def _windows(ordered: Floats, distinct: Floats, fewest: int) -> list[tuple[float
         if edges[0] == distinct[0]:  # many lie at the lowest value, so leaving it may matter
             edges = np.union1d(edges, distinct[1])
     # A result of "<0.7" is read as 0.35. A cut between the two could not be applied to it by eye.
-    limit = tidy(2 * distinct[0])
+    limit = 2 * distinct[0]
     floor = math.nextafter(limit, 0) if 0 < limit <= distinct[1] else -math.inf
     lows = np.maximum(edges[:-1], floor).tolist()
     ends = zip(lows, edges[1:].tolist(), strict=True)

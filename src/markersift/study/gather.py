@@ -81,7 +81,7 @@ def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
         findings += advice.better_method(methods, differences, concordance)
         lost = 0.0 if rounding is None else max(rounding.concordance_loss.estimate, 0)
         findings += advice.size_limit(methods, front, constraints.max_size, lost)
-    findings += points.rounding_findings(rounding, verdict)
+    findings += points.rounding_findings(rounding)
     findings += _findings(study, evidence, of_terms, equation, concordance.estimate)
     refused, found = refusals(model, terms, held_out, intervals)
     findings += found

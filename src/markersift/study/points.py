@@ -8,10 +8,12 @@ from markersift.cohort.types import Cohort
 from markersift.core.errors import InputError, quoted
 from markersift.core.findings import Finding
 from markersift.evaluation.intervals import Intervals
+from markersift.evaluation.verdict import verdict
+from markersift.methods.references.spec import COVARIATES
 from markersift.model.card import band_names, point_score
 from markersift.model.panel import Panel
 from markersift.model.predictors.linear import Linear
-from markersift.model.saved import Model, Verdict
+from markersift.model.saved import Model
 from markersift.preprocessing.encoding import Encoding
 from markersift.preprocessing.pipeline import Prepared
 from markersift.results.study import Rounding
@@ -53,13 +55,14 @@ def require_a_card_to_be_possible(
                 f"--points scores values as they are reported, but {_NORMALISING[name]}"
             )
     largest = procedure.constraints.max_size
-    takes_all = any(procedure.entries[name].reference for name in procedure.selectable)
+    names = set(procedure.selectable) - {"single", COVARIATES}
+    takes_all = any(procedure.entries[name].reference for name in names)
     if takes_all and settings.panel.max_size is None:
         largest = len(prepared.cohort.markers.names)
     if min(largest, len(prepared.cohort.markers.names)) > MOST_MARKERS:
         raise InputError(
             f"--points makes a card of at most {MOST_MARKERS} markers, and this study's panel "
-            f"could have {largest:,}. Give --max-size {MOST_MARKERS} or less, or name fewer markers."
+            f"could have {largest:,}. Give --max-size {MOST_MARKERS} or less."
         )
 
 
@@ -101,11 +104,13 @@ def rounding(fitted: Fitted, nested: Nested, intervals: Intervals) -> Rounding |
     )
 
 
-def rounding_findings(found: Rounding | None, verdict: Verdict) -> list[Finding]:
+def rounding_findings(found: Rounding | None) -> list[Finding]:
     """Return a finding if the point score of a panel that works does much worse than the panel."""
-    if found is None or verdict != "signal" or found.concordance_loss.estimate < LARGE_LOSS:
+    if found is None or verdict(found.concordance_unrounded) != "signal":
         return []
     loss = found.concordance_loss
+    if loss.estimate < LARGE_LOSS:
+        return []
     message = (
         "Rounding to points costs much here. On the same folds, the unrounded panel gave "
         f"{found.concordance_unrounded.estimate:.2f}, which is {loss.estimate:.2f} more (95% "

@@ -1,7 +1,8 @@
 """Rounding a fitted panel to a point score, from the training rows alone.
 
-The cuts and the points approximate the panel's own score, which is far steadier in a small cohort
-than the outcomes are. The total is then calibrated against the outcomes.
+The cuts and the points mostly approximate the panel's own score, which is far steadier in a small
+cohort than the outcomes are. The total is then calibrated against the outcomes. docs/points.md has
+the method, and says on what the constants were chosen.
 """
 
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from markersift.cohort.types import Markers
-from markersift.core.arrays import Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.methods.base import Training
 from markersift.methods.common.refit import Recipe, Refits
 from markersift.model.panel import Panel
@@ -31,8 +32,9 @@ from markersift.stats.round_cuts import candidate_cuts, tidy
 from markersift.stats.rounding import round_summary
 from markersift.stats.within_blocks import centred_within
 
-OUTCOME_WEIGHT = 0.0
-EVEN = 0.5
+# The patients of the rarer outcome at which the target lies midway between panel and outcomes.
+HALF_WAY = 500
+EVEN_WEIGHT = 0.25  # the share of the weight that all rows get alike, so that the ends count too
 
 
 class _Candidates(NamedTuple):
@@ -41,7 +43,7 @@ class _Candidates(NamedTuple):
     reading: Reading
     cuts: Floats  # none for a category
     fill: float  # the column's value for a patient who lacks the marker
-    holds: Floats  # (conditions, training rows)
+    holds: Floats | Bools  # (conditions, training rows)
 
 
 class PointScorer:
@@ -112,10 +114,7 @@ class PointScorer:
         """Return the points of each marker's conditions."""
         outcome = self._training.outcome
         counts = [len(one.holds) for one in candidates]
-        residuals, weights = (one[0] for one in outcome.residuals_and_weights(scores))
-        weights = (1 - EVEN) * weights + EVEN * weights.mean()
-        target = scores[:, 0] + OUTCOME_WEIGHT * residuals / weights
-        weights /= weights.sum()
+        target, weights = self._target(scores)
         sd = np.sqrt(np.cov(scores[:, 0], aweights=weights, ddof=0))
         if not sum(counts) or not sd > 1e-12:
             return [np.zeros(count, np.int64) for count in counts]
@@ -131,6 +130,19 @@ class PointScorer:
             direction=_directions(panel).repeat(counts),
         )
         return np.split(integer_points(conditions), np.cumsum(counts)[:-1])
+
+    def _target(self, scores: Floats) -> tuple[Floats, Floats]:
+        """Return what the total is to approximate, and the rows' weights, which sum to 1.
+
+        It is a part of the way from the panel's scores to the working response of a Newton step.
+        So a large cohort can show a threshold that the panel's straight line has missed.
+        """
+        training = self._training
+        residuals, weights = (one[0] for one in training.outcome.residuals_and_weights(scores))
+        weights = (1 - EVEN_WEIGHT) * weights + EVEN_WEIGHT * weights.mean()
+        n_rarer = np.bincount(training.outcome.strata).min() * training.n_patients / training.n_rows
+        target = scores[:, 0] + n_rarer / (n_rarer + HALF_WAY) * residuals / weights
+        return target, weights / weights.sum()
 
     def _link(self, totals: Floats, scores: Floats) -> Link:
         """Return the regression of the outcome on the total, with its slope shrunk.
@@ -166,15 +178,25 @@ def _reading(terms: Prepared, name: str) -> Reading:
 def _cuts_of(column: Floats, reading: Reading) -> _Candidates:
     """Return a numeric marker's candidate cuts. A missing value counts as the median."""
     known = column[~np.isnan(column)]
-    read = reading.as_read(known)
-    if reading.logged or reading.scale == "titre":
-        read = np.array(list(map(tidy, read.tolist())))
+    read = tidy(reading.as_read(known))
     if reading.scale == "number" and np.isin(read, range(10)).all():
         reading = reading.model_copy(update={"scale": "count" if read.max() > 1 else "binary"})
     cuts = candidate_cuts(read, at_values=reading.scale not in ("number", "ratio"))
-    fill = round_summary(float(np.median(known)), known.std() / 10)  # as the model will save it
+    fill = _typical_value(known, reading, cuts)
     bands = reading.bands(np.where(np.isnan(column), fill, column), cuts)
     return _Candidates(reading, cuts, fill, bands > np.arange(len(cuts))[:, None])
+
+
+def _typical_value(known: Floats, reading: Reading, cuts: Floats) -> float:
+    """Return the median as a model saves it: rounded, but never down into the band below.
+
+    The median of titres often lies exactly at a cut, and its logarithm is no round number.
+    """
+    median = np.median(known)
+    scale = known.std() / 10
+    nearby = np.array([round_summary(value, scale) for value in (median, median + scale / 10)])
+    bands = reading.bands(np.append(nearby, median), cuts)
+    return float(nearby[1] if bands[0] < bands[2] else nearby[0])
 
 
 def _directions(panel: Panel) -> Floats:

@@ -14,7 +14,7 @@ from markersift.model.predictors.base import Predictor
 # is its dilution, a ratio the quotient of two assays, and an order says which of two is higher.
 Scale = Literal["number", "binary", "count", "grade", "titre", "ratio", "order", "category"]
 # A value that is at a cut on paper stays there, whatever a logarithm or a difference rounds off.
-_TOLERANCE = 1e-10
+_TOLERANCE = 1e-11
 
 
 class Reading(Record):

@@ -1,7 +1,8 @@
 """The section on a point score, and its sentences in the methods text."""
 
+from markersift.core.arrays import Floats
 from markersift.core.exhibits import Cell, Row, Table
-from markersift.model.card import card_lines, risk_table
+from markersift.model.card import card_lines, point_score, risk_table
 from markersift.model.saved import Model
 from markersift.outcomes.survival import SurvivalLink
 from markersift.report.formatting import listed, span, with_span
@@ -25,21 +26,21 @@ def points_section(results: Results) -> Section | None:
     )
     if rounding.without_points:
         lead += f" {_without_points(rounding)}"
-    parts = [_card(results, model), _risks(results, model), _loss(results, rounding)]
+    parts = [_card(model), _risks(results, model), _loss(results, rounding)]
     return Section("The point score", lead, [*parts])
 
 
-def _card(results: Results, model: Model) -> Table:
+def _card(model: Model) -> Table:
     caption = (
         "For each marker, take the one line that fits the patient, and add up the points. Use the "
         "units of the study's table, and do not round a value first. A missing value scores as the "
         "study's median or most common category. With more than half of the markers missing, the "
         "score gives no risk."
     )
-    if results.finding("detection-limit"):
+    if any(item.scale == "number" for item in point_score(model).items):
         caption += (
-            " A result such as <LOD takes the marker's lowest band, and one above the assay's "
-            "range its highest. A result of <4 counts as 2, and one of >4 as 4."
+            " A result such as <LOD takes the band at that end of the assay's range. If the limit "
+            "is stated, <4 counts as 2, and >4 as 4."
         )
     if any(ratio.if_zero for ratio in model.ratios.values()):
         caption += " A value of 0 or less counts as not detected."
@@ -56,14 +57,14 @@ def _risks(results: Results, model: Model) -> Table:
     table = risk_table(model)
     columns: dict[str, list[Cell]] = {"Total points": table["points"].tolist()}
     if isinstance(model.link, SurvivalLink):
-        columns[f"Risk by {horizon(results)}, %"] = (100 * table["risk"]).tolist()
+        columns[f"Risk by {horizon(results)}, %"] = _percentages(table["risk"])
         columns["Risk group"] = table["risk_group"].tolist()
         caption = f"The time is in the unit of '{model.time}'. The risks"
     else:
-        columns[f"Risk of {target(results)}, %"] = (100 * table[f"p_{model.classes[1]}"]).tolist()
+        columns[f"Risk of {target(results)}, %"] = _percentages(table[f"p_{model.classes[1]}"])
         if model.prevalence is not None:
             heading = f"Risk at a prevalence of {100 * model.prevalence:.3g}%, %"
-            columns[heading] = (100 * table["population_risk"]).tolist()
+            columns[heading] = _percentages(table["population_risk"])
         columns["Predicted class"] = [class_name(results, label) for label in table["predicted"]]
         caption = "The risks, for the study's share of cases,"
     caption += (
@@ -80,6 +81,14 @@ def _risks(results: Results, model: Model) -> Table:
     )
 
 
+def _percentages(risks: Floats) -> list[Cell]:
+    """Return risks in percent. None may read as 0.0 or 100.0, which would claim certainty."""
+    return [
+        "< 0.1" if percent < 0.1 else "> 99.9" if percent > 99.9 else percent
+        for percent in (100 * risks).tolist()
+    ]
+
+
 def _loss(results: Results, rounding: Rounding) -> Table:
     statistic = terms_of(results).statistic
     rows: list[Row] = [
@@ -88,8 +97,9 @@ def _loss(results: Results, rounding: Rounding) -> Table:
         ["Loss by rounding", interval_cell(rounding.concordance_loss)],
     ]
     caption = (
-        "Each fold rounded its own panel, from its training patients alone. The loss is paired: "
-        "both models are scored on the same held-out patients, with equal totals counted as ties."
+        "With 95% confidence intervals. Each fold rounded its own panel, from its training "
+        "patients alone. The loss is paired: both models are scored on the same held-out patients, "
+        "with equal totals counted as ties."
     )
     if len(results.methods) > 1:
         caption += " Elsewhere on this page, the reference methods are not rounded."
@@ -99,7 +109,7 @@ def _loss(results: Results, rounding: Rounding) -> Table:
         name="points-loss",
         title="What rounding to points costs",
         caption=caption,
-        columns=["Model", f"Cross-validated {statistic} (95% confidence interval)"],
+        columns=["Model", f"Cross-validated {statistic}"],
         rows=rows,
     )
 

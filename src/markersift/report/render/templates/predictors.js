@@ -99,7 +99,7 @@ function totalPoints(items, markers, values) {
   return sum(items.map(({ scale, logged, cuts, points }, j) => {
     if (scale === "category") return points[values[j] ?? 0];
     const limits = cuts.map((cut) => AS_COLUMN[scale]?.(cut) ?? cut).map((cut) => (logged ? Math.log2(1 + cut) : cut));
-    return points[limits.filter((limit) => (values[j] ?? markers[j].fill) >= limit - 1e-10 * Math.abs(limit)).length];
+    return points[limits.filter((limit) => (values[j] ?? markers[j].fill) >= limit - 1e-11 * Math.abs(limit)).length];
   }));
 }
 
