@@ -34,7 +34,13 @@ MATCHES = {
     "As many markers and conditions": lambda conditions, markers: (conditions, markers),
     "One condition for each marker": lambda conditions, markers: (markers, None),
 }
-N_NOISE = sized(100, tiny=1)
+# The log odds or the log hazard of the simulations, from the markers' standardised logarithms.
+EFFECTS = {
+    "none": lambda x: np.zeros(len(x)),
+    "linear": lambda x: x[:, :4] @ [1, 0.7, 0.5, 0.3],
+    "thresholds": lambda x: (x[:, :3] > [0.6, -0.3, 0]) @ [2, 1.5, 1] - 2,
+}
+N_SIMULATED = sized({"none": 200, "linear": 40, "thresholds": 40}, tiny={"none": 1})
 
 
 def source_of(cohort):
@@ -68,18 +74,22 @@ def run_study(cohort):
     }
 
 
-def run_noise(seed):
-    """Return the verdict on a cohort without a signal. Every other one has times to an event."""
+def run_simulation(effects, seed):
+    """Return the figures of a cohort of log-normal markers. Every other one has survival times."""
     rng = np.random.default_rng(seed)
-    n_rows = rng.integers(60, 300)
-    table = pd.DataFrame(rng.lognormal(size=(n_rows, 12)).round(2)).add_prefix("m")
-    table["y"] = 1 * (rng.random(n_rows) < 0.4)
+    n_rows = rng.integers(60, 400)
+    x = rng.normal(size=(n_rows, 12))
+    score = EFFECTS[effects](x)
+    table = pd.DataFrame(np.exp(2 + x / 2).round(2)).add_prefix("m")
+    table["y"] = 1 * (rng.logistic(size=n_rows) < score)
     options = study_options(method="forward", repeats=4, jobs=1, points=True)
     if seed % 2:
-        table["days"] = rng.integers(1, 2000, n_rows)
+        ends = rng.exponential(1000, (2, n_rows)) / [np.ones(n_rows), np.exp(score)]
+        table = table.assign(y=ends.argmin(axis=0), days=np.ceil(ends.min(axis=0)))
         options["time"] = "days"
     results = markersift.discover(table, "y", **options).results
     return {
+        "unrounded": results.rounding.concordance_unrounded.estimate,
         "points": results.performance.concordance.estimate,
         "signal": results.verdict == "signal",
     }
@@ -143,7 +153,9 @@ def run(cohort, contender, repeat):
     """Return the figures of one task."""
     if contender == "study":
         return run_study(cohort)
-    return run_noise(repeat) if contender == "noise" else run_folds(cohort, contender, repeat)
+    if contender == "simulation":
+        return run_simulation(cohort, repeat)
+    return run_folds(cohort, contender, repeat)
 
 
 def report_loss(studies, statistic):
@@ -181,12 +193,23 @@ def report_peer(runs):
         target(means["seconds"] < peer["seconds"].mean(), f"FasterRisk's time: {name.lower()}")
 
 
+def report_simulations(runs):
+    """Print the simulations, and judge how often noise is called a signal."""
+    header("Effects", "Cohorts", "Unrounded", "Points", "Called a signal")
+    for effects in N_SIMULATED:
+        own = runs[runs["cohort"] == effects]
+        means = (f"{own[key].mean():.3f}" for key in ("unrounded", "points", "signal"))
+        row(effects, len(own), *means)
+    on_noise = runs[runs["cohort"] == "none"]
+    target(on_noise["signal"].mean() <= 0.05, "at most 5% of noise called a signal")
+
+
 def main():
     """Run every task, and judge the means."""
     contenders = sized(("markersift", *MATCHES), tiny=("markersift",))
-    tasks = [(one, who, k) for k in range(PEER_REPEATS) for who in contenders for one in CLASSES]
-    tasks += [(cohort, "study", 0) for cohort in (*CLASSES, *SURVIVAL)]
-    tasks += [("noise", "noise", seed) for seed in range(N_NOISE)]
+    tasks = [(cohort, "study", 0) for cohort in (*CLASSES, *SURVIVAL)]
+    tasks += [(one, "simulation", seed) for one, n in N_SIMULATED.items() for seed in range(n)]
+    tasks += [(one, who, k) for k in range(PEER_REPEATS) for who in contenders for one in CLASSES]
     tasks = [dict(zip(("cohort", "contender", "repeat"), task, strict=True)) for task in tasks]
     runs = run_remaining(run, tasks, None if TINY else Path(ARGUMENTS[1]))
 
@@ -194,10 +217,7 @@ def main():
     target(report_loss(studies.loc[list(CLASSES)], "AUC") <= 0.02, "a loss of at most 0.02")
     report_loss(studies.loc[list(SURVIVAL)], "C")
     report_peer(runs)
-    noise = runs[runs["contender"] == "noise"]
-    header("Cohorts of noise", "Mean concordance", "Called a signal")
-    row(len(noise), f"{noise['points'].mean():.3f}", f"{noise['signal'].sum():.0f}")
-    target(noise["signal"].mean() <= 0.05, "at most 5% of noise called a signal")
+    report_simulations(runs[runs["contender"] == "simulation"])
     finish()
 
 

@@ -12,6 +12,10 @@ from support import clinic, diluted, frame, measured_table, shifted, timed_table
 
 from markersift import InputError, discover, load_model, pick, validate
 from markersift.report.render import page
+from markersift.study.run import run_study
+from markersift.study.running import Running
+from markersift.study.settings import Settings
+from markersift.validation import nested
 
 QUICK = {"points": True, "repeats": 1, "folds": 3, "jobs": 1}
 GRADES = ["neg", "trace", "1+", "2+", "3+"]
@@ -263,6 +267,24 @@ def test_the_command_and_its_settings_file_give_whole_points(run, tmp_path):
     assert "No prediction for 1 row" in printed
     written = pd.read_csv(out, dtype=str, keep_default_na=False)["points"].tolist()
     assert written == ["", *(f"{points:d}" for points in model.predict(new[1:])["points"])]
+
+
+def test_a_study_resumes_from_its_checkpoints_with_the_unrounded_panels(tmp_path, monkeypatch):
+    given = {"outcome": "status", "method": "forward", "points": True, "repeats": 1, "folds": 3}
+    arguments = (clinic(), None, Settings.checked(given), Running(checkpoints=tmp_path))
+    first = run_study(*arguments)
+    monkeypatch.setattr(nested, "_run_fold", None)
+    assert run_study(*arguments).results.to_json() == first.results.to_json()
+    assert first.results.rounding.auc_loss.estimate != 0
+
+
+def test_each_size_is_on_the_front_once_although_cards_drop_markers():
+    results = discover(
+        frame(*shifted(0, 80, 200, shift=1.5)), "status", method="forward", **QUICK
+    ).results
+    sizes = [len(point.markers) for point in results.front]
+    assert sizes == sorted(set(sizes))
+    assert len(sizes) < 10
 
 
 def test_a_score_of_categories_alone_is_not_written_in_format_1():

@@ -14,7 +14,7 @@ from markersift.core.arrays import Floats, Ints
 
 LEAST_GAIN = 0.01  # that a further condition must explain
 ROUNDING_LOSS = 0.01  # that may be given up for smaller points
-MOST_CUTS = 3  # of one numeric marker
+MOST_CUTS = 4  # of one numeric marker
 MOST_POINTS = 10  # for one condition
 _SWEEPS = 3
 _COLLINEAR = 1e-6  # the share of a condition's variance that the others must leave

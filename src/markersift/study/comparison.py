@@ -53,6 +53,9 @@ class MethodComparison:
             markers = self._markers.names_of(panel.markers)
             cost = self._constraints.cost(panel.markers)
             repeated = cost is None and any(markers == point.markers for point in points)
+            # A point score drops markers, so a higher limit need not give a size that is new.
+            if cost is None and points and self._fitted.scorer is not None:
+                repeated = len(markers) <= len(points[-1].markers)
             if markers and not repeated:
                 point = FrontPoint(
                     limit=limit,
