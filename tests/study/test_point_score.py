@@ -172,6 +172,19 @@ def test_the_card_of_ratios_adds_up(form):
     assert_adds_up(study, table)
 
 
+def test_the_card_says_what_a_word_counts_as_in_a_ratio():
+    table = diluted(p=2, dilution=0.3, effect=1).round()
+    table["m0"] = table["m0"].astype(object).mask(table["m0"] < 10, "<LOD")
+    study = discover(table, "status", ratios=True, **QUICK)
+    stand_in = float(
+        re.search(r"m0 below its range counts as (\d+(\.\d+)?)", study._report.html)[1]
+    )
+    patients = pd.DataFrame({"m0": ["<LOD"] * 20 + [stand_in] * 20, "m1": [*range(4, 24)] * 2})
+    points = study.model.predict(patients, same_units=True)["points"].tolist()
+    assert points[:20] == points[20:]
+    assert len(set(points)) > 1
+
+
 def test_a_missing_value_scores_as_the_median_or_the_most_common_category(scored):
     patient = {"kind": "ductal"}
     for name, values in laboratory().drop(columns=["kind", "status"]).items():

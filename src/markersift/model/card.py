@@ -7,10 +7,11 @@ import numpy as np
 
 from markersift.cohort.rare import RARE
 from markersift.core.arrays import NamedArrays
-from markersift.core.errors import InputError
+from markersift.core.errors import InputError, quoted
 from markersift.model.markers import CategoricalMarker, Marker
 from markersift.model.predictions import prediction_columns
 from markersift.model.predictors.points import Item, PointScore
+from markersift.outcomes.base import Outcome
 from markersift.preprocessing.steps.ratios import Ratio
 from markersift.tables.scales import UNITS
 
@@ -28,6 +29,20 @@ class CardLine(NamedTuple):
     marker: str
     value: str
     points: int
+
+
+def require_one_risk(outcome: Outcome) -> None:
+    """Refuse an outcome that is not predicted by one risk, which is all that a total can give."""
+    if outcome.kind == "continuous":
+        raise InputError(
+            "--points needs two classes or a time to an event, and this outcome is continuous. "
+            "Leave it out."
+        )
+    if outcome.n_scores > 1:
+        raise InputError(
+            f"--points needs two classes, not {quoted(outcome.strata_names)}. Choose them with "
+            "--classes or --merge."
+        )
 
 
 def point_score(model: "Model") -> PointScore:

@@ -6,6 +6,7 @@ import numpy as np
 
 from markersift.cohort.types import Markers
 from markersift.core.arrays import Floats, Ints
+from markersift.preprocessing.encoding import Encoding
 from markersift.preprocessing.pipeline import Prepared
 from markersift.preprocessing.steps.base import FittedStep
 from markersift.preprocessing.steps.ratios import PanelRatios
@@ -33,6 +34,26 @@ class RatioTerms:
         for step in (self.ratios, *self.limits):
             markers = step.apply(markers)
         return markers
+
+    def needed_by(
+        self, encoding: Encoding, markers: Markers
+    ) -> tuple[Encoding, "RatioTerms | None"]:
+        """Return the terms, without limits, that an encoding reads, after its version for them.
+
+        If it reads no ratio there are no terms, and the new encoding reads the cohort's markers.
+        """
+        before = self.markers(markers)
+        names = before.names_of(encoding.markers)
+        ratios = self.ratios.restricted_to(names)
+        fewer = None
+        if ratios is not None:
+            assays = np.sort(markers.indices(ratios.inputs(names)))
+            fewer = RatioTerms(assays, tuple(markers.names_of(assays)), ratios, limits=())
+        after = markers if fewer is None else fewer.markers(markers)
+        place = dict(zip(encoding.markers.tolist(), after.indices(names).tolist(), strict=True))
+        codes = {place[j]: own for j, own in encoding.codes.items() if j in place}
+        marker = after.indices(before.names_of(encoding.marker))
+        return replace(encoding, marker=marker, codes=codes), fewer
 
     def prepared(self, prepared: Prepared) -> Prepared:
         """Return the cohort as if preprocessing had left these terms as its only markers."""

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from markersift.cohort.types import Cohort
-from markersift.core.errors import InputError, quoted
+from markersift.core.errors import InputError
 from markersift.core.findings import Finding
 from markersift.evaluation.intervals import Intervals
 from markersift.evaluation.verdict import verdict
 from markersift.methods.references.spec import COVARIATES
-from markersift.model.card import band_names, point_score
+from markersift.model.card import band_names, point_score, require_one_risk
 from markersift.model.panel import Panel
 from markersift.model.predictors.linear import Linear
 from markersift.model.saved import Model
@@ -38,17 +38,7 @@ def require_a_card_to_be_possible(
     settings: Settings, procedure: Procedure, prepared: Prepared
 ) -> None:
     """Refuse an outcome, a step or a size of panel that no score on paper could serve."""
-    outcome = prepared.cohort.outcome
-    if outcome.kind == "continuous":
-        raise InputError(
-            "--points needs two classes or a time to an event, and this outcome is continuous. "
-            "Leave it out."
-        )
-    if outcome.n_scores > 1:
-        raise InputError(
-            f"--points needs two classes, not {quoted(outcome.strata_names)}. Choose them with "
-            "--classes or --merge."
-        )
+    require_one_risk(prepared.cohort.outcome)
     for name in procedure.pipeline.names():
         if name in _NORMALISING:
             raise InputError(
@@ -69,7 +59,7 @@ def require_a_card_to_be_possible(
 def in_bands(model: Model, cohort: Cohort, panel: Panel) -> tuple[Cohort, Panel]:
     """Return the cohort with the card's bands as categories, and the score as their equation.
 
-    It predicts as the point score does, so its odds or hazard ratios are those of the saved model.
+    It predicts as the point score does, so its effects are those of the saved model.
     """
     score = point_score(model)
     indices = panel.encoding.markers

@@ -11,14 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from markersift.cohort.types import Markers
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.methods.base import Training
 from markersift.methods.common.refit import Recipe, Refits
 from markersift.model.panel import Panel
 from markersift.model.predictors.linear import Linear
 from markersift.model.predictors.points import Item, PointScore, Reading
-from markersift.model.ratios import RatioTerms
 from markersift.model.saved import derivation_of
 from markersift.outcomes.base import Link, Outcome
 from markersift.preprocessing.centring import centred_scores
@@ -94,7 +92,7 @@ class PointScorer:
         ]
         encoding = replace(encoding, fill=fills).take(np.isin(encoding.marker, markers[kept]))
         if ratios is not None:
-            encoding, ratios = _with_needed_assays(encoding, ratios, self.as_measured.measured)
+            encoding, ratios = ratios.needed_by(encoding, self.as_measured.measured)
         link = self._training.outcome.identity_link()
         return Panel(encoding, PointScore(items=items), link, ratios)
 
@@ -217,21 +215,3 @@ def _item(candidates: _Candidates, points: Ints) -> Item:
     points = np.append(0, points)
     points -= points.min()
     return Item(**dict(candidates.reading), cuts=cuts.tolist(), points=points.tolist())
-
-
-def _with_needed_assays(
-    encoding: Encoding, terms: RatioTerms, measured: Markers
-) -> tuple[Encoding, RatioTerms | None]:
-    """Return the encoding and the terms, without the assays that only the dropped terms needed."""
-    before = terms.markers(measured)
-    names = before.names_of(encoding.markers)
-    ratios = terms.ratios.restricted_to(names)
-    fewer = None
-    if ratios is not None:
-        assays = np.sort(measured.indices(ratios.inputs(names)))
-        fewer = RatioTerms(assays, tuple(measured.names_of(assays)), ratios, limits=())
-    after = measured if fewer is None else fewer.markers(measured)
-    place = dict(zip(encoding.markers.tolist(), after.indices(names).tolist(), strict=True))
-    codes = {place[j]: own for j, own in encoding.codes.items() if j in place}
-    marker = after.indices(before.names_of(encoding.marker))
-    return replace(encoding, marker=marker, codes=codes), fewer

@@ -9,6 +9,7 @@ from markersift.report.formatting import listed, marker_list, with_span
 from markersift.report.kinds import kind_of, terms_of
 from markersift.report.manuscript.blocks import centring_statement, comparison_statement
 from markersift.report.manuscript.method_names import method_phrase
+from markersift.report.manuscript.points import points_statement
 from markersift.report.manuscript.selection import (
     curves_statement,
     selection_statement,
@@ -16,7 +17,6 @@ from markersift.report.manuscript.selection import (
 )
 from markersift.report.manuscript.tables import tables_statement
 from markersift.report.references import Citations
-from markersift.report.sections.points import points_statement
 from markersift.results.common import Evaluation
 from markersift.results.external import ValidationResults
 from markersift.results.study import Results

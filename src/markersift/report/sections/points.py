@@ -1,17 +1,16 @@
-"""The section on a point score, and its sentences in the methods text."""
+"""The section on a point score: its card, its risks, and what rounding cost."""
 
 from markersift.core.arrays import Floats
 from markersift.core.exhibits import Cell, Row, Table
 from markersift.model.card import card_lines, point_score, risk_table
 from markersift.model.saved import Model
 from markersift.outcomes.survival import SurvivalLink
-from markersift.report.formatting import listed, span, with_span
 from markersift.report.kinds import terms_of
 from markersift.report.kinds.classes.names import class_name, target
 from markersift.report.kinds.survival.names import horizon
+from markersift.report.manuscript.points import without_points
 from markersift.report.parts import Section, interval_cell
 from markersift.results.study import Results, Rounding
-from markersift.stats.integer_points import MOST_CUTS
 
 
 def points_section(results: Results) -> Section | None:
@@ -25,7 +24,7 @@ def points_section(results: Results) -> Section | None:
         "predict are all those of the card. For research use, and not for decisions on care."
     )
     if rounding.without_points:
-        lead += f" {_without_points(rounding)}"
+        lead += f" {without_points(rounding)}"
     parts = [_card(model), _risks(results, model), _loss(results, rounding)]
     return Section("The point score", lead, [*parts])
 
@@ -37,11 +36,12 @@ def _card(model: Model) -> Table:
         "study's median or most common category. With more than half of the markers missing, the "
         "score gives no risk."
     )
-    if any(item.scale == "number" for item in point_score(model).items):
+    if any(item.scale in ("number", "ratio") for item in point_score(model).items):
         caption += (
             " A result such as <LOD takes the band at that end of the assay's range. If the limit "
             "is stated, <4 counts as 2, and >4 as 4."
         )
+    caption += _stand_ins(model)
     if any(ratio.if_zero for ratio in model.ratios.values()):
         caption += " A value of 0 or less counts as not detected."
     return Table(
@@ -51,6 +51,19 @@ def _card(model: Model) -> Table:
         columns=["Marker", "Value", "Points"],
         rows=[list(line) for line in card_lines(model)],
     )
+
+
+def _stand_ins(model: Model) -> str:
+    """Return a sentence, after a space, on each part of a ratio that has words beyond its range."""
+    text = ""
+    for name in model.assays:
+        notation = model.notations.get(name)
+        if notation is None or name in model.marker_names:
+            continue
+        for side, value in (("below", notation.below), ("above", notation.above)):
+            if value is not None:
+                text += f" In a pair, {name} {side} its range counts as {value:.12g}."
+    return text
 
 
 def _risks(results: Results, model: Model) -> Table:
@@ -112,32 +125,3 @@ def _loss(results: Results, rounding: Rounding) -> Table:
         columns=["Model", f"Cross-validated {statistic}"],
         rows=rows,
     )
-
-
-def _without_points(rounding: Rounding) -> str:
-    return (
-        f"Of the unrounded panel, {listed(rounding.without_points)} earned no points and "
-        f"{'is' if len(rounding.without_points) == 1 else 'are'} not in the score."
-    )
-
-
-def points_statement(results: Results) -> dict[str, str]:
-    """Return the methods text on the point score under its topic, if the model is one."""
-    rounding = results.rounding
-    if rounding is None:
-        return {}
-    loss = rounding.concordance_loss
-    text = (
-        "Within each training set, the panel was then converted to an integer point score. Numeric "
-        f"markers were cut at up to {MOST_CUTS} round values in their own units. Cuts and points "
-        "were chosen to approximate the panel's linear predictor, by stepwise weighted least "
-        "squares, and a missing value scored as the training median or most common category. The "
-        "outcome was regressed on the total, with the slope shrunk as the panel's was. The saved "
-        "model and its reported performance are those of the point score. The unrounded panel's "
-        f"cross-validated {terms_of(results).statistic} was "
-        f"{with_span(rounding.concordance_unrounded)}, and the loss by rounding was "
-        f"{loss.estimate:.3f} (95% confidence interval {span(loss, '.3f')})."
-    )
-    if rounding.without_points:
-        text += f" {_without_points(rounding)}"
-    return {"points": text}
