@@ -9,6 +9,7 @@ from markersift.cohort.columns import row_ids
 from markersift.core.arrays import Floats, NamedArrays
 from markersift.core.errors import InputError, quoted
 from markersift.model.apply import Applied, apply_model
+from markersift.model.predictors.points import PointScore
 from markersift.options.table import PredictOptions
 from markersift.outcomes.base import Prediction
 from markersift.outcomes.classes import class_columns
@@ -33,13 +34,12 @@ def predict_table(model: "Model", source: Source, given: dict[str, Any]) -> pd.D
         )
     table = read_table(source, model.columns, options, samples, model.exports)
     applied = apply_model(model, table, options)
-    columns = _columns(model, applied.prediction)
-    if prevalence is not None:
-        columns["population_risk"] = _risk_at(prevalence, model, applied.prediction.response)
+    columns = prediction_columns(model, applied.prediction, prevalence)
     columns |= _votes(model, applied)
     for name, values in columns.items():
         blank = np.array(None) if values.dtype == object else np.nan
         columns[name] = np.where(applied.refused, blank, values)
+    columns = _points(model, applied) | columns
     notes = ["; ".join(dict.fromkeys(remarks)) for remarks in applied.notes]
     predictions = pd.DataFrame({"id": row_ids(table, applied.id_column), **columns, "note": notes})
     if isinstance(source, pd.DataFrame) and table.unit == "row":
@@ -53,9 +53,26 @@ def predict_table(model: "Model", source: Source, given: dict[str, Any]) -> pd.D
     return predictions
 
 
-def _columns(model: "Model", prediction: Prediction) -> NamedArrays:
+def _points(model: "Model", applied: Applied) -> NamedArrays:
+    """Return each row's total on the card, if the model is a point score."""
+    if not isinstance(model.predictor, PointScore):
+        return {}
+    x = model.panel().encoding.apply(applied.markers.values, np.arange(len(applied.refused)))
+    points = model.predictor.scores(x)[:, 0].astype(np.int64)
+    if applied.refused.any():  # a column of floats would be written as 7.0
+        return {"points": np.where(applied.refused, np.nan, points.astype(object))}
+    return {"points": points}
+
+
+def prediction_columns(
+    model: "Model", prediction: Prediction, prevalence: float | None
+) -> NamedArrays:
+    """Return a prediction as the columns of ``predict``, with any risk in the population."""
     if model.outcome_kind == "classes":
-        return class_columns(model.classes, prediction)
+        columns = class_columns(model.classes, prediction)
+        if prevalence is not None:
+            columns["population_risk"] = _risk_at(prevalence, model, prediction.response)
+        return columns
     if model.outcome_kind == "survival":
         return survival_columns(prediction)
     if model.outcome_kind == "matched":

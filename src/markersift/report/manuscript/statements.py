@@ -9,6 +9,7 @@ from markersift.report.formatting import listed, marker_list, with_span
 from markersift.report.kinds import kind_of, terms_of
 from markersift.report.manuscript.blocks import centring_statement, comparison_statement
 from markersift.report.manuscript.method_names import method_phrase
+from markersift.report.manuscript.points import points_statement
 from markersift.report.manuscript.selection import (
     curves_statement,
     selection_statement,
@@ -73,6 +74,7 @@ def study_methods(results: Results) -> MethodsText:
         "missing": missing,
         "model": _model_building(results, cite),
         "imbalance": _class_imbalance(results, cite),
+        **points_statement(results),
         "output": kind_of(results).sentences(results).output_statement,
         "validation": _internal_validation(results, cite),
         "measures": f"{_measures(results, cite)} {_selection_stability(results, cite)}",
