@@ -163,6 +163,7 @@ def test_the_audit_looks_within_sets():
         ({}, {"time": "m0"}, "two classes"),
         ({}, {"batch": "m0"}, "needs no --batch"),
         ({}, {"sensitivity": 0.9}, "absolute risks"),
+        ({}, {"points": True}, "absolute risks"),
         ({}, {"resample": "smote"}, "break up matched sets"),
         ({}, {"method": "exhaustive"}, "cannot condition"),
     ],

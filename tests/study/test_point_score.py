@@ -280,6 +280,11 @@ def test_the_command_and_its_settings_file_give_whole_points(run, tmp_path):
     assert "No prediction for 1 row" in printed
     written = pd.read_csv(out, dtype=str, keep_default_na=False)["points"].tolist()
     assert written == ["", *(f"{points:d}" for points in model.predict(new[1:])["points"])]
+    clinic(2, 120).to_csv(tmp_path / "other.csv", index=False)
+    arguments = (tmp_path / "model.json", tmp_path / "other.csv", "--out", tmp_path / "check")
+    printed = run("validate", *arguments, "--recalibrate")[1]
+    assert f"{load_model(tmp_path / 'check').risk_table()['p_case'].iloc[1]:.3f}" in printed
+    assert "No value" in printed
 
 
 def test_a_study_resumes_from_its_checkpoints_with_the_unrounded_panels(tmp_path, monkeypatch):

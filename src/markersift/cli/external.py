@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from markersift.cli.models import print_any_card
 from markersift.cli.parameters import Folder, Force, ModelFile, with_options
 from markersift.core.output import check_folder, require_inputs_kept, require_no_study
 from markersift.options.base import declared
@@ -35,6 +36,7 @@ def validate(
     print(f"{validation}\n\nReport: {out / 'report.html'}")
     if validation.model is not None:
         print(f"Recalibrated model: {out / 'model.json'}")
+        print_any_card(validation.model)
 
 
 def report(

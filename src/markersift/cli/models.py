@@ -1,7 +1,7 @@
 """``markersift predict`` and ``markersift pick``."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +12,9 @@ from markersift.core.output.errors import writing
 from markersift.options.base import declared
 from markersift.options.running import JobOptions
 from markersift.options.table import PredictOptions
+
+if TYPE_CHECKING:
+    from markersift.model.saved import Model
 
 
 @with_options(declared([PredictOptions]))
@@ -97,5 +100,15 @@ def pick(
     model.save(out)
     print(f"Wrote {out}: {model.method} on {', '.join(model.marker_names)}.")
     print("It is marked as chosen after validation: the study's estimate is not this model's.")
+    print_any_card(model)
     if model.predictor.stores_rows:
         print("It holds patients' marker values. Share it only as you would share the cohort.")
+
+
+def print_any_card(model: "Model") -> None:
+    """Print the card and the risks of a point score that no report shows."""
+    from markersift.model.predictors.points import PointScore
+
+    if isinstance(model.predictor, PointScore):
+        for table in (model.card(), model.risk_table()):
+            print(f"\n{table.to_string(index=False, float_format='{:.3f}'.format)}")

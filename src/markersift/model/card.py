@@ -38,6 +38,10 @@ def require_one_risk(outcome: Outcome) -> None:
             "--points needs two classes or a time to an event, and this outcome is continuous. "
             "Leave it out."
         )
+    if outcome.kind == "matched":
+        raise InputError(
+            "--points needs absolute risks, which matched sets do not give. Leave it out."
+        )
     if outcome.n_scores > 1:
         raise InputError(
             f"--points needs two classes, not {quoted(outcome.strata_names)}. Choose them with "
