@@ -22,6 +22,7 @@ GUIDES = {
     "The search": "methods.md",
     "Expression data": "expression.md",
     "The validation": "validation.md",
+    "The report": "report.md#labels",
     "The run": "large-studies.md",
 }
 

@@ -73,9 +73,25 @@ def assert_close(new, old):
 
 
 def test_a_study_is_redrawn_with_its_own_methods_text(released):
+    """The wording is today's, but the steps are those that the release ran, and none of today's."""
     written = (released / "methods.txt").read_text("utf-8")
     redraw(released, force=True)
-    assert (released / "methods.txt").read_text("utf-8") == written
+    redrawn = (released / "methods.txt").read_text("utf-8")
+    for fact in (
+        "We analysed 50 patients (30 'control' and 20 'case')",
+        "transformed to log2(1 + x)",
+        "replaced by the training median or most common category",
+        "elastic-net selection followed by ridge logistic regression",
+        "at most 3 markers",
+        "the least inner log-loss",
+        "by oversampling",
+        "(2 folds, 1 repeat)",
+        "1,000 out-of-bag bootstrap draws",
+        "markersift 0.1.0",
+    ):
+        assert fact in written
+        assert fact in redrawn
+    assert not any(step in redrawn for step in ("winsorised", "score method", "spline"))
     odds_ratios = (released / "tables" / "logistic-odds-ratios.csv").read_text("utf-8")
     assert '"Adjusted, 95% from"' in odds_ratios
 

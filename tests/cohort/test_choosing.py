@@ -67,7 +67,7 @@ def test_choosing_gives_the_study_of_a_table_that_was_cut_by_hand():
     cut = table[table["site"].isin(["North", "East, far"])][["patient", "status", "CRP", "albumin"]]
     by_hand = discover(cut.dropna(), "status", **QUICK)
     assert chosen.heldout.equals(by_hand.heldout)
-    assert chosen.results.data.left_out == {"Not chosen by --where": 51, "A marker is missing": 2}
+    assert chosen.results.data.left_out == {"Not eligible": 51, "A marker is missing": 2}
     assert "'platelets' and 'grade'" in findings(chosen.results)["not-chosen"]
     assert "Only rows with site!=south were eligible" in chosen._report.html
     uses = inspect(table, "status", **options).columns.set_index("name")["use"]

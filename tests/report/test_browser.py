@@ -1,6 +1,5 @@
 """The report in a real browser."""
 
-import shutil
 from base64 import b64decode
 from contextlib import contextmanager
 from xml.etree import ElementTree
@@ -8,21 +7,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from support import OTHER_KINDS, clinic, curved_clinic, diluted, frame, shifted
 
 from markersift import discover, validate
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 NAMES = ["</script><b>x", "$a_b$", "Л/М", "肌酐"]  # noqa: RUF001 (Cyrillic on purpose)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
 @contextmanager

@@ -25,7 +25,7 @@ def test_an_interval_is_three_stored_columns_and_one_cell_of_the_page():
     assert Table.model_validate_json(table.to_json()) == table
     assert csv_header(table)[1:4] == ["AUC", "AUC, 95% from", "AUC, 95% to"]
     grid = page_grid(table)
-    assert grid.columns == ["Method", "AUC", "Size"]
+    assert grid.columns == ["Method", "AUC (95%\N{NO-BREAK SPACE}CI)", "Size"]
     assert [row[1] for row in grid.rows] == [PageCell("0.80", "(0.70 to 0.90)"), PageCell("0.75")]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -78,11 +79,10 @@ def test_the_files_are_as_clean_as_the_records(tmp_path):
     table, extremes = marked(0, 60)
     study = discover(table, "status", classes=["case", "control"], panel="*r*", repeats=1)
     files = [path for path in study.save(tmp_path / "study").rglob("*") if path.is_file()]
-    with_mark = {
-        path.name
-        for path in files
-        if path.suffix != ".png" and f"{MARK}0x" in path.read_text("utf-8")
-    }
+    texts = {path.name: path.read_bytes() for path in files if path.suffix != ".png"}
+    with ZipFile(tmp_path / "study" / "manuscript.docx") as manuscript:
+        texts["manuscript.docx"] = manuscript.read("word/document.xml")
+    with_mark = {name for name, text in texts.items() if f"{MARK}0x".encode() in text}
     assert with_mark == {"heldout.csv", "findings.csv"}
     saved = json.loads((tmp_path / "study" / "model.json").read_text())
     (sparse,) = (marker for marker in saved["markers"] if marker["name"] == "sparse")

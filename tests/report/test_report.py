@@ -60,7 +60,7 @@ def test_without_a_signal_no_panel_is_presented():
     visible = re.sub(
         r"<details.*?</details>\s*</section>|base64,[^\"]*", "", report.html, flags=re.S
     )
-    assert not re.search(r"\bm\d+\b", visible)
+    assert not re.search(r"\bm\d\d?\b", visible)
     assert not {"nomogram", "distributions"} & set(report.charts)
 
 

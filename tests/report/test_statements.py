@@ -22,14 +22,14 @@ def test_the_methods_paragraph_tells_what_was_run(saved):
     assert all(said in page for said in ("SCAD-penalised", "by SMOTE", "No marker had missing"))
     assert not any(said in page for said in ("an exhaustive search", "compliant"))
     status = other.tables["tripod-ai"].set_index("Item")["Status"]
-    assert (status["17"], status["13"]) == ("For the authors", "Pre-filled")
+    assert (status["17"], status["13"]) == ("For the authors", "Partly")
 
 
 @pytest.mark.parametrize(
     ("methods", "sentence"),
     [
-        (["lasso-rfe"], ". Training classes were evened out by"),
-        (["lasso", "lasso-rfe"], "support vector machine, training classes were evened out by"),
+        (["lasso-rfe"], ". Training classes were balanced by"),
+        (["lasso", "lasso-rfe"], "support vector machine, training classes were balanced by"),
     ],
 )
 def test_a_resampled_method_is_named_only_where_others_were_not_resampled(methods, sentence):

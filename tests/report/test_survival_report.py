@@ -1,8 +1,11 @@
 """What a study and a validation of a time to an event say and show."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_rgb
 from support import findings, timed
 
 from markersift import discover, load_results, validate
@@ -60,6 +63,30 @@ def test_the_curves_fall_from_one_above_their_numbers_at_risk(timed_study):
     assert written[written.index("High") + 1 :] == list(map(str, high.at_risk))
 
 
+def test_high_risk_is_red_and_the_ticks_are_whole_days(timed_study):
+    results = timed_study.results
+    performance = results.performance.model_copy(
+        update={"times": results.performance.times * 1.8262}
+    )
+    results = results.model_copy(update={"performance": performance})
+    chart = exhibits(kind_of(results).study_performance(results, []))["chart", "risk-groups"]
+    (axes,) = figure(chart).axes
+    low, _, high = (to_rgb(line.get_color()) for line in axes.lines[:3])
+    assert (np.argmax(low), np.argmax(high)) == (2, 0)
+    assert all(re.fullmatch(r"[\d,]+", label.get_text()) for label in axes.get_xticklabels())
+
+
+def test_the_decision_curve_has_the_covariates_alone(timed_study):
+    results = timed_study.results
+    chart = exhibits(kind_of(results).study_performance(results, []))["chart", "decision-curve"]
+    drawn = {series.label: series.y for series in chart.plots[0].series}["Covariates alone"]
+    alone = discover(table_of(0), "event", panel=["b"], **QUICK | {"method": None})
+    assert drawn[:50] == pytest.approx(
+        alone.results.performance.at_horizon.net_benefit[:50], abs=0.03
+    )
+    assert drawn[30:50].mean() < np.mean(results.performance.at_horizon.net_benefit[30:50]) - 0.03
+
+
 def test_hazard_ratios_are_the_exponentials_of_the_effects(timed_study):
     results = timed_study.results
     table = exhibits(kind_of(results).effect_parts(results))["table", "hazard-ratios"]
@@ -98,7 +125,9 @@ def test_competing_events_change_the_estimator_and_the_ratios():
     kind = kind_of(results)
     parts = exhibits([*kind.study_performance(results, []), *kind.effect_parts(results)])
     chart = parts["chart", "risk-groups"]
-    assert chart.caption.startswith("Aalen-Johansen")
+    assert chart.title.startswith("Aalen-Johansen")
     assert chart.plots[0].series[0].y[0] == 0
-    assert parts["chart", "hazard-ratios"].title == "Subdistribution hazard ratios"
+    assert (
+        parts["chart", "hazard-ratios"].title == "Forest plot of the subdistribution hazard ratios"
+    )
     assert "Fine and Gray" in kind.sentences(results).output_statement

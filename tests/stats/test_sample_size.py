@@ -80,5 +80,5 @@ def test_discover_says_when_the_cohort_is_too_small():
         for n, p in ((60, 40), (400, 3))
     )
     size = sample_size(40, 0.5, auc=max(0.7, round(small.performance.auc.estimate, 2)))
-    assert f"ask for {size.n:,} to fit 40 candidate" in findings(small)["small-cohort"]
+    assert f"ask for {size.n:,} patients for all 40 candidate" in findings(small)["small-cohort"]
     assert "small-cohort" not in findings(large)

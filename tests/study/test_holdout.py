@@ -8,6 +8,7 @@ import pytest
 from support import OTHER_KINDS, clinic, findings
 
 from markersift import InputError, discover, inspect, pick, validate
+from markersift.report.manuscript.results_text import HOLDOUT, results_text
 from markersift.results.files import load_results
 
 QUICK = {"method": "forward", "repeats": 1, "folds": 2, "jobs": 1, "stability_runs": 10}
@@ -56,7 +57,7 @@ def test_the_held_out_rows_decide_nothing(kind, tmp_path):
     page = (folder / "report.html").read_text("utf-8")
     for text in (page, " ".join(repr(studies[0]).split())):
         assert re.search(f"In the held-out cohort of 50 patients.{{0,80}} was {figure}", text)
-    assert f"was {figure} (" in (folder / "methods.txt").read_text("utf-8")
+    assert f"was {figure} (" in results_text(load_results(folder))[HOLDOUT]
     ids = re.findall(r' id="([^"]*)"', page)
     assert len(ids) == len(set(ids))
     assert {"performance", "holdout-performance"} <= set(studies[0].tables)
@@ -141,7 +142,7 @@ def test_where_merge_settings_inspect_and_pick(tmp_path, run):
     options = {"where": "part=early,late", "merge": {"case": ["case", "relapse"]}}
     study = held_out_study(tmp_path / "cohort.csv", **options)
     assert study.results.data.left_out == {
-        "Not chosen by --where": 50,
+        "Not eligible": 50,
         "Held out to validate the final model": 50,
     }
     settings = study.save(tmp_path / "study") / "settings.toml"

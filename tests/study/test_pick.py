@@ -36,7 +36,7 @@ def test_pick_from_the_command_line(run, tmp_path, monkeypatch):
     assert run("discover", "cohort.csv", "--outcome=status", "--out=s", *options.split())[0] == 0
     header = (tmp_path / "s/tables/front-pareto-knn.csv").read_text().splitlines()[0]
     assert header.startswith(
-        'Size,Markers,Search error,Weights,Held-out AUC,"Held-out AUC, 95% from"'
+        'Size,Markers,Search error,Weights,Cross-validated AUC,"Cross-validated AUC, 95% from"'
     )
     assert all(
         (tmp_path / f"s/figures/{n}.png").exists() for n in ("methods-roc", "pareto-knn-evolution")

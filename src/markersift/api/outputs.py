@@ -1,5 +1,7 @@
 """What a study and a validation can both do: show themselves, and be saved or redrawn."""
 
+import warnings
+from collections.abc import Callable
 from functools import cached_property
 from html import escape
 from itertools import zip_longest
@@ -10,6 +12,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from markersift.api.labels import UNKNOWN_LABEL, label_rows, with_labels
 from markersift.cohort.types import Cohort
 from markersift.core.errors import InputError, quoted, suggestion
 from markersift.core.output import check_folder, csv_bytes, edited, write_folder
@@ -44,7 +47,7 @@ class Output(Generic[Kind]):
 
     @property
     def verdict(self) -> str:
-        """``"signal"`` if the 95% interval lies above chance, else ``"not_shown"``."""
+        """``"signal"`` if the 95% confidence interval lies above chance, else ``"not_shown"``."""
         return self.results.verdict
 
     @cached_property
@@ -98,7 +101,7 @@ class Output(Generic[Kind]):
         force: bool = False,
         processes: "Processes | None" = None,
     ) -> Path:
-        """Write the report, the results and any model.
+        """Write the report, the manuscript, the results and any model.
 
         ``force`` replaces an earlier study. ``processes`` share the drawing of the figures.
         """
@@ -141,17 +144,26 @@ def _heldout_table(cohort: Cohort, held_out: HeldOut) -> pd.DataFrame:
     return table
 
 
-def redraw(folder: str | PathLike[str], *, force: bool = False) -> Path:
-    """Draw the report, figures and tables again from a folder's ``results.json``.
+def redraw(
+    folder: str | PathLike[str],
+    *,
+    force: bool = False,
+    labels: str | PathLike[str] | None = None,
+    note: Callable[[str], object] = warnings.warn,
+) -> Path:
+    """Draw the report, manuscript, figures and tables again from a folder's ``results.json``.
 
-    Only with ``force`` does that replace a file that was edited.
+    Only with ``force`` does that replace a file that was edited. ``labels`` is a file of display
+    names, in place of the study's own. ``note`` is called with a message on any that do not match.
     """
     from markersift.report.render.page import Report
 
     folder = Path(folder)
     if folder.is_dir():
         check_folder(folder, force=True)  # which also undoes a save that was killed
-    results = load_results(folder)
+    results = with_labels(load_results(folder), label_rows(labels))
+    if labels is not None and (finding := results.finding(UNKNOWN_LABEL)):
+        note(f"{finding.message} {finding.remedy}")
     folder = folder if folder.is_dir() else folder.parent
     files = Report(results).files()
     if not force and (names := edited(folder, files)):

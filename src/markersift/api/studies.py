@@ -1,12 +1,14 @@
 """``discover``, ``inspect`` and ``pick``, and what they return."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from markersift.api.labels import label_rows, with_labels
 from markersift.api.outputs import HOLDOUT_PREDICTIONS, Output, model_files
 from markersift.api.processes import Processes
 from markersift.api.validations import Validation
@@ -91,12 +93,18 @@ def discover(
         checkpoints=None if checkpoints is None else Path(checkpoints),
         progress=progress or (lambda stage, share: None),
     )
+    labels = label_rows(checked.report.labels)  # before the long work, as the file may be refused
     try:
         finished = run_study(table, samples, checked, running)
     except InputError as error:
         if settings is None or not error.settles:
             raise
         raise InputError(f"{error} {lines_to_add(settings, checked, error.settles)}") from None
+    columns = [*finished.columns, *finished.cohort.markers.names, *finished.model.assays]
+    finished = replace(finished, results=with_labels(finished.results, labels, columns))
+    if finished.holdout is not None and finished.results.holdout is not None:
+        holdout = replace(finished.holdout, results=finished.results.holdout)
+        finished = replace(finished, holdout=holdout)
     positive = finished.results.data.positive
     return Study(finished, SavedSettings(finished.settings, table, samples, positive))
 
@@ -118,6 +126,7 @@ def inspect(
 ) -> Inspection:
     """Audit a table as ``discover`` does, with its options, and fit nothing. Print the result."""
     given = _resolve(table, settings, {"outcome": outcome, **options})
+    label_rows(given[2].report.labels)  # which refuses a file that discover would
     return Inspection(**vars(audit_table(*given)))
 
 

@@ -1,9 +1,11 @@
 """``validate``, and the validation that it returns."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from markersift.api.labels import label_rows, with_labels
 from markersift.api.outputs import Output, model_files
 from markersift.core.output import require_no_study
 from markersift.model.saved import Model, load_model
@@ -43,4 +45,7 @@ def validate(model: Model | str | PathLike[str], table: Source, **options: Any) 
     options, samples = without_frame(options)
     checked = ExternalOptions.checked(options)
     loaded = model if isinstance(model, Model) else load_model(model)
-    return Validation(run_validation(loaded, table, samples, checked))
+    labels = label_rows(checked.labels)
+    validated = run_validation(loaded, table, samples, checked)
+    results = with_labels(validated.results, labels, [*validated.columns, *loaded.assays])
+    return Validation(replace(validated, results=results))

@@ -8,6 +8,7 @@ import typer
 from markersift.cli.parameters import Folder, Force, ModelFile, with_options
 from markersift.core.output import check_folder, require_inputs_kept, require_no_study
 from markersift.options.base import declared
+from markersift.options.study import ReportOptions
 from markersift.options.table import ExternalOptions
 
 
@@ -37,11 +38,13 @@ def validate(
         print(f"Recalibrated model: {out / 'model.json'}")
 
 
+@with_options(declared([ReportOptions]))
 def report(
     folder: Annotated[Path, typer.Argument(help="A study's or a validation's folder.")],
     force: Annotated[bool, typer.Option("--force", help="Replace edited files too.")] = False,
+    **options: Any,
 ) -> None:
-    """Draw the report, figures and tables again from results.json, without refitting."""
+    """Draw the report and the manuscript again from results.json, without refitting."""
     from markersift.api.outputs import redraw
 
-    print(f"Report: {redraw(folder, force=force)}")
+    print(f"Report: {redraw(folder, force=force, note=print, **options)}")

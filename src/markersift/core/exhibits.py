@@ -11,6 +11,7 @@ from markersift.core.arrays import Bools, Floats
 from markersift.core.schema import Record, Vector
 
 Cell = str | int | float | None
+Colour = Literal["blue", "orange", "red", "black"]
 FileStem = Annotated[str, Field(pattern=r"^[a-z0-9-]+$")]
 
 _LIMIT_HEADINGS = ("from", "to")
@@ -113,17 +114,30 @@ class Series(Record):
     Edges join the first point to the second, the third to the fourth, and so on. A box has one
     ``x`` and five percentiles. A stack's bars run from ``low`` to ``y``. A ruler has named ticks.
     Numbers at risk are a row of ``y`` below the axis, which then has its ticks at ``x``.
+    A flow is one box of a diagram, with its lines in ``names``: in the main line if its one ``x``
+    is 0, and else beside the arrow to the next. Without a ``colour``, a series takes the next one.
     """
 
     label: str
     style: Literal[
-        "line", "reference", "points", "linked", "bars", "edges", "box", "stack", "ruler", "at-risk"
+        "line",
+        "reference",
+        "points",
+        "linked",
+        "bars",
+        "edges",
+        "box",
+        "stack",
+        "ruler",
+        "at-risk",
+        "flow",
     ] = "line"
     x: Vector
     y: Vector
     low: Vector | None = None
     high: Vector | None = None
     names: list[str] = Field(default_factory=list)  # written beside the points
+    colour: Colour | None = None
 
 
 class Axis(Record):
@@ -142,6 +156,7 @@ class Plot(Record):
     y: Axis = Axis()
     categories: list[str] = Field(default_factory=list)
     series: list[Series]
+    notes: list[str] = Field(default_factory=list)  # on the right: a heading, and each category's
 
 
 class Chart(Record):

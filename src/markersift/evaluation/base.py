@@ -80,7 +80,16 @@ class Measures(ABC):
             n_markers=len(cohort.markers.names),
             classes=strata_sizes(outcome),
             positive=outcome.positive if isinstance(outcome, Classes) else None,
+            patients_inferred=any(
+                finding.code == "repeated-patients" and bool(finding.ids)
+                for finding in cohort.findings
+            ),
+            n_incomplete=cohort.markers.incomplete_rows.sum(),
         )
+
+    def net_benefit(self, held_out: HeldOut) -> Sequence[float | None]:
+        """Return the net benefit at the thresholds 0.01 to 0.99, if a patient gets one risk."""
+        return ()
 
     def operating_point(
         self,
@@ -145,6 +154,7 @@ class Measures(ABC):
             concordance_with_markers=intervals.concordance(with_markers),
             concordance_gain=intervals.difference(with_markers, alone),
             brier_gain=intervals.mean((errors_without - errors_with)[:, rows]),
+            net_benefit_alone=tuple(self.net_benefit(covariates)),
         )
 
     def panel_summary(

@@ -7,26 +7,42 @@ from markersift.core.errors import counted
 from markersift.core.findings import Finding
 from markersift.model.panel import Panel
 
+# Riley's criteria are for a model that fits every candidate. Past so many, nobody would, and the
+# figure that they give is no target for a study.
+_MOST_FITTED = 50
+
 
 def small_cohort(
-    cohort: Cohort, panel: Panel, n_patients: int, needed: Callable[[int], int], opening: str
+    cohort: Cohort,
+    panel: Panel,
+    n_patients: int,
+    needed: Callable[[int], int],
+    size: str,
+    expecting: str,
 ) -> list[Finding]:
     """Return a finding if the patients are fewer than are ``needed`` for so many parameters.
 
-    ``opening`` gives the cohort's size and the expected performance, up to a comma.
+    ``size`` is a sentence on the cohort's size, and ``expecting`` the performance that is assumed.
     """
     extra_levels = sum(len(levels) - 2 for levels in cohort.markers.levels.values())
     n_parameters = len(cohort.markers.names) + extra_levels
     if n_patients >= needed(n_parameters):
         return []
-    message = (
-        f"{opening}, Riley's criteria ask for {needed(n_parameters):,} to fit "
-        f"{counted(n_parameters, 'candidate parameter')}"
-    )
+    candidates = counted(n_parameters, "candidate parameter")
     n_fixed = max(len(panel.encoding.marker), 1)
-    if n_fixed < n_parameters:
-        message += (
-            f", and {needed(n_fixed):,} for {n_fixed:,} fixed beforehand, as many as the panel has"
-        )
-    message += ". The estimate allows for this, but another cohort may well give another panel."
+    for_panel = (
+        f"{needed(n_fixed):,} patients for a model of this panel's size "
+        f"({counted(n_fixed, 'parameter')}) if its markers are fixed beforehand"
+    )
+    if n_parameters > _MOST_FITTED and n_fixed < n_parameters:
+        sizes = f"{for_panel}. Selecting them from {candidates} takes more"
+    else:
+        sizes = f"{needed(n_parameters):,} patients for all {candidates}"
+        if n_fixed < n_parameters:
+            sizes += f", and {for_panel}"
+    message = (
+        f"{size} To limit overfitting at {expecting}, Riley's sample-size criteria ask for "
+        f"{sizes}. The cross-validated estimate allows for this, but another cohort may well give "
+        "another panel."
+    )
     return [Finding(code="small-cohort", message=message)]

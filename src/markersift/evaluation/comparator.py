@@ -78,7 +78,7 @@ def _scores(name: str, table: Table, outcome: Outcome, options: PredictOptions) 
         overlap = known.overlap(ids, applied.markers, witnesses(table, known.witnesses))
     if CovariateShift(other, applied, overlap).own_cohort:
         raise InputError(
-            f"{name}: was fitted to these patients, so it would look too good. Give --compare a "
+            f"{name}: was fitted to these patients, so it would be favoured. Give --compare a "
             "model of other patients."
         )
     risks = applied.prediction.response[:, list(map(other.classes.index, classes)) or [0]]

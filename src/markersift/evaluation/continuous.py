@@ -8,12 +8,14 @@ from scipy.special import stdtrit
 from markersift.core.arrays import Floats
 from markersift.core.findings import Finding
 from markersift.evaluation.base import Measures
+from markersift.evaluation.curves import curve_points, first_repeats
 from markersift.evaluation.explained import explained_share
 from markersift.evaluation.held_out import HeldOut
 from markersift.model.panel import Panel
 from markersift.outcomes.continuous import HIGH, LOW, PREDICTED, as_continuous
 from markersift.results.continuous import CalibrationLine, ContinuousPerformance
 from markersift.results.estimates import ConcordanceEstimate, Estimate, PermutationTest
+from markersift.stats.bands import linear_spline
 from markersift.stats.calibration import calibration_curve
 from markersift.stats.least_squares import least_squares
 from markersift.stats.rounding import shareable_moments
@@ -61,11 +63,24 @@ class ContinuousMeasures(Measures):
         varies = centred.std() > 1e-9 * observed.std()
         n_bins = int(np.clip(len(self._values) // _ROWS_PER_BIN, 1, _MOST_BINS))
         bin_predicted, bin_observed = calibration_curve(observed, predicted.ravel(), n_bins)
+        slope = None
+        slope_limits = None
+        curve = None
+        if varies:
+            slope = centred @ observed / (centred @ centred)
+            residuals = observed - observed.mean() - slope * centred
+            robust_error = np.linalg.norm(centred * residuals) / (centred @ centred)
+            slope_limits = self._intervals.wald_limits(slope, robust_error)
+            points = curve_points(predicted)
+            smooth = linear_spline(self._values, first_repeats(predicted), points)
+            curve = self._intervals.smooth_band(points, [smooth], np.asarray)
         return CalibrationLine(
-            slope=centred @ observed / (centred @ centred) if varies else None,
+            slope=slope,
+            slope_limits=slope_limits,
             mean_error=self._intervals.mean(self._values - predicted),
             predicted=bin_predicted,
             observed=bin_observed,
+            curve=curve,
         )
 
     def refit(self, x: Floats) -> Floats:
@@ -90,7 +105,7 @@ class ContinuousMeasures(Measures):
         if n_patients >= needed:
             return []
         message = (
-            f"By Riley's criteria, it takes about {needed} patients to know the size of the errors "
-            f"to within 10%. This cohort has {n_patients}."
+            f"The cohort is small: it has {n_patients} patients, and Riley's sample-size criteria "
+            f"ask for about {needed} to estimate the residual standard deviation to within 10%."
         )
         return [Finding(code="small-cohort", message=message, remedy="Add patients.")]

@@ -21,7 +21,7 @@ _MOST_CODES = 4
 _REASONS = {
     "unmatched-ids": "In only one of the two files",
     "repeated-samples": "A sample that was listed before",
-    "where": "Not chosen by --where",
+    "where": "Not eligible",
     "holdout": "Held out to validate the final model",
     "assay-controls": "A quality control or a blank",
     "own-patients": "A patient that the model has learned from",

@@ -8,7 +8,8 @@ import numpy as np
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.evaluation.held_out import Ranking
 from markersift.outcomes.base import CHANCE, Outcome
-from markersift.results.estimates import Estimate
+from markersift.results.estimates import Band, Estimate
+from markersift.stats.bands import Smooth, roc_band
 from markersift.stats.delong import standard_error, two_sided_p
 from markersift.stats.intervals import score_interval, wilson_interval
 from markersift.stats.roc import Z_95
@@ -25,6 +26,8 @@ _FEWEST_FOR_VARIANCE = 5  # patients of a stratum
 
 class Intervals(ABC):
     """Gives figures of predictions for these rows, each with its 95% confidence interval."""
+
+    _band_inflation = 1.0  # of the standard errors of a calibration curve
 
     def __init__(self, outcome: Outcome, groups: Ints | None) -> None:
         self.outcome = outcome
@@ -57,6 +60,31 @@ class Intervals(ABC):
     def wald_limits(self, estimate: float, error: float) -> tuple[float, float] | None:
         """Return the limits from a standard error for independent rows, or None if none hold."""
 
+    def roc_limits(self, sensitivity: Floats, stratum: int) -> tuple[Floats, Floats]:
+        """Return the band of one stratum's ROC curve, which is given at equal steps from 0 to 1."""
+        patients = self._effective_patients
+        n_positive = patients[stratum]
+        rates = np.linspace(0, 1, len(sensitivity))
+        return roc_band(rates, sensitivity, n_positive, patients.sum() - n_positive)
+
+    def smooth_band(
+        self, x: Floats, fits: Sequence[Smooth], from_link: Callable[[Floats], Floats]
+    ) -> Band:
+        """Return the mean of some fitted curves at ``x``, with Wald's limits on the link's scale.
+
+        A patient's rows count as one, which errs on the safe side.
+        """
+        fitted = np.mean([one.fitted for one in fits], axis=0)
+        variance = np.mean([one.errors**2 for one in fits], axis=0) * self._rows_per_patient
+        margin = Z_95 * self._band_inflation * np.sqrt(variance)
+        low = from_link(fitted - margin)
+        high = from_link(fitted + margin)
+        return Band(x=x, y=from_link(fitted), low=low, high=high)
+
+    @property
+    def _rows_per_patient(self) -> float:
+        return 1.0 if self.groups is None else len(self.groups) / len(np.unique(self.groups))
+
     def _standard_error(self, influence: Floats) -> float:
         return standard_error(influence, self.outcome.strata, self.groups)
 
@@ -75,6 +103,8 @@ class BootstrapIntervals(Intervals):
     Each draw uses one repeat. Averaging the repeats first, or DeLong's formula, gives intervals
     that are too narrow. One set of draws is shared by every figure and method of a study.
     """
+
+    _band_inflation = INFLATION_AT_CHANCE
 
     def __init__(
         self, outcome: Outcome, groups: Ints | None, n_repeats: int, rng: np.random.Generator
@@ -235,9 +265,7 @@ class AnalyticIntervals(Intervals):
         """Return Wald's limits. A patient's rows count as one, which errs on the safe side."""
         if not np.isfinite(error):
             return None
-        n_rows = len(self.outcome)
-        n_patients = n_rows if self.groups is None else len(np.unique(self.groups))
-        return _normal_limits(estimate, error * np.sqrt(n_rows / n_patients))
+        return _normal_limits(estimate, error * np.sqrt(self._rows_per_patient))
 
 
 def _normal_limits(estimate: float, error: float) -> tuple[float, float]:

@@ -57,7 +57,7 @@ class CovariateShift:
         if self.own_cohort:
             messages["own-cohort"] = (
                 "The model has learned from these patients, or from many of them, so every figure "
-                "here is too good."
+                "here is optimistic."
             )
         elif self._may_overlap():
             messages["possible-overlap"] = (

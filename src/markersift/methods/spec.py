@@ -128,6 +128,7 @@ class MethodSpec(Generic[OwnOptions]):
     build : makes the method from its options. It imports the method's code, which needs NumPy.
     options : the record of its own options. Several methods may share one.
     citation : the reference that follows the phrase.
+    further_citations : any others that do.
     kinds : the kinds of outcome that it can model.
     on_ratios : whether it runs only with ``--ratios`` or only without. None stands for either.
     why_not_in_auto : the reason for which ``auto`` never runs it; or a function that gives the
@@ -141,6 +142,7 @@ class MethodSpec(Generic[OwnOptions]):
     build: Callable[[OwnOptions, StudyContext], Method]
     options: type[OwnOptions] = Options  # type: ignore[assignment]
     citation: str | None = None
+    further_citations: tuple[str, ...] = ()
     kinds: tuple["OutcomeKind", ...] = ("classes",)
     on_ratios: bool | None = False
     why_not_in_auto: str | Callable[[OwnOptions, StudyContext], str | None] = (

@@ -50,7 +50,7 @@ def apply_model(model: "Model", table: Table, options: PredictOptions) -> Applie
     columns = _find_columns(model, table)
     Missing(table, options.missing)  # which refuses a column that is not there
     missing = Missing(table, [*model.missing, *options.missing], strict=False)
-    notations = {name: _notation(model, name, options) for name in columns}
+    notations = {name: notation_of(model, name, options) for name in columns}
     notes: Notes = [[] for _ in table.positions]
     markers, unknown, limited = _read_inputs(model, table, columns, missing, notations, notes)
     batches = read_batches(model.steps, table, missing)
@@ -120,7 +120,7 @@ def _require_same_units(model: "Model", table: Table, measured: Markers) -> None
         )
 
 
-def _notation(model: "Model", column: str, options: PredictOptions) -> Notation:
+def notation_of(model: "Model", column: str, options: PredictOptions) -> Notation:
     """Return how to read a column. A word that the study never had gets the end of its range."""
     saved = model.notations.get(column, _PLAIN)
     if saved is _PLAIN and model.whole_sample:

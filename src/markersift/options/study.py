@@ -132,3 +132,13 @@ class ValidationOptions(Options):
     seed: Annotated[
         NonNegativeInt, Option("The same seed, table and versions give the same result.", "N")
     ] = 0
+
+
+class ReportOptions(Options):
+    """How the report names things. They change no result."""
+
+    topic = "The report"
+    labels: Annotated[
+        FileName | None,
+        Option("A table of display names and units for columns, classes and categories.", "FILE"),
+    ] = None

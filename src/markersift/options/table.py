@@ -6,7 +6,12 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from markersift.core.errors import InputError
 from markersift.options.base import Option, Options, flag
-from markersift.options.study import ExpressionOptions, PanelOptions, ValidationOptions
+from markersift.options.study import (
+    ExpressionOptions,
+    PanelOptions,
+    ReportOptions,
+    ValidationOptions,
+)
 from markersift.options.values import (
     Conditions,
     FileName,
@@ -237,7 +242,7 @@ class TableOptions(CohortOptions):
         return named and named | dict.fromkeys(self.keep, "--keep")
 
 
-class ExternalOptions(CohortOptions, PredictOptions):
+class ExternalOptions(ReportOptions, CohortOptions, PredictOptions):
     """How to validate a saved model on a new cohort."""
 
     topic = "The model"

@@ -1,16 +1,50 @@
 """Numbers, intervals and lists as text."""
 
+import re
+
+from markersift.results.display_names import NO_LABELS, DisplayNames
 from markersift.results.estimates import Estimate
+
+MINUS = "\N{MINUS SIGN}"
+
+
+def number(value: float, style: str) -> str:
+    """Return a number with a true minus sign, which no line break parts from its digits."""
+    return re.sub("^-", MINUS, format(value, style))
 
 
 def span(value: Estimate, style: str = ".2f") -> str:
     """Return the limits of an estimate, as in ``0.71 to 0.88``. ``style`` is a format spec."""
-    return f"{value.low:{style}} to {value.high:{style}}"
+    return f"{number(value.low, style)} to {number(value.high, style)}"
 
 
 def with_span(value: Estimate, style: str = ".2f") -> str:
     """Return an estimate with its limits, as in ``0.80 (0.71 to 0.88)``."""
-    return f"{value.estimate:{style}} ({span(value, style)})"
+    return f"{number(value.estimate, style)} ({span(value, style)})"
+
+
+def with_ci(value: Estimate, style: str = ".2f") -> str:
+    """Return an estimate as a sentence first gives it: ``0.80 (95% CI 0.71 to 0.88)``."""
+    return f"{number(value.estimate, style)} (95% CI {span(value, style)})"
+
+
+def with_limits(estimate: float, limits: tuple[float, float] | None, style: str = "z.2f") -> str:
+    """Return an estimate with its confidence interval, if it has one."""
+    if limits is None:
+        return number(estimate, style)
+    return with_ci(Estimate(estimate=estimate, low=limits[0], high=limits[1]), style)
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """Return a value to so many significant digits, but with all of those before the point."""
+    if 10 ** (digits - 1) <= abs(value) < 1e6:
+        return f"{value:,.0f}"
+    return measurement(float(f"{value:.{digits}g}"))
+
+
+def percent(share: float) -> str:
+    """Return a share in percent, with two significant digits where it is below a tenth."""
+    return f"{share:.0%}" if share >= 0.1 else f"{significant(100 * share, 2)}%"
 
 
 def measurement(value: float) -> str:
@@ -30,9 +64,11 @@ def yes_or_no(condition: bool) -> str:
     return "yes" if condition else "no"
 
 
-def term_name(marker: str, level: str | None) -> str:
+def term_name(marker: str, level: str | None, labels: DisplayNames = NO_LABELS) -> str:
     """Return the name of a numeric marker, or of one level of a categorical marker."""
-    return marker if level is None else f"{marker}: {level}"
+    if level is None:
+        return labels.name(marker)
+    return f"{labels.name(marker)}: {labels.value(marker, level)}"
 
 
 def marker_list(names: list[str], limit: int) -> str:

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 
 from markersift.core.errors import counted
 from markersift.core.findings import Finding
-from markersift.evaluation.verdict import verdict
 from markersift.outcomes.base import CHANCE
 from markersift.report import sentences
-from markersift.report.formatting import marker_list, span
+from markersift.report.formatting import marker_list
 from markersift.report.kinds import kind_of, terms_of
 from markersift.report.parts import Tile
 from markersift.report.severity import grave_findings
@@ -16,6 +15,7 @@ from markersift.results.external import ValidationResults
 from markersift.results.study import Results
 
 _ADVICE = ("given-panel", "better-method", "size-limit")
+_OFTEN = 0.5  # a share of the outer folds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +39,8 @@ class Header:
     panel: PanelOverview | None  # without a signal, no panel is presented
     warnings: list[Finding]
     details: list[str]  # the terminal's further paragraphs, in place of the page's sections
+    cautions: list[str] = field(default_factory=list)  # what the figures themselves warn of
+    calibration: str | None = None
     missing_markers: str | None = None
     permutation_test: str | None = None
     added_value: str | None = None
@@ -63,7 +65,7 @@ def study_header(results: Results) -> Header:
     if gains := sentences.table_gains(results):
         details.append(gains)
     details.append(sentences.optimism(results))
-    permutation_test = _permutation_test(results)
+    permutation_test = sentences.permutation_test(results)
     if permutation_test is not None:
         details.append(permutation_test)
     if results.left_out:
@@ -71,15 +73,19 @@ def study_header(results: Results) -> Header:
             f"Compared: {', '.join(results.methods)}. The report says why others were left out."
         )
     candidates = counted(results.data.n_markers, "candidate marker")
-    learner = "the model" if results.finding("given-panel") else "the search"
-    estimate = _estimate(results, where=f"On patients that {learner} had not seen")
+    estimate = _estimate(results, where="In nested cross-validation")
+    calibration = None
+    if sentences.offers_model(results):
+        calibration = kind_of(results).sentences(results).calibration
     return Header(
         title="Marker study",
-        cohort=f"{_cohort(results)} and {candidates}.",
+        cohort=f"{_cohort(results)}; {candidates}.",
         headline=_study_headline(results) + _unconfirmed(results),
-        interpretation=estimate + _caution(results),
+        interpretation=estimate + sentences.without_signal(results),
         panel=_panel_overview(results),
         warnings=grave_findings(results.all_findings()),
+        cautions=_study_cautions(results),
+        calibration=calibration,
         holdout=holdout_summary(results),
         details=details,
         permutation_test=permutation_test,
@@ -91,9 +97,13 @@ def study_header(results: Results) -> Header:
 def validation_header(results: ValidationResults) -> Header:
     """Return the header of an external validation."""
     details = sentences.sites_and_batches(results)
-    calibration = kind_of(results).sentences(results).calibration
-    if calibration is not None:
-        details.append(calibration)
+    of_kind = kind_of(results).sentences(results)
+    cautions = []
+    if _is_miscalibrated(results):
+        cautions.append(
+            f"The model is miscalibrated in this cohort: {of_kind.miscalibration}. Recalibrate it "
+            "before its predictions are used for patients like these."
+        )
     if results.comparison is not None:
         details.append(sentences.paired_comparison(results, results.comparison))
     return Header(
@@ -104,6 +114,8 @@ def validation_header(results: ValidationResults) -> Header:
         panel=_panel_overview(results),
         warnings=grave_findings(results.findings),
         details=details,
+        cautions=cautions,
+        calibration=of_kind.calibration,
         missing_markers=_missing_markers(results),
     )
 
@@ -115,9 +127,9 @@ def holdout_summary(results: Results) -> str | None:
         return None
     text = _estimate(holdout, where=f"In the held-out cohort of {_cohort(holdout)}")
     if holdout.own_cohort:
-        return f"{text} The model has learned from many of these patients, so that is too good."
+        return f"{text} The model has learned from many of these patients, so that is optimistic."
     calibration = kind_of(holdout).sentences(holdout).calibration
-    return f"{text}{_caution(holdout)} {calibration or ''}".strip()
+    return f"{text}{sentences.without_signal(holdout)} {calibration or ''}".strip()
 
 
 def _unconfirmed(results: Results) -> str:
@@ -125,6 +137,8 @@ def _unconfirmed(results: Results) -> str:
     holdout = results.holdout
     if results.finding("holdout-failed"):
         return ", but the model could not be validated on the held-out cohort"
+    if holdout is not None and results.verdict == "signal" and _is_miscalibrated(holdout):
+        return f", but in the held-out cohort {kind_of(holdout).sentences(holdout).miscalibration}"
     if holdout is None or holdout.verdict == results.verdict:
         return ""
     if results.verdict == "signal":
@@ -134,11 +148,8 @@ def _unconfirmed(results: Results) -> str:
 
 def _cohort(results: Evaluation) -> str:
     """Return the size of the cohort and of its outcome groups, without a full stop."""
-    data = results.data
-    size = counted(data.n_patients, "patient")
-    if data.n_patients < data.n_samples:
-        size = f"{counted(data.n_samples, 'row')} in {counted(data.n_patients, 'group')}"
-    if data.outcome_kind == "continuous":
+    size = sentences.cohort_size(results)
+    if results.data.outcome_kind == "continuous":
         return size
     return f"{size} ({', '.join(sentences.group_sizes(results))})"
 
@@ -148,6 +159,8 @@ def _study_headline(results: Results) -> str:
         return "No signal was shown"
     target = terms_of(results).target
     markers = results.panel.markers
+    if not markers:
+        return f"The markers carry a weak signal for {target}, but none entered the final model"
     if results.added_value and set(markers) <= set(results.added_value.covariates):
         return f"The covariates predict {target} better than chance, and no marker was added"
     return f"A panel of {counted(len(markers), 'marker')} predicts {target} better than chance"
@@ -160,30 +173,39 @@ def _validation_headline(results: ValidationResults) -> str:
         return "No signal was shown in this cohort"
     size = counted(len(results.panel.markers), "marker")
     target = terms_of(results).target
-    return f"In this cohort, the panel of {size} predicts {target} better than chance"
+    headline = f"In this cohort, the panel of {size} predicts {target} better than chance"
+    if _is_miscalibrated(results):
+        return f"{headline}, but {kind_of(results).sentences(results).miscalibration}"
+    return headline
+
+
+def _is_miscalibrated(results: ValidationResults) -> bool:
+    """Return whether a model that ranks new patients well predicts wrongly for them."""
+    miscalibration = kind_of(results).sentences(results).miscalibration
+    return results.verdict == "signal" and not results.own_cohort and miscalibration is not None
+
+
+def _study_cautions(results: Results) -> list[str]:
+    """Return the reasons, besides the findings, to distrust a panel that has shown a signal."""
+    if not sentences.offers_model(results):
+        return []
+    cautions = []
+    frequency = results.selection.frequency
+    seldom = [name for name in results.panel.markers if frequency.get(name, 0) < _OFTEN]
+    if seldom:
+        names = marker_list(results.labels.names_of(seldom), 5)
+        cautions.append(
+            f"The selection is unstable: fewer than half of the folds selected {names}."
+        )
+    if results.holdout is None:
+        cautions.append("The final model has not been validated in an independent cohort.")
+    return cautions
 
 
 def _estimate(results: Evaluation, *, where: str) -> str:
     """Return a sentence that gives the headline statistic and its scale."""
-    auc = results.performance.concordance
-    return (
-        f"{where}, the {terms_of(results).headline_statistic} was {auc.estimate:.2f} "
-        f"(95% interval {span(auc)}), where 0.5 is chance and 1 is perfect."
-    )
-
-
-def _caution(results: Evaluation) -> str:
-    """Return what an interval that reaches chance leaves open, after a space, or else nothing."""
-    auc = results.performance.concordance
-    # A model that is applied to its own cohort keeps its study's verdict in results.verdict,
-    # whereas this sentence is about the interval that stands before it.
-    if verdict(auc) == "signal":
-        return ""
-    return (
-        " The interval does not lie above chance, so this cohort gives no grounds to trust a "
-        f"panel. It does not rule out {terms_of(results).statistic_with_article} as high as "
-        f"{auc.high:.2f}."
-    )
+    estimate = sentences.discrimination(results, where=where)
+    return f"{estimate}, where 0.5 is chance and 1 is perfect."
 
 
 def _validation_interpretation(results: ValidationResults) -> str:
@@ -192,23 +214,23 @@ def _validation_interpretation(results: ValidationResults) -> str:
         text += " That holds only if the equation was not derived from these patients."
     else:
         estimate, low, high = results.development.concordance
-        text += f" In the model's own study it was {estimate:.2f} ({low:.2f} to {high:.2f})."
+        text += f" In development it was {estimate:.2f} ({low:.2f} to {high:.2f})."
     if results.picked:
-        text += " It was picked after that was seen, so that figure is a little too good."
+        text += " It was picked after that was seen, so that figure is slightly optimistic."
     if results.performance.concordance.high < CHANCE:
         return f"{text} That is worse than chance: check that the labels mean what they did."
-    return text + _caution(results)
+    return text + sentences.without_signal(results)
 
 
 def _panel_overview(results: Evaluation) -> PanelOverview | None:
-    if results.verdict != "signal":
+    if not sentences.offers_model(results):
         return None
     kind = kind_of(results)
     kind_sentences = kind.sentences(results)
     panel = results.panel
-    markers = marker_list(panel.markers, 15)
+    markers = sentences.panel_names(results, 15)
     return PanelOverview(
-        markers=panel.markers,
+        markers=results.labels.names_of(panel.markers),
         tiles=kind.tiles(results),
         tiles_note=kind_sentences.tiles_note,
         paragraphs=[
@@ -219,20 +241,11 @@ def _panel_overview(results: Evaluation) -> PanelOverview | None:
     )
 
 
-def _permutation_test(results: Results) -> str | None:
-    test = results.performance.permutation
-    if test is None:
-        return None
-    reruns = counted(len(test.shuffled_concordances), "rerun")
-    return (
-        f"Permutation test: p = {test.p:.3g}, from {reruns} of the whole study on shuffled labels."
-    )
-
-
 def _missing_markers(results: ValidationResults) -> str:
     """Say how often each marker of the panel is missing, the most often first."""
     incomplete = []
-    for name, share in sorted(results.missing.items(), key=lambda item: -item[1]):
+    for column, share in sorted(results.missing.items(), key=lambda item: -item[1]):
+        name = results.labels.name(column)
         if share >= 0.01:
             incomplete.append(f"{name} {share:.0%}")
         elif share:

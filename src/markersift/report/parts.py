@@ -15,7 +15,7 @@ class Block:
     The ``block`` macro of ``render/templates/parts.html`` shows the content of each kind.
     """
 
-    kind: Literal["text", "flow", "findings", "equation", "calculator", "slider", "references"]
+    kind: Literal["text", "findings", "equation", "calculator", "slider", "references"]
     title: str
     content: Any
     caption: str = ""

@@ -22,6 +22,11 @@ WORKS = {
         "Fine JP, Gray RJ. A proportional hazards model for the subdistribution of a competing "
         "risk. J Am Stat Assoc 1999;94:496-509."
     ),
+    "harrell": (
+        "Harrell FE, Lee KL, Mark DB. Multivariable prognostic models: issues in developing "
+        "models, evaluating assumptions and adequacy, and measuring and reducing errors. Stat Med "
+        "1996;15:361-87."
+    ),
     "nested": (
         "Varma S, Simon R. Bias in error estimation when using cross-validation for model "
         "selection. BMC Bioinformatics 2006;7:91."
@@ -35,6 +40,10 @@ WORKS = {
         "regularized likelihood methods. In: Advances in Large Margin Classifiers. MIT Press; "
         "1999."
     ),
+    "riley": (
+        "Riley RD, Ensor J, Snell KIE, et al. Calculating the sample size required for developing "
+        "a clinical prediction model. BMJ 2020;368:m441."
+    ),
     "smote": (
         "Chawla NV, Bowyer KW, Hall LO, Kegelmeyer WP. SMOTE: synthetic minority over-sampling "
         "technique. J Artif Intell Res 2002;16:321-57."
@@ -47,6 +56,11 @@ WORKS = {
         "Collins GS, Moons KGM, Dhiman P, et al. TRIPOD+AI statement: updated guidance for "
         "reporting clinical prediction models that use regression or machine learning methods. "
         "BMJ 2024;385:e078378."
+    ),
+    "uno": (
+        "Uno H, Cai T, Pencina MJ, D'Agostino RB, Wei LJ. On the C-statistics for evaluating "
+        "overall adequacy of risk prediction procedures with censored survival data. Stat Med "
+        "2011;30:1105-17."
     ),
     "zph": (
         "Grambsch PM, Therneau TM. Proportional hazards tests and diagnostics based on weighted "

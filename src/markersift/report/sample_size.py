@@ -20,7 +20,7 @@ class Criterion(NamedTuple):
 def criteria(curves: SampleCurves) -> list[Criterion]:
     """Return the three criteria for a sufficient sample size, in the order that they are shown."""
     return [
-        Criterion("Interval", "Widest 95% interval of a coefficient", curves.interval),
+        Criterion("Interval", "Widest 95% CI of a coefficient", curves.interval),
         Criterion("Learning curve", "Test less training log-loss", curves.learning),
         Criterion("KL", "Divergence on leaving one patient out", curves.divergence),
     ]

@@ -5,10 +5,17 @@ from typing import Literal, TypedDict
 import numpy as np
 
 from markersift.core.schema import ConcordanceRecord, Record, Vector
-from markersift.results.estimates import ConcordanceEstimate, Effect, Estimate, PermutationTest
+from markersift.results.estimates import (
+    Band,
+    ConcordanceEstimate,
+    Effect,
+    Estimate,
+    PermutationTest,
+)
 
 ThresholdRule = Literal["youden", "sensitivity", "specificity", "saved"]
 GRID = np.linspace(0, 1, 101)  # the rates at which ROC and precision curves are given
+DECISION_THRESHOLDS = slice(2, -2, 2)  # of those of ByThreshold: 0.01, 0.02, ... 0.99
 
 
 class Calibration(Record):
@@ -22,15 +29,19 @@ class Calibration(Record):
     joint_intercept: float | None
     slope_limits: tuple[float, float] | None  # in an external validation
     intercept_limits: tuple[float, float] | None
-    predicted: Vector
+    predicted: Vector  # these two are for groups of equal size
     observed: Vector
+    mean_risk: float | None = None  # these two are not in format 1
+    curve: Band | None = None  # the smooth curve, unless the risks are all but equal
 
 
 class Roc(Record):
-    """An ROC curve."""
+    """An ROC curve. That of a model has pointwise 95% limits, except in format 1."""
 
     false_positive_rate: Vector
     sensitivity: Vector
+    low: Vector | None = None
+    high: Vector | None = None
 
 
 class ByThreshold(Record):

@@ -12,6 +12,7 @@ from markersift.core.schema import ConcordanceRecord, Record, migrated
 from markersift.model.saved import Model, Verdict
 from markersift.outcomes.base import OutcomeKind
 from markersift.results.classes import OddsRatio, OperatingPoint
+from markersift.results.display_names import NO_LABELS, DisplayNames
 from markersift.results.estimates import Effect, Estimate, Subgroup
 from markersift.results.migrations import MIGRATIONS
 from markersift.results.performance import AnyPerformance
@@ -35,10 +36,20 @@ class Data(Record):
     n_markers: int
     classes: dict[str, int]  # the rows of each stratum
     positive: str | None
+    patients_inferred: bool = False  # rows were grouped by their names or values, not by --group
+    n_incomplete: int | None = None  # the rows that lack a marker; not in format 1
 
     def outcome_options(self) -> dict[str, Any]:
         """Return the options that leave no doubt about how the outcome was read."""
         return {"positive": self.positive, "classes": list(self.classes)}
+
+
+class Reading(Record):
+    """What the user declared about the table's columns. The methods text reports it."""
+
+    missing_codes: tuple[str, ...] = ()  # each is CODE or COLUMN=CODE
+    dropped: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
 
 
 class MarkerSummary(ConcordanceRecord):
@@ -72,6 +83,8 @@ class Evaluation(Record):
     verdict: Verdict
     data: Data
     conditions: list[str] = Field(default_factory=list)  # that every row had to meet
+    reading: Reading = Reading()
+    labels: DisplayNames = NO_LABELS  # from --labels
     baseline: list[MarkerSummary]
     panel: PanelSummary
     model: Model | None  # for the equation and the calculator, unless it is large or holds rows

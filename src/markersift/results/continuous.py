@@ -1,16 +1,18 @@
 """The measures that are particular to a continuous outcome."""
 
 from markersift.core.schema import Record, Vector
-from markersift.results.estimates import ConcordanceEstimate, Estimate, PermutationTest
+from markersift.results.estimates import Band, ConcordanceEstimate, Estimate, PermutationTest
 
 
 class CalibrationLine(Record):
     """The observed values against the predicted: their least-squares slope, and binned means."""
 
     slope: float | None  # None if all predictions are equal
+    slope_limits: tuple[float, float] | None  # in an external validation
     mean_error: Estimate  # observed less predicted
     predicted: Vector
     observed: Vector
+    curve: Band | None  # the smooth curve; None if all predictions are equal
 
 
 class ContinuousPerformance(Record):

@@ -29,6 +29,15 @@ class ConcordanceEstimate(Estimate):
         return cls(**dict(held_out), apparent=apparent)
 
 
+class Band(Record):
+    """A curve ``y`` of ``x``, with its pointwise 95% confidence limits."""
+
+    x: Vector
+    y: Vector
+    low: Vector
+    high: Vector
+
+
 class Difference(Estimate):
     """The concordance of the method ``first`` minus that of ``second``."""
 

@@ -10,6 +10,11 @@ from markersift.core.schema import Content, Migration
 def _from_format_1(content: Content) -> Content:
     """Add the outcome's kind, what was run, and which columns of a table are intervals."""
     content = {**content, "data": {**content["data"], "outcome_kind": "classes"}}
+    content["reading"] = {
+        "missing_codes": content["settings"].get("missing", ()),
+        "dropped": content["settings"].get("drop", ()),
+        "categorical": content["settings"].get("categorical", ()),
+    }
     if content["kind"] != "study":
         updating = content["updating"] and {**content["updating"], "folds": 5, "repeats": 10}
         return {**content, "updating": updating}

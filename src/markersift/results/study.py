@@ -88,6 +88,8 @@ class AddedValue(ConcordanceRecord):
     concordance_with_markers: Estimate
     concordance_gain: Estimate
     brier_gain: Estimate  # the fall in the squared error: of the risks, or of a continuous value
+    # Of the covariates alone in all rows, at the thresholds 0.01 to 0.99, if they give one risk.
+    net_benefit_alone: tuple[float | None, ...] = ()
 
 
 class Selection(Record):

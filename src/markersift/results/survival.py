@@ -39,8 +39,10 @@ class RiskCalibration(Record):
     e90: float  # and its 90th centile
     predicted: Vector  # these two are for groups of equal size
     observed: Vector
-    curve_predicted: Vector  # these two are the smooth curve
+    curve_predicted: Vector  # these four are the smooth curve and its pointwise 95% limits
     curve_observed: Vector
+    curve_low: Vector
+    curve_high: Vector
 
 
 class AtHorizon(Record):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from markersift.core.arrays import Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.core.likelihood import RiskSets
 from markersift.kernels.cox import cox_ridge_fit, partial_likelihood
 from markersift.stats.firth import full_rank_design
@@ -85,6 +85,16 @@ class CoxFit:
         """Return the risk by a time for each row of ``x``."""
         scores = np.minimum((x - self._mean) @ self.coef, _WIDEST_SCORES)
         return -np.expm1(-self.cumulative_hazard(time) * np.exp(scores))
+
+    def log_hazard_errors(self, x: Floats, time: float) -> Floats:
+        """Return the standard error of the log cumulative hazard by a time, for each row of ``x``.
+
+        It is the model-based one, of both the baseline and the coefficients (Tsiatis 1981).
+        """
+        variance, centre = self._events.baseline_error(self.event_times <= time)
+        distance = (x - self._mean)[:, self.used] @ self._to_x - centre
+        of_coef = (distance @ np.linalg.inv(self._information) * distance).sum(axis=1)
+        return np.sqrt(variance + of_coef)
 
     def errors(self, groups: Ints | None = None) -> Floats:
         """Return the coefficients' standard errors, with NaN for an unused column.
@@ -185,6 +195,15 @@ class _Events:
         later = np.cumsum(lingering_steps[::-1], axis=0)[::-1] - lingering_steps
         own = np.cumsum(steps, axis=0)[self._index] - self._event * missed[self._index]
         return self._risk * (own + self._lingering * later[self._index])
+
+    def baseline_error(self, counted: Bools) -> tuple[float, Floats]:
+        """Return the variance of the log of the hazard that some events sum to, and its centre.
+
+        The centre is the columns' value at which the coefficients' errors add nothing to that.
+        """
+        steps = 1 / self._totals[counted, 0]
+        shares = steps / steps.sum()
+        return float(shares @ shares), shares @ self._means[counted]
 
     def information(self, weights: Floats) -> Floats:
         """Return the weighted sum over the events of the columns' covariance in the risk set."""

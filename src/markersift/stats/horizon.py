@@ -3,14 +3,14 @@
 import numpy as np
 
 from markersift.core.arrays import Bools, Floats, Ints
+from markersift.stats.bands import Smooth
 from markersift.stats.cox import CoxFit
 from markersift.stats.follow_up import CENSORED
 from markersift.stats.incidence import Incidence
 from markersift.stats.odds import benefit_of_treating
-from markersift.stats.splines import spline_columns
+from markersift.stats.splines import spline_columns, three_knots
 
 _CLIP = 1e-12
-_KNOT_LEVELS = (0.1, 0.5, 0.9)
 
 
 def brier_terms(is_case: Bools, weights: Floats, risks: Floats | float) -> Floats:
@@ -51,23 +51,24 @@ class CalibrationCurve:
         values = _log_hazard(risks)
         self._risks = risks
         self._horizon = horizon
-        self._knots = _three_knots(values)
+        self._knots = three_knots(values)
         self._fit = CoxFit(spline_columns(values, self._knots), *cut_at(time, status, horizon))
 
     def observed(self, risks: Floats) -> Floats:
         """Return the observed risk at some predicted ones."""
         return self._fit.risk(spline_columns(_log_hazard(risks), self._knots), self._horizon)
 
+    def smooth(self, risks: Floats) -> Smooth:
+        """Return log(-log(1 - observed risk)) at some predicted risks, with its errors."""
+        columns = spline_columns(_log_hazard(risks), self._knots)
+        errors = self._fit.log_hazard_errors(columns, self._horizon)
+        return Smooth(_log_hazard(self.observed(risks)), errors)
+
     def distances(self) -> tuple[float, float, float]:
         """Return ICI, E50 and E90: the mean, median and 90th centile of |observed - predicted|."""
         distance = abs(self.observed(self._risks) - self._risks)
         median, ninetieth = np.quantile(distance, [0.5, 0.9])
         return float(distance.mean()), float(median), float(ninetieth)
-
-
-def _three_knots(values: Floats) -> Floats:
-    """Return Harrell's knots, or fewer if they are not distinct."""
-    return np.unique(np.quantile(values, _KNOT_LEVELS).round(9))
 
 
 def net_benefit(

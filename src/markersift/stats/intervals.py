@@ -38,7 +38,7 @@ def score_interval(
     return low, high
 
 
-def wilson_interval(proportion: float, n: int) -> tuple[float, float]:
+def wilson_interval(proportion: float, n: float) -> tuple[float, float]:
     """Return Wilson's 95% score interval of a proportion of ``n``, such as a sensitivity."""
     z2_over_n = Z_95**2 / n
     margin = np.sqrt(z2_over_n * proportion * (1 - proportion) + z2_over_n**2 / 4)

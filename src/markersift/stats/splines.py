@@ -4,6 +4,13 @@ import numpy as np
 
 from markersift.core.arrays import Floats
 
+_KNOT_LEVELS = (0.1, 0.5, 0.9)
+
+
+def three_knots(values: Floats) -> Floats:
+    """Return Harrell's knots, or fewer if they are not distinct."""
+    return np.unique(np.quantile(values, _KNOT_LEVELS).round(9))
+
 
 def linear_tails(knots: Floats) -> Floats:
     """Return the weights (knots, knots - 2, ...) of truncated cubes that sum to linear tails.

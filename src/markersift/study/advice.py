@@ -43,7 +43,7 @@ def better_method(
     message = (
         f"On the same folds, {best.second} did clearly better than the saved equation: "
         f"{methods[best.second].concordance.estimate:.2f} against {whole.estimate:.2f} (95% "
-        f"interval of the gain {-best.high:.2f} to {-best.low:.2f})."
+        f"CI of the gain {-best.high:.2f} to {-best.low:.2f})."
     )
     remedy = f"To save its model, run the study with --method {best.second}."
     return [Finding(code="better-method", message=message, remedy=remedy)]

@@ -17,7 +17,7 @@ from markersift.model.new_cohort import new_cohort
 from markersift.model.predictions import population_prevalence
 from markersift.model.saved import Model
 from markersift.options.table import ExternalOptions
-from markersift.results.common import versions
+from markersift.results.common import Reading, versions
 from markersift.results.estimates import ConcordanceEstimate
 from markersift.results.external import ModelResult, ValidationResults
 from markersift.study.reading import file_name
@@ -34,6 +34,7 @@ class Validated:
     model: Model | None  # recalibrated, if that was asked for
     cohort: Cohort
     held_out: HeldOut
+    columns: list[str]  # all of the table's
 
 
 def run_validation(
@@ -86,6 +87,7 @@ def validate_table(
         verdict=verdict,
         data=measures.data(file, whole.sha256),
         conditions=list(options.where),
+        reading=Reading(missing_codes=tuple(dict.fromkeys([*model.missing, *options.missing]))),
         baseline=marker_summaries(cohort, range(min(len(model.markers), MOST_DESCRIBED))),
         panel=measures.panel_summary(model.panel(), model.method, None, effects=False).model_copy(
             update={"markers": model.assays, "normalisers": model.normalisers}
@@ -117,4 +119,4 @@ def validate_table(
         settings=options.model_dump(mode="json"),
         versions=versions(),
     )
-    return Validated(results, updated, cohort, held_out)
+    return Validated(results, updated, cohort, held_out, whole.names)

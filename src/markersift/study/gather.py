@@ -21,7 +21,7 @@ from markersift.methods.spec import NARROW
 from markersift.model.panel import Panel
 from markersift.model.saved import Model, Verdict
 from markersift.preprocessing.resample import resampling_findings
-from markersift.results.common import versions
+from markersift.results.common import Reading, versions
 from markersift.results.study import Decoys, ProcedureSummary, Results
 from markersift.study import advice
 from markersift.study.comparison import MethodComparison
@@ -94,6 +94,11 @@ def gather(study: StudySetup, evidence: Evidence) -> tuple[Results, Model]:
         verdict=verdict,
         data=data,
         conditions=list(settings.table.where),
+        reading=Reading(
+            missing_codes=settings.table.missing,
+            dropped=settings.table.drop,
+            categorical=settings.table.categorical,
+        ),
         baseline=baseline,
         model=model.for_report(),
         subgroups=measures.subgroups(held_out),

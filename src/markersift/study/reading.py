@@ -71,8 +71,9 @@ def side_file_digests(settings: Settings) -> dict[str, str]:
     given = settings.flat()
     for option in study_options():
         # A sample sheet and further tables are a part of the table's own digest.
-        is_own = option.name in ("samples", "tables")
-        if option.is_file and not is_own and given[option.name] is not None:
+        # Labels change no result.
+        is_exempt = option.name in ("samples", "tables", "labels")
+        if option.is_file and not is_exempt and given[option.name] is not None:
             path = Path(given[option.name])
             if path.is_file():
                 with path.open("rb") as file:

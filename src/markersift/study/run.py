@@ -35,6 +35,7 @@ class Finished:
     cohort: Cohort
     held_out: HeldOut
     holdout: Validated | None  # the validation on the rows of --holdout
+    columns: list[str]  # all of the table's
 
 
 def run_study(
@@ -53,7 +54,9 @@ def run_study(
         validated = None
         if holdout is not None:
             results, validated = holdout.validate(model, results)
-    return Finished(results, model, study.settings, study.cohort, evidence.nested.whole, validated)
+    held_out = evidence.nested.whole
+    columns = study.input.columns
+    return Finished(results, model, study.settings, study.cohort, held_out, validated, columns)
 
 
 def _fit_and_validate(study: StudySetup, executor: Executor, progress: Progress) -> Evidence:

@@ -13,6 +13,7 @@ from markersift.options.study import (
     AUTO,
     ExpressionOptions,
     PanelOptions,
+    ReportOptions,
     SearchOptions,
     ValidationOptions,
 )
@@ -26,6 +27,7 @@ RECORDS: tuple[type[Options], ...] = (
     *METHOD_RECORDS,
     ExpressionOptions,
     ValidationOptions,
+    ReportOptions,
 )
 
 
@@ -52,6 +54,7 @@ class Settings:
     by_method: auto.MethodOptions
     expression: ExpressionOptions
     validation: ValidationOptions
+    report: ReportOptions
     # Options that are dropped, and not refused, where their method does not run.
     lenient: frozenset[str] = frozenset()
 
@@ -70,6 +73,7 @@ class Settings:
             by_method={record: part(record) for record in METHOD_RECORDS},
             expression=part(ExpressionOptions),
             validation=part(ValidationOptions),
+            report=part(ReportOptions),
             lenient=frozenset(lenient),
         )
 
@@ -106,6 +110,7 @@ class Settings:
             *self.by_method.values(),
             self.expression,
             self.validation,
+            self.report,
         )
         return {
             name: value

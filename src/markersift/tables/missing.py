@@ -71,6 +71,14 @@ class Missing:
         return not_numbers | self.by_column.get(column, set())
 
 
+def column_and_code(declared: str) -> tuple[str | None, str]:
+    """Return the column, if any, and the code of an item such as ``chol=0``, without a table."""
+    column, _, code = declared.rpartition("=")
+    if not column or column[-1] in "<>":
+        return None, declared
+    return column.strip(), code.strip()
+
+
 def is_code(values: Floats, codes: Collection[str]) -> Bools:
     """Return a mask, shaped as ``values``, of those equal to one of the numeric codes."""
     numeric = [code for code in codes if re.fullmatch(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", code)]

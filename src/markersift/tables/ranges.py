@@ -30,6 +30,14 @@ _ABOVE = re.compile(
 _NO_AMPLIFICATION = re.compile(r"no (ct|cq|cp|amp\w*)|not amplified")
 _UNDETERMINED = re.compile(r"undet\.?|undetermined")
 _NOT_DETECTED = re.compile(r"(not |non.?|un|target not )detect(ed|able)|tnd")
+# Each family of words under one of its members, which all its members are read as.
+WORD_FAMILIES = {
+    "<lod": _BELOW,
+    ">uloq": _ABOVE,
+    "no ct": _NO_AMPLIFICATION,
+    "undetermined": _UNDETERMINED,
+    "not detected": _NOT_DETECTED,
+}
 # These are categories of their own, unless most of a column is numbers.
 _CATEGORIES: dict[str, Side | None] = {
     "low": "below",

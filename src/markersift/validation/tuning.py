@@ -186,12 +186,12 @@ class Tuned:
         outcome = self._inner.outcome
         links = outcome.fit_links(self._scores[settings])
         if self.traits.default:
-            # The inner folds' panels come from fewer patients, so their slope is too timid for
+            # The inner folds' panels come from fewer patients, so their slope is too small for
             # this one. Its apparent slope is too bold. The geometric mean of the two is taken,
             # in which the apparent one weighs as much as one fold.
             apparent = outcome.fit_links(self._apparent_scores[settings])
             ratios = np.array(
-                [bold.slope / timid.slope for bold, timid in zip(apparent, links, strict=True)]
+                [own.slope / inner.slope for own, inner in zip(apparent, links, strict=True)]
             )
             stretch = ratios ** (1 / (self._inner.fold.max() + 1))
             links = outcome.fit_links(self._scores[settings], stretch)

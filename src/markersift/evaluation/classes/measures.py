@@ -15,6 +15,7 @@ from markersift.outcomes.base import Requirement
 from markersift.outcomes.class_link import ClassLink
 from markersift.outcomes.classes import as_classes
 from markersift.results.classes import (
+    DECISION_THRESHOLDS,
     MethodCurves,
     OperatingPoint,
     Performance,
@@ -75,6 +76,13 @@ class ClassMeasures(Measures):
             "roc": performance.mean_roc(outcome, held_out, performance.shown_classes(outcome)),
             "cut_offs": thresholds.cut_offs(outcome, held_out),
         }
+
+    def net_benefit(self, held_out: HeldOut) -> Sequence[float | None]:
+        """Return the net benefit of the positive class's risks, or nothing past two classes."""
+        if self._outcome.positive is None:
+            return ()
+        curve = thresholds.by_threshold(self._outcome.codes == 1, held_out.response[..., 1])
+        return curve.net_benefit[DECISION_THRESHOLDS].tolist()
 
     def squared_errors(self, response: Floats) -> Floats:
         """Return each row's Brier score."""

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+from scipy.special import expit, logit
 
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.evaluation.classes.thresholds import by_threshold
+from markersift.evaluation.curves import first_repeats, risk_points
 from markersift.evaluation.held_out import HeldOut, Ranking
 from markersift.evaluation.intervals import Intervals
 from markersift.outcomes.classes import Classes, as_classes
@@ -19,14 +21,19 @@ from markersift.results.classes import (
     Roc,
 )
 from markersift.results.estimates import (
+    Band,
     ConcordanceEstimate,
     Estimate,
     PermutationTest,
 )
+from markersift.stats.bands import logistic_spline
 from markersift.stats.calibration import calibration_curve, squared_errors
 from markersift.stats.calibration_line import calibration_line
 from markersift.stats.roc import precision_at, sensitivity_at
 from markersift.stats.within_blocks import of_rows
+
+_LEAST_RANGE = 1e-6
+_LEAST_RISK = 1e-7
 
 
 def measure(
@@ -99,10 +106,38 @@ def _one_class(k: int, held_out: HeldOut, intervals: Intervals) -> ClassPerforma
         sensitivity=sensitivity,
         specificity=specificity,
         calibration=_calibration(positive, risks, intervals),
-        roc=mean_roc(outcome, held_out, [k]),
+        roc=_roc_with_band(k, held_out, intervals),
         precision=np.mean([precision_at(positive, repeat, GRID) for repeat in risks], axis=0),
         by_threshold=by_threshold(positive, risks),
     )
+
+
+def _roc_with_band(k: int, held_out: HeldOut, intervals: Intervals) -> Roc:
+    """Return a class's mean ROC curve over the folds, with its pointwise 95% limits.
+
+    A small fold's curve has coarse steps, and so lies too high at the lowest rates. The limits are
+    therefore those of all rows, ranked by their percentiles in their folds.
+    """
+    outcome = as_classes(intervals.outcome)
+    roc = mean_roc(outcome, held_out, [k])
+    percentiles = Ranking(held_out.cells(outcome), held_out.response[..., [k]]).percentiles
+    pooled = [sensitivity_at(outcome.codes == k, one[:, 0], GRID) for one in percentiles]
+    low, high = intervals.roc_limits(np.mean(pooled, axis=0), k)
+    limits = {"low": np.minimum(low, roc.sensitivity), "high": np.maximum(high, roc.sensitivity)}
+    return roc.model_copy(update=limits)
+
+
+def _smooth_curve(positive: Bools, risks: Floats, intervals: Intervals) -> Band | None:
+    """Return the observed against the predicted risk, or None if those are all but equal."""
+    if np.ptp(risks) < _LEAST_RANGE:
+        return None
+
+    def log_odds(values: Floats) -> Floats:
+        return logit(np.clip(values, _LEAST_RISK, 1 - _LEAST_RISK))
+
+    points = risk_points(risks)
+    smooth = logistic_spline(positive, log_odds(first_repeats(risks)), log_odds(points))
+    return intervals.smooth_band(points, [smooth], expit)
 
 
 def _calibration(positive: Bools, risks: Floats, intervals: Intervals) -> Calibration:
@@ -121,6 +156,8 @@ def _calibration(positive: Bools, risks: Floats, intervals: Intervals) -> Calibr
         intercept_limits=intervals.wald_limits(line.intercept, line.intercept_error),
         predicted=predicted,
         observed=observed,
+        mean_risk=risks.mean(),
+        curve=_smooth_curve(positive, risks, intervals),
     )
 
 

@@ -28,8 +28,9 @@ def too_small_to_develop(cohort: Cohort, auc: float, panel: Panel) -> list[Findi
         return max(size.for_shrinkage, size.for_optimism)
 
     subject = "The two smallest classes have" if outcome.positive is None else "The cohort has"
-    opening = f"{subject} {patients.sum():,} patients. At an AUC of {expected_auc:.2f}"
-    return small_cohort(cohort, panel, patients.sum(), needed, opening)
+    size = f"{subject} {patients.sum():,} patients."
+    expecting = f"an AUC of {expected_auc:.2f}"
+    return small_cohort(cohort, panel, patients.sum(), needed, size, expecting)
 
 
 def too_small_to_validate(outcome: Classes, patients: Ints) -> list[Finding]:

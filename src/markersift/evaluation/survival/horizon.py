@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from markersift.core.arrays import Floats, Ints
+from markersift.evaluation.curves import risk_points
 from markersift.evaluation.explained import explained_share
 from markersift.evaluation.held_out import HeldOut
 from markersift.evaluation.intervals import Intervals
@@ -25,7 +26,6 @@ _FEWEST_FOR_VARIANCE = 30  # cases, and controls
 _ROWS_PER_BIN = 30
 _EVENTS_PER_BIN = 8
 _MOST_BINS = 10
-_CURVE_POINTS = 50
 
 
 def at_horizon(held_out: HeldOut, intervals: Intervals) -> AtHorizon | None:
@@ -131,8 +131,8 @@ def _calibration(
         slope = Coefficient(estimate=estimate, limits=intervals.wald_limits(estimate, error))
     curves = [CalibrationCurve(*follow_up, own) for own in risks]
     ici, e50, e90 = np.mean([curve.distances() for curve in curves], axis=0)
-    lowest, highest = np.quantile(risks, [0.02, 0.98]).round(3)
-    shown = np.linspace(lowest, highest, _CURVE_POINTS)
+    shown = risk_points(risks)
+    band = intervals.smooth_band(shown, [curve.smooth(shown) for curve in curves], _risk_of)
     n_bins = min(len(outcome) // _ROWS_PER_BIN, n_cases // _EVENTS_PER_BIN)
     bin_predicted, bin_observed = _in_groups(outcome, risks, int(np.clip(n_bins, 2, _MOST_BINS)))
     expected = max(float(risks.mean()), 1e-300)
@@ -145,8 +145,14 @@ def _calibration(
         predicted=bin_predicted,
         observed=bin_observed,
         curve_predicted=shown,
-        curve_observed=np.mean([curve.observed(shown) for curve in curves], axis=0),
+        curve_observed=band.y,
+        curve_low=band.low,
+        curve_high=band.high,
     )
+
+
+def _risk_of(log_hazard: Floats) -> Floats:
+    return -np.expm1(-np.exp(np.minimum(log_hazard, 50)))
 
 
 def _in_groups(outcome: Survival, risks: Floats, n_bins: int) -> tuple[Floats, Floats]:

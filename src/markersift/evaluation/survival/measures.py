@@ -23,11 +23,11 @@ from markersift.outcomes.survival import RISK, SCORE, Survival, as_survival
 from markersift.results.common import PanelSummary
 from markersift.results.estimates import ConcordanceEstimate, PermutationTest, Subgroup
 from markersift.results.performance import AnyPerformance
-from markersift.results.survival import FollowUp, SurvivalPerformance
+from markersift.results.survival import THRESHOLDS, FollowUp, SurvivalPerformance
 from markersift.stats.censored_concordance import horizon_weights, uno_pairs
 from markersift.stats.cox import CoxFit
 from markersift.stats.follow_up import COMPETING, EVENT
-from markersift.stats.horizon import brier_terms
+from markersift.stats.horizon import brier_terms, net_benefit
 from markersift.stats.incidence import median_follow_up
 from markersift.stats.rounding import round_summary
 from markersift.stats.sample_size import for_survival, r2_from_concordance
@@ -55,6 +55,12 @@ class SurvivalMeasures(Measures):
     def squared_errors(self, response: Floats) -> Floats:
         """Return each row's part in the Brier score at the horizon."""
         return brier_terms(*self._horizon_weights(), response[..., RISK])
+
+    def net_benefit(self, held_out: HeldOut) -> Sequence[float | None]:
+        """Return the net benefit of the risks by the horizon."""
+        outcome = self._outcome
+        risks = held_out.response[..., RISK]
+        return net_benefit(outcome.time, outcome.status, outcome.horizon, risks, THRESHOLDS)
 
     def performance(
         self, held_out: HeldOut, concordance: ConcordanceEstimate, permuted: Sequence[float] = ()
@@ -168,11 +174,9 @@ class SurvivalMeasures(Measures):
             size = for_survival(count, r2, rate=share, follow_up=1, horizon=1)
             return max(size.for_shrinkage, size.for_optimism)
 
-        opening = (
-            f"The cohort has {n_patients:,} patients, {n_events:,} of them with the event. At a C "
-            f"of {expected:.2f}"
-        )
-        return small_cohort(self._cohort, panel, n_patients, needed, opening)
+        size = f"The cohort has {n_patients:,} patients, {n_events:,} of them with the event."
+        expecting = f"a C-index of {expected:.2f}"
+        return small_cohort(self._cohort, panel, n_patients, needed, size, expecting)
 
     def _too_few_events(self, needed: int, aim: str) -> list[Finding]:
         n_cases = self._n_patients(self._horizon_weights()[0])

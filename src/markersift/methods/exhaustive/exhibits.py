@@ -73,7 +73,7 @@ def _best_panels(names: tuple[str, ...], titles: list[str], results: list[PairRe
         name="best-panels",
         title="Best panels for each pair of classes",
         caption="AUC and Q, the squared distance from the ROC curve's ideal corner, come from "
-        "the rows that chose the panel. They are too good, and are no estimate for new patients.",
+        "the rows that chose the panel. They are apparent, and optimistic for new patients.",
         columns=["Pair", "Rank", "Markers", "Apparent AUC", "Q", "Threshold"],
         rows=rows,
     )

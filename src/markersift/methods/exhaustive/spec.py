@@ -60,7 +60,10 @@ def _build(options: ExhaustiveOptions, context: StudyContext) -> Method:
 SPECS = (
     MethodSpec(
         name="exhaustive",
-        phrase="an exhaustive search of small logistic panels (Motrenko and Strijov, 2012)",
+        phrase="an exhaustive search of small logistic panels",
+        citation="Motrenko AP, Strijov VV. [Multiclass prediction of the probability of "
+        "infarction]. Izvestiya Tulskogo Gosudarstvennogo Universiteta, Estestvennye Nauki 2012. "
+        "Russian.",
         options=ExhaustiveOptions,
         build=_build,
         why_not_in_auto=always,

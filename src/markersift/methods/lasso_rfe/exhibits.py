@@ -46,7 +46,7 @@ def size_chart(aucs: Floats, setting: int) -> Chart:
         name="set-size",
         title="Performance by set size",
         caption="The filter and the elimination are redone in each inner fold. The highest point "
-        "is chosen, so it is itself a little too good.",
+        "is chosen, so it is itself slightly optimistic.",
         plots=[plot],
     )
 
@@ -99,7 +99,7 @@ def penalty_chart(runs: Round) -> Chart:
         name="penalty",
         title="Deviance by penalty, and the penalty that each run chooses",
         caption=f"{len(runs.chosen):,} runs of 10-fold lasso on the filtered markers (mean and 90% "
-        "range). The filter saw these folds' rows, so this deviance is too good.",
+        "range). The filter saw these folds' rows, so this deviance is optimistic.",
         plots=[
             Plot(x=PENALTY_AXIS, y=Axis(label="Cross-validated deviance"), series=[deviance]),
             Plot(x=PENALTY_AXIS, y=Axis(label="Runs", scale="count"), series=[chosen]),

@@ -31,7 +31,7 @@ def odds_ratio_table(training: Training, p_values: Floats, panel: Ints) -> Table
     return Table.with_intervals(
         name="odds-ratios",
         title="Univariate and adjusted odds ratios",
-        caption="For a rise of one standard deviation, with 95% intervals. Markers with p < "
+        caption="For a rise of one standard deviation, with 95% CIs. Markers with p < "
         "0.05 on their own enter the model, as far as its size limit allows. The adjusted "
         "figures follow that selection on the same patients, so they overstate the effects and "
         "their intervals are too narrow.",

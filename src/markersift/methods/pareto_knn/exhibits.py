@@ -62,7 +62,7 @@ def evolution_chart(
     return Chart(
         name="evolution",
         title="The population and its front",
-        caption="These errors are what the search minimised, so they are too good. The front's "
-        "table has the held-out figures.",
+        caption="These errors are what the search minimised, so they are optimistic. The front's "
+        "table has the cross-validated figures.",
         plots=[plot],
     )

@@ -63,9 +63,14 @@ def _why_not(options: ParetoKnnOptions, context: StudyContext) -> str | None:
 SPECS = (
     MethodSpec(
         name="pareto-knn",
-        phrase="a genetic search for nearest-neighbour panels (Novoselova et al., 2008)",
-        citation="Deb K, Pratap A, Agarwal S, Meyarivan T. A fast and elitist multiobjective "
-        "genetic algorithm: NSGA-II. IEEE Trans Evol Comput 2002;6:182-97.",
+        phrase="a genetic search for nearest-neighbour panels",
+        citation="Novoselova NA, Mastykin AS, Tom IE. [An evolutionary approach to selecting "
+        "informative features in the analysis of medical data]. Iskusstvennyi Intellekt 2008. "
+        "Russian.",
+        further_citations=(
+            "Deb K, Pratap A, Agarwal S, Meyarivan T. A fast and elitist multiobjective genetic "
+            "algorithm: NSGA-II. IEEE Trans Evol Comput 2002;6:182-97.",
+        ),
         options=ParetoKnnOptions,
         build=_build,
         why_not_in_auto=_why_not,

@@ -22,6 +22,6 @@ SPECS = (
         citation=STABL,
         build=_build,
         kinds=EVERY_KIND,
-        why_not_in_auto="It runs once on all rows, to say which markers to believe.",
+        why_not_in_auto="It runs once on all rows, to assess the stability of the selection.",
     ),
 )

@@ -40,10 +40,14 @@ class Sentences:
     tiles_note: str  # below the tiles
     headline_figures: list[str]  # the terminal's counterpart of the tiles
     calibration: str | None
-    decision_rule: str | None  # how a prediction becomes a call
+    decision_rule: str | None  # how a prediction becomes a class or a risk group
     outcome_statement: str  # these three are for the manuscript
     output_statement: str
     performance_statement: str  # without a full stop
+    # The paragraph of a paper's results on what is not the concordance or the calibration.
+    # Without one, the headline figures serve.
+    results_statement: str | None = None
+    miscalibration: str | None = None  # a clause for the headline: "its risks are too high"
 
 
 class ReportKind(Protocol):

@@ -1,35 +1,43 @@
 """Tiles and tables that several kinds of outcome show alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from markersift.core.arrays import Floats
 from markersift.core.exhibits import Axis, Plot, Row, Series, Table
-from markersift.report.formatting import span
+from markersift.report.formatting import number, span, term_name
 from markersift.report.parts import Tile, interval_cell
 from markersift.results.common import Evaluation
 from markersift.results.estimates import Estimate
+from markersift.results.study import Results
 from markersift.stats.odds import benefit_of_treating
 
 AFTER_A_SEARCH = (
-    "With 95% intervals. They are wide on purpose: narrower formulas miss the truth too often "
-    "after a search."
+    "Cross-validated estimates. The 95% confidence intervals (CI) allow for the selection of "
+    "markers, and so are wider than those of a fixed model."
+)
+OF_A_FIXED_MODEL = "CI is the confidence interval."
+DECISION_CURVE = (
+    "Net benefit is the proportion of true positives less that of false positives, weighted by the "
+    "odds of the threshold. The model is useful where its curve lies above the others."
 )
 
 
 def tile(name: str, value: Estimate, style: str) -> Tile:
     """Return a headline figure. ``style`` is a format spec."""
-    return Tile(name=name, estimate=format(value.estimate, style), interval=span(value, style))
+    return Tile(
+        name=name, estimate=number(value.estimate, style), interval=f"95% CI {span(value, style)}"
+    )
 
 
 def measures_table(rows: list[Row], caption: str) -> Table:
     """Return the table of measures. Each row has a name, an ``Interval`` and an explanation."""
     return Table.with_intervals(
         name="performance",
-        title="Measures",
+        title="Performance measures",
         caption=caption,
-        columns=["Measure", "Estimate", "How to read it"],
+        columns=["Measure", "Estimate", "Interpretation"],
         rows=rows,
         decimals=2,
     )
@@ -44,18 +52,37 @@ def subgroups_table(
     """
     further = further or {}
     rows: list[Row] = [
-        [f"{one.column}: {one.level}", sum(one.classes), interval_cell(one.concordance), *cells]
+        [
+            term_name(one.column, one.level, results.labels),
+            sum(one.classes),
+            interval_cell(one.concordance),
+            *cells,
+        ]
         for one, *cells in zip(results.subgroups, *further.values(), strict=True)
     ]
     return Table.with_intervals(
         name="subgroups",
-        title="By subgroup",
+        title="Performance by subgroup",
         caption="The same predictions, within each subgroup that has enough patients. Subgroups "
-        "differ by chance too: look at the intervals.",
+        "also differ by chance, so compare the confidence intervals.",
         columns=["Subgroup", "Rows", statistic, *further],
         rows=rows,
         decimals=2,
     )
+
+
+def known_benefit(label: str, benefits: Sequence[float | None], thresholds: Floats) -> Series:
+    """Return a curve of net benefit, up to the first threshold at which it is unknown."""
+    n_known = [*benefits, None].index(None)
+    return Series(label=label, x=thresholds[:n_known], y=np.array(benefits[:n_known], float))
+
+
+def covariates_benefit(results: Evaluation, thresholds: Floats) -> list[Series]:
+    """Return the decision curve of the covariates alone, if the study has one."""
+    added = results.added_value if isinstance(results, Results) else None
+    if added is None or not added.net_benefit_alone:
+        return []
+    return [known_benefit("Covariates alone", added.net_benefit_alone, thresholds)]
 
 
 def decision_plot(
@@ -65,11 +92,11 @@ def decision_plot(
     series = list(models)
     if treat_all:
         benefit = benefit_of_treating(risk, thresholds)
-        series.append(Series(label="Treat all", x=thresholds, y=benefit))
+        series.append(Series(label="Treat all", x=thresholds, y=benefit, colour="black"))
     treat_none = np.zeros_like(thresholds)
     series.append(Series(label="Treat none", style="reference", x=thresholds, y=treat_none))
     return Plot(
-        x=Axis(label="Risk at which one would act", limits=(0, 1)),
+        x=Axis(label="Threshold probability", limits=(0, 1)),
         y=Axis(label="Net benefit", limits=(-0.2 * risk, 1.1 * risk)),
         series=series,
     )

@@ -1,1 +1,1 @@
-"""The methods paragraph and the reporting checklist of a paper."""
+"""A paper's methods and results text, its outline, and its reporting checklist."""

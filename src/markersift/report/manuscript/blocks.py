@@ -1,6 +1,7 @@
 """What the methods text says about sites and batches."""
 
 from markersift.report.kinds import terms_of
+from markersift.report.sentences import block_name
 from markersift.results.common import Evaluation
 
 
@@ -8,7 +9,7 @@ def centring_statement(results: Evaluation) -> str:
     """Say how the search was kept from markers that name a site or a batch, if it had any."""
     if not results.compared_within:
         return ""
-    return f"In each training set, markers were centred within each {_block(results)}."
+    return f"In each training set, markers were centred within each {block_name(results)}."
 
 
 def comparison_statement(results: Evaluation) -> str:
@@ -17,7 +18,7 @@ def comparison_statement(results: Evaluation) -> str:
         return ""
     statistic = terms_of(results).statistic
     text = (
-        f"For the {statistic}, patients were compared only within a {_block(results)}, each of "
+        f"For the {statistic}, patients were compared only within a {block_name(results)}, each of "
         "which was weighted by its comparable pairs over its patients."
     )
     if results.site_summary is not None and results.site_summary.concordance is not None:
@@ -26,18 +27,3 @@ def comparison_statement(results: Evaluation) -> str:
             f"Hartung-Knapp intervals), the {statistic} on the logit scale."
         )
     return text
-
-
-def within_blocks(results: Evaluation) -> str:
-    """Return a sentence, after a space, on which figures are within sites or batches, if any."""
-    if not results.compared_within:
-        return ""
-    return (
-        f" The {terms_of(results).statistic} compares patients only within a {_block(results)}. "
-        "Calibration, errors and rates are over all patients."
-    )
-
-
-def _block(results: Evaluation) -> str:
-    columns = " and ".join(f"'{name}'" for name in dict.fromkeys(results.compared_within.values()))
-    return f"{' and '.join(results.compared_within)} ({columns})"

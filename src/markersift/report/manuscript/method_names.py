@@ -13,7 +13,9 @@ def method_phrase(name: str, results: Results | ValidationResults, cite: Citatio
     if spec is None:
         return name
     kind = results.data.outcome_kind
-    phrase = spec.phrase_for(kind) + cite.work(spec.citation)
+    phrase = spec.phrase_for(kind) + "".join(
+        map(cite.work, (spec.citation, *spec.further_citations))
+    )
     if name.endswith(REFIT):
         return f"a ridge {REGRESSIONS[kind]} refit of the markers of {phrase}"
     return phrase

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from markersift.core.errors import counted
 from markersift.methods.registry import REFIT
 from markersift.preprocessing.steps.registry import STEPS
-from markersift.report.formatting import listed, marker_list, with_span
+from markersift.report.formatting import listed, marker_list
 from markersift.report.kinds import kind_of, terms_of
+from markersift.report.manuscript import cohort
 from markersift.report.manuscript.blocks import centring_statement, comparison_statement
 from markersift.report.manuscript.method_names import method_phrase
 from markersift.report.manuscript.selection import (
@@ -16,6 +17,7 @@ from markersift.report.manuscript.selection import (
 )
 from markersift.report.manuscript.tables import tables_statement
 from markersift.report.references import Citations
+from markersift.report.sentences import panel_names
 from markersift.results.common import Evaluation
 from markersift.results.external import ValidationResults
 from markersift.results.study import Results
@@ -28,6 +30,21 @@ _RESAMPLERS = {
     "smote": ("SMOTE", "smote"),
 }
 _LOSSES = {"classes": "log-loss", "survival": "deviance", "continuous": "squared error"}
+# The heading that each of these topics opens. Any other stays under the one before it.
+_HEADINGS = {
+    "participants": "Participants",
+    "outcome": "Outcome",
+    "predictors": "Predictors",
+    "size": "Sample size",
+    "preparation": "Data preparation and missing data",
+    "model": "Model development",
+    "output": "Model output",
+    "validation": "Internal validation",
+    "measures": "Measures of performance",
+    "holdout": "Held-out cohort",
+    "updating": "Model updating",
+    "software": "Software",
+}
 _NOTHING_MISSING = "No marker had missing values."
 _GAP_FILLING = {
     "median": "Missing values were replaced by the training median or most common category.",
@@ -47,7 +64,17 @@ class MethodsText:
     @property
     def paragraph(self) -> str:
         """The statements as one paragraph."""
-        return " ".join(self.statements.values())
+        return " ".join(filter(None, self.statements.values()))
+
+    def by_heading(self) -> dict[str, str]:
+        """Return the statements as paragraphs under their headings."""
+        paragraphs: dict[str, list[str]] = {}
+        heading = ""
+        for topic, text in self.statements.items():
+            heading = _HEADINGS.get(topic, heading)
+            if text:
+                paragraphs.setdefault(heading, []).append(text)
+        return {heading: " ".join(texts) for heading, texts in paragraphs.items()}
 
     def with_references(self) -> str:
         """Return the paragraph and its numbered references, as in ``methods.txt``."""
@@ -64,22 +91,27 @@ def study_methods(results: Results) -> MethodsText:
     patients = "development patients" if results.procedure.holdout else "patients"
     # Works are numbered as they are cited, so the statements are built in their final order.
     statements = {
-        "participants": _participants(results),
+        "participants": cohort.participants(results),
         "outcome": _outcome(results),
-        "predictors": f"{_candidates(results)} {tables_statement(results)}",
+        "predictors": f"{_candidates(results)} {cohort.unused_columns(results)} "
+        f"{tables_statement(results)}",
+        "size": f"The number of patients was compared with published criteria{cite('riley')}.",
         "preparation": f"{_preprocessing(results, results.procedure.steps, cite)} Numeric markers "
         f"were standardised, and categorical ones coded as indicators. "
         f"{centring_statement(results)}",
-        "missing": missing,
+        "missing": f"{cohort.missing_codes(results)} {missing}",
         "model": _model_building(results, cite),
         "imbalance": _class_imbalance(results, cite),
-        "output": kind_of(results).sentences(results).output_statement,
-        "validation": _internal_validation(results, cite),
-        "measures": f"{_measures(results, cite)} {_selection_stability(results, cite)}",
+        "recalibration": _recalibration(results, cite),
         "final": f"The final model is this procedure applied to all {patients}, and came from "
         f"{method_phrase(results.panel.method, results, cite)}.",
+        "output": kind_of(results).sentences(results).output_statement,
+        "validation": _internal_validation(results, cite),
+        "numbers": cohort.numbers_in_each_analysis(results),
+        "measures": f"{_measures(results, cite)} {_comparisons(results)}",
+        "stability": _selection_stability(results, cite),
         **_holdout(results, cite),
-        "software": _software(results, results.procedure.seed),
+        "software": _software(results, cite, results.procedure.seed),
     }
     return _methods_text(statements, cite)
 
@@ -96,15 +128,15 @@ def validation_methods(results: ValidationResults) -> MethodsText:
         if results.development is None:
             missing = "Patients who lacked a marker were left out."
     statements = {
-        "participants": _participants(results),
+        "participants": cohort.participants(results),
         "outcome": _outcome(results),
         "predictors": _saved_model(results, cite),
         "preparation": _preprocessing(results, results.transforms, cite),
-        "missing": missing,
+        "missing": f"{cohort.missing_codes(results)} {missing}",
         "output": kind_of(results).sentences(results).output_statement,
         "measures": f"{_measures(results, cite)} {_external_inference(results, cite)}",
         "updating": _updating(results, cite),
-        "software": _software(results),
+        "software": _software(results, cite),
     }
     return _methods_text(statements, cite)
 
@@ -119,27 +151,10 @@ def _has_repeated_samples(results: Evaluation) -> bool:
     return results.data.n_patients < results.data.n_samples
 
 
-def _participants(results: Evaluation) -> str:
-    data = results.data
-    groups = listed([f"{group.n_rows:,} '{group.name}'" for group in terms_of(results).groups])
-    size = counted(data.n_patients, "patient")
-    if _has_repeated_samples(results):
-        size = f"{counted(data.n_samples, 'sample')} from {size}"
-        groups = f"samples: {groups}"
-    # The halves of a continuous outcome only divide the tables, and the model never sees them.
-    text = f"We analysed {size}" + ("" if data.outcome_kind == "continuous" else f" ({groups})")
-    if data.left_out:
-        exclusions = [f"{count:,} ({reason.lower()})" for reason, count in data.left_out.items()]
-        text += f", after leaving out {listed(exclusions)}"
-    if results.conditions:
-        text += f". Only rows with {listed(results.conditions)} were eligible"
-    return f"{text}."
-
-
 def _candidates(results: Results) -> str:
     if results.finding("given-panel"):
         return (
-            f"The panel was given: {marker_list(results.panel.markers, 20)}. Its estimate holds "
+            f"The panel was given: {panel_names(results, 20)}. Its estimate holds "
             "only if these markers were not chosen on the same patients."
         )
     text = f"There were {counted(results.data.n_markers, 'candidate marker')}"
@@ -163,33 +178,24 @@ def _preprocessing(results: Evaluation, steps: list[str], cite: Citations) -> st
         for name in steps
         if name in STEPS
     ]
-    if results.finding("thinned-counts"):
-        sentences.append(
-            "Because sequencing depth differed with the outcome, counts were first thinned to a "
-            "common depth by binomial sampling."
-        )
-    if results.finding("ordered-values"):
-        sentences.append("Titres entered as log2 of the dilution, and grades by their order.")
-    if results.finding("rare-categories"):
-        sentences.append("Rare categories were pooled.")
-    if results.finding("detection-limit"):
-        sentences.append(
-            "Values below a detection limit were set to half of it, and those above one to the "
-            "limit."
-        )
-    return " ".join(sentences)
+    return " ".join([cohort.reading_steps(results), *sentences])
 
 
-def _software(results: Evaluation, seed: int | None = None) -> str:
+def _software(results: Evaluation, cite: Citations, seed: int | None = None) -> str:
     details = f"Python {results.versions['python']}"
     if seed is not None:
         details += f", seed {seed}"
-    return f"We used markersift {results.versions['markersift']} ({details})."
+    return (
+        f"We used markersift {results.versions['markersift']} ({details}). The TRIPOD+AI "
+        f"checklist{cite('tripod')} accompanies this report."
+    )
 
 
 def _measures(results: Evaluation, cite: Citations) -> str:
     text = kind_of(results).measures_statement(results, cite)
-    columns = list(dict.fromkeys(f"'{subgroup.column}'" for subgroup in results.subgroups))
+    columns = list(
+        dict.fromkeys(f"'{results.labels.name(one.column)}'" for one in results.subgroups)
+    )
     if columns:
         text += f" Performance was also assessed by {listed(columns)}."
     return f"{text} {comparison_statement(results)}"
@@ -207,12 +213,18 @@ def _model_building(results: Results, cite: Citations) -> str:
         text += f", with {listed(references)} for reference"
     text += "."
     if results.added_value:
-        text += f" Every model held {listed(results.added_value.covariates)}, unpenalised."
+        covariates = results.labels.names_of(results.added_value.covariates)
+        text += f" Every model included {listed(covariates)}, unpenalised."
     if procedure.max_size:
         text += f" A panel had at most {procedure.max_size} markers."
     if procedure.budget is not None:
         text += f" A panel cost at most {procedure.budget:g}."
-    text += f" Settings were tuned in up to {procedure.inner_folds} inner folds."
+    if results.finding("screened"):
+        text += " Markers were first screened by their univariable association with the outcome."
+    text += (
+        " Hyperparameters, such as the number of markers and the penalty, were tuned within each "
+        f"training set, with up to {procedure.inner_folds} inner folds."
+    )
     if results.contenders:
         text += f" {selection_statement(results, cite)}"
     elif len(candidates) > 1:
@@ -224,7 +236,7 @@ def _model_building(results: Results, cite: Citations) -> str:
 
 def _class_imbalance(results: Results, cite: Citations) -> str:
     if results.data.outcome_kind != "classes":
-        return "Each model was recalibrated on inner held-out predictions."
+        return ""
     resampling = results.procedure.resampling
     everywhere = all(name.removesuffix(REFIT) in resampling for name in results.methods)
     sentences = []
@@ -236,9 +248,27 @@ def _class_imbalance(results: Results, cite: Citations) -> str:
             ]
             subject = f"For {listed(phrases)}, training"
         name, work = _RESAMPLERS[how]
-        sentences.append(f"{subject} classes were evened out by {name}{cite(work)}.")
-    text = " ".join(sentences) or "Classes were not resampled."
-    return f"{text} Risks were recalibrated on inner held-out predictions{cite('platt')}."
+        sentences.append(f"{subject} classes were balanced by {name}{cite(work)}.")
+    return " ".join(sentences) or "Class imbalance was not corrected for by resampling."
+
+
+def _recalibration(results: Results, cite: Citations) -> str:
+    if results.data.outcome_kind != "classes":
+        return "Each model was recalibrated on the predictions of the inner folds."
+    return (
+        "Risks were recalibrated by logistic regression on the predictions of the inner "
+        f"folds{cite('platt')}, at the cohort's own prevalence."
+    )
+
+
+def _comparisons(results: Results) -> str:
+    """Say how models were compared with each other, if any were."""
+    if not results.differences and results.added_value is None:
+        return ""
+    return (
+        f"Models were compared by the paired difference in {terms_of(results).statistic} on the "
+        "same folds."
+    )
 
 
 def _internal_validation(results: Results, cite: Citations) -> str:
@@ -255,21 +285,21 @@ def _internal_validation(results: Results, cite: Citations) -> str:
             "in turn"
         )
     if _has_repeated_samples(results):
-        text += ", keeping each patient in one fold"
+        text += ", keeping each patient's rows in one fold"
     mean = "weighted mean" if results.compared_within else "mean"
     text += f". The {terms_of(results).statistic} is the {mean} over the outer folds"
     if procedure.concordance_interval == "score":
         text += (
-            ", with a 95% score interval whose standard error was inflated for cross-validation. "
-            "Other 95% intervals"
+            ", with a 95% confidence interval (CI) by the score method, whose standard error was "
+            "inflated for cross-validation. Other 95% CIs"
         )
     else:
-        text += ", and 95% intervals"
+        text += ", and 95% confidence intervals (CI)"
     text += (
         f" come from {procedure.bootstrap_draws:,} out-of-bag bootstrap draws{cite('bootstrap')}."
     )
     if procedure.permutations:
-        text += f" A p-value came from {procedure.permutations:,} reruns on permuted labels."
+        text += f" A p-value came from {procedure.permutations:,} reruns on permuted outcomes."
     return text
 
 
@@ -282,14 +312,10 @@ def _holdout(results: Results, cite: Citations) -> dict[str, str]:
     holdout = results.holdout
     if holdout is None:
         return {"holdout": f"{text} The final model could not be validated on them."}
-    statistic = terms_of(results).statistic
-    there = with_span(holdout.performance.concordance, ".2f")
-    internal = with_span(results.performance.concordance, ".2f")
     text += (
         " The final model was applied to them once, without refitting. "
-        f"{_participants(holdout).replace('We analysed', 'There we analysed', 1)} "
-        f"{_external_inference(holdout, cite)} The {statistic} was {there} in the held-out cohort, "
-        f"and {internal} in cross-validation."
+        f"{cohort.participants(holdout).replace('We analysed', 'There we analysed', 1)} "
+        f"{_external_inference(holdout, cite)}"
     )
     return {"holdout": text}
 
@@ -299,13 +325,13 @@ def _selection_stability(results: Results, cite: Citations) -> str:
         return ""
     return (
         f"Markers were judged by their selection frequency and stability{cite('stability')}, and "
-        f"against shuffled decoys in {results.decoys.runs:,} half-samples{cite('decoys')}."
+        f"against permuted decoys in {results.decoys.runs:,} half-samples{cite('decoys')}."
     )
 
 
 def _saved_model(results: ValidationResults, cite: Citations) -> str:
     """Say where the model that was validated came from."""
-    markers = marker_list(results.panel.markers, 20)
+    markers = panel_names(results, 20)
     text = f"The model was a given logistic equation in {markers}, applied without refitting."
     if results.development is not None:
         text = (
@@ -329,12 +355,13 @@ def _external_inference(results: ValidationResults, cite: Citations) -> str:
     if results.data.outcome_kind == "classes":
         method = f"DeLong's{cite('delong')}"
         test = "DeLong's paired test"
-    text = f"The {terms_of(results).statistic}'s 95% interval is {method}"
+    text = f"The {terms_of(results).statistic}'s 95% confidence interval (CI) is {method}"
     if _has_repeated_samples(results):
         text += ", allowing for repeated samples of a patient"
     text += "."
     if results.comparison:
-        text += f" The model was compared with '{results.comparison.name}' by {test}."
+        other = results.labels.name(results.comparison.name)
+        text += f" The model was compared with '{other}' by {test}."
     return text
 
 

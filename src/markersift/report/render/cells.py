@@ -22,8 +22,8 @@ class Grid(NamedTuple):
     rows: list[list[PageCell]]
 
 
-def page_grid(table: Table) -> Grid:
-    """Return the first rows of a table, rounded, and without the columns that are empty."""
+def page_grid(table: Table, *, all_rows: bool = False) -> Grid:
+    """Return a table's first rows, or all, rounded and without the columns that are empty."""
     limit_columns = {column + offset for column in table.intervals for offset in (1, 2)}
     shown = []
     numeric = []
@@ -34,9 +34,22 @@ def page_grid(table: Table) -> Grid:
         shown.append(column)
         numeric.append(not any(isinstance(value, str) for value in values))
     rows = []
-    for row in table.rows[:MAX_ROWS_ON_PAGE]:
+    for row in table.rows[: None if all_rows else MAX_ROWS_ON_PAGE]:
         rows.append([_page_cell(table, row, column) for column in shown])
-    return Grid(columns=[table.columns[column] for column in shown], numeric=numeric, rows=rows)
+    return Grid(columns=[_heading(table, column) for column in shown], numeric=numeric, rows=rows)
+
+
+def _heading(table: Table, column: int) -> str:
+    """Return a column's heading, which says so if its cells have confidence intervals."""
+    heading = table.columns[column]
+    has_limits = column in table.intervals and any(
+        row[column + 1] is not None for row in table.rows
+    )
+    return (
+        f"{heading} (95%\N{NO-BREAK SPACE}CI)"
+        if has_limits and "interval" not in heading
+        else heading
+    )
 
 
 def csv_header(table: Table) -> list[str]:

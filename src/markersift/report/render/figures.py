@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,12 +11,14 @@ from typing import Any
 from matplotlib import font_manager, style
 from matplotlib.figure import Figure
 
-from markersift.core.exhibits import Chart, Plot
+from markersift.core.exhibits import Chart, Plot, Series
+from markersift.report.render.flow import LINE_HEIGHT, draw_flow, flow_height
 from markersift.report.render.legible import legible
 from markersift.report.render.plots import GREY, Legend, draw_plot
 
 _WIDE_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Microsoft YaHei", "Arial Unicode MS")
 _DPI = 300
+_TITLE_LETTERS = 78  # that fit across a figure
 # Lengths are in inches.
 _FULL_WIDTH = 8.0
 _NARROW_WIDTH = 3.9
@@ -83,7 +86,11 @@ def images(chart: Chart, formats: Iterable[str]) -> dict[str, bytes]:
 
 def _draw(chart: Chart) -> Figure:
     plots = Chart.model_validate(_with_legible_text(chart.model_dump())).plots
+    if any(series.style == "flow" for series in plots[0].series):
+        return _draw_diagram(plots[0].series)
     n_columns, plot_height = _layout(plots)
+    if n_columns > 1:  # which leaves no room for them
+        plots = [plot.model_copy(update={"notes": []}) for plot in plots]
     n_rows = math.ceil(len(plots) / n_columns)
     width = _NARROW_WIDTH if chart.narrow else _FULL_WIDTH
     drawn = _NotebookFigure((width, plot_height * n_rows), layout="constrained")
@@ -92,9 +99,16 @@ def _draw(chart: Chart) -> Figure:
     for index, plot in enumerate(plots):
         axes = drawn.add_subplot(n_rows, n_columns, index + 1)
         legends.append(draw_plot(axes, plot))
+        axes.set_title(textwrap.fill(axes.get_title("left"), _TITLE_LETTERS // n_columns))
         if label_first_column_only and index % n_columns:
             axes.tick_params(labelleft=False)
     _draw_legends(drawn, legends, narrow=chart.narrow)
+    return drawn
+
+
+def _draw_diagram(boxes: list[Series]) -> Figure:
+    drawn = _NotebookFigure((_NARROW_WIDTH, LINE_HEIGHT * flow_height(boxes)))
+    draw_flow(drawn.add_axes((0, 0, 1, 1)), boxes)
     return drawn
 
 

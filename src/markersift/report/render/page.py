@@ -1,4 +1,4 @@
-"""The report: one offline page, with each of its tables and figures as a file beside it."""
+"""The report: one offline page, with a manuscript and each table and figure as files beside it."""
 
 import hashlib
 from base64 import b64encode
@@ -16,19 +16,19 @@ from markersift.execution.base import Executor
 from markersift.execution.threads import SERIAL
 from markersift.report.header import header_of
 from markersift.report.kinds import terms_of
+from markersift.report.manuscript.outline import outline
 from markersift.report.manuscript.statements import study_methods, validation_methods
 from markersift.report.parts import Part
 from markersift.report.render import cells
 from markersift.report.render.figures import images
 from markersift.report.render.legible import legible
-from markersift.report.sections.patients import flow_table
 from markersift.report.sections.study import study_sections
 from markersift.report.sections.validation import validation_sections
 from markersift.results.external import ValidationResults
 from markersift.results.study import Results
 
 _PACKAGE = "markersift.report.render"  # which holds templates/
-_SCRIPTS = ("predictors.js", "steps.js", "calculator.js", "slider.js", "page.js")
+_SCRIPTS = ("predictors.js", "steps.js", "reading.js", "calculator.js", "slider.js", "page.js")
 
 _svg_and_png = partial(images, formats=("svg", "png"))
 
@@ -45,9 +45,9 @@ class Report:
             self._methods = validation_methods(results)
             self.sections = validation_sections(results, self._methods)
         parts = [part for section in self.sections for part in section.parts]
+        self.outline = outline(results, self._methods, parts)
         self.charts = {part.name: part for part in parts if isinstance(part, Chart)}
-        tables = [flow_table(results), *(part for part in parts if isinstance(part, Table))]
-        self.tables = {table.name: table for table in tables}
+        self.tables = {part.name: part for part in parts if isinstance(part, Table)}
 
     @cached_property
     def html(self) -> str:
@@ -56,16 +56,20 @@ class Report:
         return self._render(svgs)
 
     def files(self, executor: Executor = SERIAL) -> dict[str, bytes]:
-        """Return ``report.html``, ``methods.txt``, ``tables/`` and ``figures/``, by their paths.
+        """Return the page, the manuscript, ``methods.txt``, the tables and the figures, by path.
 
         Matplotlib is not safe in threads, so ``executor`` is serial or a pool of processes.
         """
+        from markersift.report.render.document import manuscript_docx  # a notebook needs none
+
         drawn = executor.map(_svg_and_png, (), list(self.charts.values()))
         figures = dict(zip(self.charts, drawn, strict=True))
         svgs = {name: by_format["svg"] for name, by_format in figures.items()}
+        pngs = {name: by_format["png"] for name, by_format in figures.items()}
         methods = map(legible, self._methods.with_references().split("\n"))
         files = {
             "report.html": self._render(svgs).encode(),
+            "manuscript.docx": manuscript_docx(self.outline, pngs),
             "methods.txt": "\n".join(methods).encode(),
         }
         for name, by_format in figures.items():

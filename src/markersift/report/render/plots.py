@@ -12,14 +12,16 @@ from matplotlib.colors import to_rgba
 
 from markersift.core.arrays import Floats
 from markersift.core.exhibits import Axis, Plot, Series
+from markersift.report.formatting import significant
 
 Legend = dict[str, Any]  # the artist of each series, by its label
 
 GREY = "#777777"
 # Okabe and Ito's colours, which stay apart under colour blindness.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#B8A800")
+_NAMED_COLOURS = {"blue": "#0072B2", "orange": "#E69F00", "red": "#C3300B", "black": "#333333"}
 _DASHES = ("-", "-.", ":")
-_MAX_LABEL_LENGTH = 40
+_MAX_LABEL_LENGTH = 48
 
 
 def draw_plot(axes: Axes, plot: Plot) -> Legend:
@@ -33,6 +35,9 @@ def draw_plot(axes: Axes, plot: Plot) -> Legend:
         if series.style in ("reference", "edges"):
             colour = GREY
             dash = "--"
+        elif series.colour is not None:
+            colour = _NAMED_COLOURS[series.colour]
+            dash = "-"
         else:
             colour, dash = next(line_styles)
         artist = None
@@ -57,16 +62,16 @@ def draw_plot(axes: Axes, plot: Plot) -> Legend:
     return legend
 
 
-def _shorten(label: str) -> str:
-    if len(label) <= _MAX_LABEL_LENGTH:
+def _shorten(label: str, length: int = _MAX_LABEL_LENGTH) -> str:
+    if len(label) <= length:
         return label
-    return label[: _MAX_LABEL_LENGTH - 1] + "\N{HORIZONTAL ELLIPSIS}"
+    return label[: length - 1] + "\N{HORIZONTAL ELLIPSIS}"
 
 
 def _draw_numbers_at_risk(axes: Axes, rows: list[Series]) -> None:
     """Write a row of counts below the axis for each curve, in that curve's colour."""
     times = rows[0].x
-    axes.set_xticks(times, [f"{float(f'{time:.4g}'):,.10g}" for time in times])
+    axes.set_xticks(times, [significant(time) for time in times])
 
     def write(text: str, time: float, line: int, *, is_label: bool, colour: str) -> None:
         axes.annotate(
@@ -82,8 +87,8 @@ def _draw_numbers_at_risk(axes: Axes, rows: list[Series]) -> None:
         )
 
     write("Number at risk", 0, 0, is_label=True, colour="black")
-    for line, (row, colour) in enumerate(zip(rows, cycle(_COLOURS)), start=1):
-        write(row.label, 0, line, is_label=True, colour=colour)
+    for line, row in enumerate(rows, start=1):
+        write(row.label, 0, line, is_label=True, colour=_NAMED_COLOURS[row.colour or "black"])
         for time, count in zip(row.x, row.y, strict=True):
             write(f"{count:,.0f}", time, line, is_label=False, colour="black")
 
@@ -109,7 +114,7 @@ def _draw_box(axes: Axes, series: Series, colour: str) -> None:
 
 
 def _draw_stack(axes: Axes, series: Series, colour: str) -> None:
-    """Draw one segment of each category's stacked bar, with its name where that fits."""
+    """Draw one segment of each category's stacked bar, with as much of its name as fits."""
     if series.low is None:
         return
     axes.barh(
@@ -121,8 +126,11 @@ def _draw_stack(axes: Axes, series: Series, colour: str) -> None:
         edgecolor="white",
     )
     for name, row, low, high in zip(series.names, series.x, series.low, series.y, strict=True):
-        if high - low > 0.045 * len(name) + 0.02:
-            axes.text((low + high) / 2, row, name, ha="center", va="center", size=7.5)
+        room = int((high - low - 0.02) / 0.045)  # in letters
+        if room >= min(len(name), 4):
+            axes.text(
+                (low + high) / 2, row, _shorten(name, room), ha="center", va="center", size=7.5
+            )
 
 
 def _draw_ruler(axes: Axes, series: Series) -> None:
@@ -193,7 +201,7 @@ def _draw_series(axes: Axes, series: Series, colour: str, dash: str, *, sideways
             draw_error_bars = axes.hlines if sideways else axes.vlines
             draw_error_bars(series.x, series.low, series.high, colour)
         else:
-            axes.fill_between(series.x, series.low, series.high, color=colour, alpha=0.2, lw=0)
+            axes.fill_between(series.x, series.low, series.high, color=colour, alpha=0.17, lw=0)
     coordinates = (series.y, series.x) if sideways else (series.x, series.y)
     (line,) = axes.plot(
         *coordinates,
@@ -201,7 +209,7 @@ def _draw_series(axes: Axes, series: Series, colour: str, dash: str, *, sideways
         linestyle="" if series.style == "points" else dash,
         linewidth=1 if series.style == "reference" else 1.6,
         marker="o" if series.style in ("points", "linked") else "",
-        markersize=5 if series.style == "points" else 3.5,
+        markersize=4.5 if series.style == "points" else 3.5,
     )
     return line
 
@@ -211,6 +219,17 @@ def _set_sideways_axes(axes: Axes, plot: Plot) -> None:
     axes.set_yticks(range(len(plot.categories)), map(_shorten, plot.categories))
     axes.set_ylim(len(plot.categories) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
+    for row, note in enumerate(plot.notes, start=-1):
+        axes.annotate(
+            note,
+            xy=(1, row),
+            xycoords=("axes fraction", "data"),
+            xytext=(8, 0),
+            textcoords="offset points",
+            va="center",
+            weight="bold" if row < 0 else "normal",
+            annotation_clip=False,
+        )
     if plot.y.scale == "hidden":
         axes.set(xticks=[], xlim=plot.y.limits, frame_on=False)
     else:

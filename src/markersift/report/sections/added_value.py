@@ -21,10 +21,10 @@ def added_value_section(results: Results) -> Section | None:
     ]
     table = Table.with_intervals(
         name="added-value",
-        title="With and without the markers",
+        title="Performance with and without the markers",
         caption="The differences are paired: both models are scored on the same "
-        f"{added.n_samples:,} held-out rows.",
-        columns=["Figure", "Estimate"],
+        f"{added.n_samples:,} rows, in cross-validation.",
+        columns=["Measure", "Estimate"],
         rows=rows,
     )
-    return Section("What the markers add", sentences.added_value(results, added), [table])
+    return Section("Added value of the markers", sentences.added_value(results, added), [table])

@@ -31,10 +31,11 @@ def front_section(results: Results) -> Section | None:
                 parts.append(front_table(results, method=name, folded=folded))
     option = "--size K" if results.panel.cost is None else "--cost C"
     statistic = terms_of(results).statistic
-    lead = (
-        f"To save another point as the model, run: markersift pick STUDY DATA {option} --out FILE. "
-        f"The {statistic} of a point that you pick for its {statistic} is a little too good."
-    )
+    lead = f"The {statistic} of a panel that is picked for its {statistic} is optimistic."
+    if results.verdict == "signal":
+        lead += (
+            f" To save another as the model, run: markersift pick STUDY DATA {option} --out FILE."
+        )
     return Section("Smaller and larger panels", lead, parts)
 
 
@@ -47,7 +48,7 @@ def front_table(results: Results, *, method: str | None, folded: bool) -> Table:
         details = []
     else:
         name = f"front-{method}"
-        title = f"The front of {method}"
+        title = f"The Pareto front of {method}"
         points = results.methods[method].front
         details = list(points[0].details)
     priced = points[0].cost is not None
@@ -56,7 +57,7 @@ def front_table(results: Results, *, method: str | None, folded: bool) -> Table:
     columns = ["Limit", "Cost", "Size"] if priced else ["Size"]
     if method is None:
         columns.append("Method")
-    columns += ["Markers", *details, f"Held-out {statistic}"]
+    columns += ["Markers", *details, f"Cross-validated {statistic}"]
 
     rows = []
     for point in points:
@@ -66,7 +67,7 @@ def front_table(results: Results, *, method: str | None, folded: bool) -> Table:
         row.append(len(point.markers))
         if method is None:
             row.append(point.method)
-        row.append(marker_list(point.markers, 40))
+        row.append(marker_list(results.labels.names_of(point.markers), 40))
         row += [point.details.get(detail) for detail in details]
         row.append(interval_cell(point.concordance))
         rows.append(row)
@@ -121,11 +122,11 @@ def _front_chart(results: Results) -> Chart:
     else:
         constraint = "cost"
         x_axis = Axis(label="Limit on the cost", scale="log" if ends[0] > 0 else "linear")
-    y_label = f"Held-out {terms_of(results).statistic}"
+    y_label = f"Cross-validated {terms_of(results).statistic}"
     return Chart(
         name="front",
         title=f"{y_label} by panel {constraint}",
-        caption="The band is the 95% interval. The saved model stands at the estimate of the whole "
-        "procedure, whose choice of size is made again in every fold.",
+        caption="The shaded area is the 95% confidence band. The saved model stands at the "
+        "estimate of the whole procedure, whose choice of size is made again in every fold.",
         plots=[Plot(x=x_axis, y=Axis(label=y_label), series=series)],
     )

@@ -1,10 +1,11 @@
 """The sections on the methods of a study: side by side, and each one's own exhibits."""
 
-from markersift.core.exhibits import Row, Table
+from markersift.core.exhibits import Chart, Row, Table
 from markersift.methods.registry import REFIT
 from markersift.report.kinds import kind_of, terms_of
 from markersift.report.parts import Part, Section, interval_cell
 from markersift.report.sections.front import front_table
+from markersift.results.display_names import DisplayNames
 from markersift.results.study import Results
 
 
@@ -20,7 +21,8 @@ def comparison_section(results: Results) -> Section | None:
         )
     elif results.procedure.size_rule == "weighted-mean":
         lead = "A method that was not asked for is only compared. "
-        lead += "To save its model, name it in --method. "
+        if results.verdict == "signal":
+            lead += "To save its model, name it in --method. "
     lead += "Reference methods are only compared with those that seek a panel."
     if any(name.endswith(REFIT) for name in results.methods):
         lead += " A method that stores patients' rows competes through a refit of its markers."
@@ -39,13 +41,32 @@ def method_sections(results: Results) -> list[Section]:
             parts.append(front_table(results, method=name, folded=False))
             subject = f"Only the front's {terms_of(results).statistic}"
         for exhibit in method.exhibits:
-            parts.append(exhibit.model_copy(update={"name": f"{name}-{exhibit.name}"}))
+            own = _labelled(exhibit, results.labels)
+            parts.append(own.model_copy(update={"name": f"{name}-{exhibit.name}"}))
         if not parts:
             continue
         lead = f"Fitted to all rows, to show how the method works here. {subject} is an estimate."
         folded = name not in results.procedure.requested_methods or results.verdict != "signal"
         sections.append(Section(f"Inside the method: {name}", lead, parts, folded=folded))
     return sections
+
+
+def _labelled(exhibit: Table | Chart, labels: DisplayNames) -> Table | Chart:
+    """Return a method's exhibit with display names, where a cell or a row is one marker's."""
+    if isinstance(exhibit, Chart):
+        plots = [
+            plot.model_copy(update={"categories": labels.names_of(plot.categories)})
+            for plot in exhibit.plots
+        ]
+        return exhibit.model_copy(update={"plots": plots})
+    rows = [
+        [
+            labels.name(cell) if heading == "Marker" and isinstance(cell, str) else cell
+            for heading, cell in zip(exhibit.columns, row, strict=True)
+        ]
+        for row in exhibit.rows
+    ]
+    return exhibit.model_copy(update={"rows": rows})
 
 
 def _methods_table(results: Results) -> Table:
@@ -63,9 +84,15 @@ def _methods_table(results: Results) -> Table:
     return Table.with_intervals(
         name="methods",
         title="Each method alone",
-        caption="On the same folds. The best of these figures is itself a little too good, which "
-        "is why the headline is that of the whole procedure.",
-        columns=["Method", statistic, "Apparent", "Markers", "Share of folds won"],
+        caption="On the same folds. The best of these estimates is itself optimistic, which is "
+        "why the headline is that of the whole procedure.",
+        columns=[
+            "Method",
+            f"Cross-validated {statistic}",
+            f"Apparent {statistic}",
+            "Markers",
+            "Proportion of folds won",
+        ],
         rows=rows,
         decimals=2,
     )
@@ -79,8 +106,8 @@ def _differences_table(results: Results) -> Table:
     return Table.with_intervals(
         name="differences",
         title=f"Paired differences in {terms_of(results).statistic}",
-        caption="Both methods are scored on the same resampled patients. An interval that holds 0 "
-        "leaves open which is better. Whether their own intervals overlap is no test.",
+        caption="Both methods are scored on the same resampled patients. A confidence interval "
+        "that includes 0 leaves open which is better. Overlap of their own intervals is no test.",
         columns=["Method", "Less", "Difference"],
         rows=rows,
         folded=bool(results.contenders),

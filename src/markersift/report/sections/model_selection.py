@@ -21,12 +21,11 @@ def model_selection_section(results: Results) -> Section | None:
     default = next(contender for contender in results.contenders if contender.default)
     priced = default.cost is not None
     lead = (
-        f"Among many panels, the best is often only the luckiest. {_rule(results, default)} This "
+        f"The best of many panels is often best by chance. {_rule(results, default)} This "
         "choice was made again in every fold, so the estimate allows for it."
     )
-    title = "Why this panel" if results.verdict == "signal" else "How the search chose"
     candidates = _candidates_table(results, priced=priced)
-    return Section(title, lead, [candidates, _left_out_table(results)])
+    return Section("Model selection", lead, [candidates, _left_out_table(results)])
 
 
 def _rule(results: Results, default: Contender) -> str:
@@ -37,8 +36,8 @@ def _rule(results: Results, default: Contender) -> str:
     if results.procedure.size_rule == "standard-error":
         return (
             f"So the default is a simple, shrunken one, here {default.method} with {default.size} "
-            f"markers. Another replaces it if its gain in {statistic} outweighs the doubt about "
-            f"that gain, with {penalty} that it saves."
+            f"markers. Another replaces it if its gain in {statistic} exceeds the standard error "
+            f"of that gain, with {penalty} that it saves."
         )
     return (
         f"So the panel comes from one method, {default.method}, unless one that you asked for is "
@@ -53,10 +52,10 @@ def _candidates_table(results: Results, *, priced: bool) -> Table:
     columns = ["Method", "Markers"]
     if priced:
         columns.append("Cost")
-    columns += [f"Inner {statistic}", "Standard error", "Score", ""]
+    columns += [f"Inner {statistic}", "Standard error", "Score", "Role"]
     return Table(
         name="recommendation",
-        title="The contenders",
+        title="Candidate models",
         caption=f"In the inner folds of all rows, so these {statistic}s are no estimates. "
         f"{_SCORES[results.procedure.size_rule]}",
         columns=columns,

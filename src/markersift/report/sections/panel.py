@@ -11,16 +11,17 @@ from markersift.results.study import Results
 def panel_section(results: Results) -> Section:
     """Return the section on the panel. Without a signal it is folded, and opens with a warning."""
     kind = kind_of(results)
-    description = f"The markers are {marker_list(results.panel.markers, 40)}."
+    description = f"The markers are {sentences.panel_names(results, 40)}."
+    if not results.panel.markers:
+        description = "No marker entered the final model."
     if results.model and results.model.ratios:
-        description += f" The equation takes {marker_list(results.model.marker_names, 40)}."
+        terms = results.labels.names_of(results.model.marker_names)
+        description += f" The equation takes {marker_list(terms, 40)}."
     description += sentences.panel_cost(results) + sentences.normalisers(results)
-    decision_rule = kind.sentences(results).decision_rule
-    if decision_rule is not None:
-        description += f" {decision_rule}"
     effects = kind.effect_parts(results)
-    if results.verdict == "signal":
+    if sentences.offers_model(results):
+        description += f" {kind.sentences(results).decision_rule or ''}".rstrip()
         return Section("The panel", description, [*distribution_charts(results), *effects])
-    warning = "A search always ends with some panel, also on pure noise. This one is not a finding."
+    warning = "A search selects markers even from pure noise. This is no finding, and not for use."
     parts: list[Part] = [Block("text", "", [description]), *effects]
-    return Section("What the search picked", warning, parts, folded=True)
+    return Section("What the search selected", warning, parts, folded=True)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from markersift.core.errors import counted
-from markersift.core.exhibits import Cell, Table
+from markersift.core.exhibits import Cell, Chart, Plot, Series, Table
 from markersift.report import sentences
-from markersift.report.formatting import measurement, with_span
+from markersift.report.formatting import measurement, term_name, with_span
 from markersift.report.kinds import terms_of
 from markersift.report.parts import Block, Part, Section
 from markersift.report.sections.distributions import name_with_unit
@@ -18,43 +18,62 @@ _MAX_UNFOLDED_ROWS = 25
 
 def patients_section(results: Evaluation, preprocessing: Sequence[Part] = ()) -> Section:
     """Return the patient flow, the baseline table, the findings and then ``preprocessing``."""
-    parts: list[Part] = [_flow_diagram(results)]
+    parts: list[Part] = [_flow_diagram(results), flow_table(results)]
     if results.baseline:
         parts.append(_baseline_table(results))
     if findings := results.all_findings():
-        parts.append(Block("findings", "Everything to note", findings))
+        parts.append(Block("findings", "Notes on the data and the analysis", findings))
     return Section("The patients", "", [*parts, *preprocessing])
 
 
 def flow_table(results: Evaluation) -> Table:
-    """Return the patient flow as a table, for a CSV file. The page shows it as a diagram."""
+    """Return the patient flow as a table, which is the diagram's counterpart in text."""
     terms = terms_of(results)
     rows: list[list[Cell]] = [["Read", _n_rows_read(results)]]
     for reason, count in results.data.left_out.items():
         rows.append([f"Left out: {reason.lower()}", count])
     rows.append(["Analysed", results.data.n_samples])
     for group in terms.groups:
-        rows.append([f"{terms.group_noun.capitalize()}: {group.label}", group.n_rows])
-    return Table(name="flow", title="Patient flow", caption="", columns=["Step", "Rows"], rows=rows)
+        label = results.labels.value(results.data.outcome, group.label)
+        rows.append([f"{terms.group_noun.capitalize()}: {label}", group.n_rows])
+    return Table(
+        name="flow",
+        title="The flow in numbers",
+        caption="",
+        columns=["Step", "Rows"],
+        rows=rows,
+        folded=True,
+    )
 
 
 def _n_rows_read(results: Evaluation) -> int:
     return results.data.n_samples + sum(results.data.left_out.values())
 
 
-def _flow_diagram(results: Evaluation) -> Block:
-    data = results.data
-    analysed = counted(data.n_samples, "row")
-    if data.n_patients < data.n_samples:
-        analysed += f" of {counted(data.n_patients, 'patient')}"
-    left_out = [f"{count:,} left out: {reason.lower()}" for reason, count in data.left_out.items()]
-    content = {
-        "read": f"{counted(_n_rows_read(results), 'row')} read",
-        "left_out": left_out,
-        "used": f"{analysed} analysed",
-        "groups": sentences.group_sizes(results),
-    }
-    return Block("flow", "Patient flow", content)
+def _flow_diagram(results: Evaluation) -> Chart:
+    def box(*lines: str, aside: bool = False) -> Series:
+        x = np.array([float(aside)])
+        return Series(label="", style="flow", x=x, y=np.empty(0), names=list(lines))
+
+    left_out = results.data.left_out
+    reasons = [
+        f"{reason} (n\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{count:,})"
+        for reason, count in left_out.items()
+    ]
+    boxes = [
+        box("In the data set", counted(_n_rows_read(results), "record")),
+        box(f"Left out: {sum(left_out.values()):,}", *reasons, aside=True),
+        box("Analysed", sentences.cohort_size(results)),
+    ]
+    if results.data.outcome_kind != "continuous":  # whose halves only divide the tables
+        boxes.append(box("Outcome", *sentences.group_sizes(results)))
+    return Chart(
+        name="flow",
+        title="Flow of participants",
+        caption="From the records in the data set to those that were analysed.",
+        plots=[Plot(series=boxes)],
+        narrow=True,
+    )
 
 
 def _baseline_table(results: Evaluation) -> Table:
@@ -62,18 +81,18 @@ def _baseline_table(results: Evaluation) -> Table:
     with_concordance = any(marker.concordance for marker in results.baseline)
     rows = []
     for marker in results.baseline:
-        own = _count_rows(marker) if marker.counts else [_quartile_row(marker)]
+        own = _count_rows(results, marker) if marker.counts else [_quartile_row(results, marker)]
         if with_concordance:
             own = [[*row, None, None] for row in own]
         if marker.concordance is not None:
             n_measured = results.data.n_samples - sum(marker.missing)
             own[0][-2:] = [n_measured, with_span(marker.concordance, ".2f")]
         rows += own
-    caption = "Median (quartiles), rounded, or count (share of those recorded)."
+    caption = "Median (interquartile range), rounded, or number (percentage of those recorded)."
     if with_concordance:
         caption += (
-            f" A marker's own {statistic} is among the rows that have it, and is below 0.5 if low "
-            "values go with the outcome. That of a marker which a search chose is too good."
+            f" A marker's own {statistic} (95% CI) is among the rows that have it, and is below "
+            "0.5 if low values go with the outcome. That of a selected marker is optimistic."
         )
     if results.model and any(step.changes_values for step in results.model.measuring_steps):
         caption += " Genes are as the preprocessing leaves them."
@@ -85,7 +104,7 @@ def _baseline_table(results: Evaluation) -> Table:
         columns += ["Measured", f"Own {statistic}"]
     return Table(
         name="baseline",
-        title="Baseline table",
+        title="Characteristics of the participants",
         caption=caption,
         columns=columns,
         rows=rows,
@@ -93,7 +112,7 @@ def _baseline_table(results: Evaluation) -> Table:
     )
 
 
-def _quartile_row(marker: MarkerSummary) -> list[Cell]:
+def _quartile_row(results: Evaluation, marker: MarkerSummary) -> list[Cell]:
     """Return a numeric marker's median and quartiles in each group."""
     cells = []
     for percentiles in marker.percentiles:
@@ -102,10 +121,10 @@ def _quartile_row(marker: MarkerSummary) -> list[Cell]:
             cells.append(f"{median} ({lower} to {upper})")
         else:
             cells.append("")
-    return [name_with_unit(marker), *cells, sum(marker.missing) or None]
+    return [name_with_unit(results, marker), *cells, sum(marker.missing) or None]
 
 
-def _count_rows(marker: MarkerSummary) -> list[list[Cell]]:
+def _count_rows(results: Evaluation, marker: MarkerSummary) -> list[list[Cell]]:
     """Return a row for each level of a marker. The first also counts the missing values."""
     totals = np.maximum(np.sum(list(marker.counts.values()), axis=0), 1)
     rows: list[list[Cell]] = []
@@ -113,6 +132,6 @@ def _count_rows(marker: MarkerSummary) -> list[list[Cell]]:
         cells = [
             f"{count:,} ({count / total:.0%})" for count, total in zip(counts, totals, strict=True)
         ]
-        rows.append([f"{marker.name}: {level}", *cells, None])
+        rows.append([term_name(marker.name, level, results.labels), *cells, None])
     rows[0][-1] = sum(marker.missing) or None
     return rows

@@ -4,9 +4,10 @@ import numpy as np
 
 from markersift.core.exhibits import Axis, Chart, Interval, Plot, Row, Series, Table
 from markersift.outcomes.base import CHANCE
-from markersift.report.formatting import with_span
+from markersift.report.formatting import with_ci
 from markersift.report.kinds import terms_of
 from markersift.report.parts import Part, Section, interval_cell
+from markersift.report.sentences import site_name
 from markersift.results.common import Evaluation
 from markersift.results.estimates import Estimate
 from markersift.results.sites import Pooled, SiteSummary
@@ -36,7 +37,7 @@ def sites_section(results: Evaluation) -> Section | None:
     if figures:
         chart = Chart(
             name="forest",
-            title="Forest plot",
+            title="Forest plot of the sites",
             caption="Each site's estimate and 95% confidence interval. An interval that leaves the "
             "plot is in the tables.",
             plots=[_forest(results, field, label) for field, label in figures.items()],
@@ -49,27 +50,27 @@ def sites_section(results: Evaluation) -> Section | None:
 
 def _lead(results: Evaluation, summary: SiteSummary) -> str:
     text = (
-        f"Each of the {len(results.sites)} sites in '{summary.column}' was predicted by a model "
-        "that had not seen it, without recalibration."
+        f"Each of the {len(results.sites)} sites in '{results.labels.name(summary.column)}' was "
+        "predicted by a model that had not seen it, without recalibration."
     )
     if (pooled := summary.concordance) is not None:
         statistic = terms_of(results).statistic
-        text += f" The random-effects mean of the {statistic} is {with_span(pooled, '.2f')}."
+        text += f" The random-effects mean of the {statistic} is {with_ci(pooled)}."
         if pooled.n_sites <= _FEW_SITES:
             text += " With so few sites, their own figures say more than that summary."
     return text
 
 
 def _site_table(results: Evaluation, figures: dict[str, str]) -> Table:
-    strata = list(results.data.classes)
+    strata = [results.labels.value(results.data.outcome, one) for one in results.data.classes]
     rows: list[Row] = []
     for site in results.sites:
-        row: Row = [site.name, site.n_samples]
+        row: Row = [site_name(results, site), site.n_samples]
         row += site.classes or [None] * len(strata)
         rows.append([*row, *(interval_cell(getattr(site, field)) for field in figures)])
     return Table.with_intervals(
         name="sites",
-        title="The sites",
+        title="Performance at each site",
         caption="A cell is empty where the site has too few patients for it.",
         columns=["Site", "Rows", *strata, *figures.values()],
         rows=rows,
@@ -89,14 +90,14 @@ def _summary_table(summary: SiteSummary, figures: dict[str, str]) -> Table:
         caption="By REML, with Hartung-Knapp intervals. τ² is the variance between sites, of the "
         "logit for the discrimination and of the logarithm for a ratio. The prediction interval is "
         "for a new site, and needs three.",
-        columns=["Figure", "Sites", "Mean", "τ²", "Prediction interval"],
+        columns=["Measure", "Sites", "Mean", "τ²", "Prediction interval"],
         rows=rows,
     )
 
 
 def _forest(results: Evaluation, field: str, label: str) -> Plot:
     own = {k: one for k, site in enumerate(results.sites) if (one := getattr(site, field))}
-    names = [site.name for site in results.sites]
+    names = [site_name(results, site) for site in results.sites]
     reference = _REFERENCES[field]
     low = min(reference, *(one.low for one in own.values()))
     high = max(reference, *(one.high for one in own.values()))

@@ -7,7 +7,7 @@ from markersift.core.exhibits import Cell, Chart, Table, marker_bars
 from markersift.report.formatting import marker_list, price, yes_or_no
 from markersift.report.kinds import terms_of
 from markersift.report.parts import Part, Section
-from markersift.results.study import LARGEST_LOSS, LEAST_CORRELATION, Decoys, Replacements, Results
+from markersift.results.study import LARGEST_LOSS, LEAST_CORRELATION, Replacements, Results
 
 _MAX_BARS = 20
 
@@ -27,22 +27,28 @@ def stability_section(results: Results) -> Section:
     parts += _frequency_parts(results)
     if results.decoys.scores:
         parts.append(_decoys_table(results))
-    return Section("Which markers to believe", f"{lead} {_decoys_text(results.decoys)}", parts)
+    return Section("Stability of the selection", f"{lead} {_decoys_text(results)}", parts)
 
 
-def _decoys_text(decoys: Decoys) -> str:
-    text = "No marker beat every one of the shuffled decoys."
+def _decoys_text(results: Results) -> str:
+    decoys = results.decoys
+    text = (
+        "No marker was selected more often than the best decoy (a marker with permuted values), so "
+        "none is shown to matter on its own."
+    )
     if decoys.above_all:
+        names = marker_list(results.labels.names_of(decoys.above_all), 10)
         text = (
-            f"{counted(len(decoys.above_all), 'marker')} beat every one of the shuffled decoys "
-            f"({marker_list(decoys.above_all, 10)}); on pure noise, about one does."
+            "Each marker also competed with a decoy (its own values, permuted), and "
+            f"{counted(len(decoys.above_all), 'marker')} outscored every decoy: {names}. On pure "
+            "noise, about one does."
         )
     proportion = decoys.false_discovery_proportion
-    if proportion is not None and proportion <= 0.5:
+    if decoys.above_all and proportion is not None and proportion <= 0.5:
         text += (
-            f" Of the {len(decoys.selected):,} with the best scores, an estimated "
-            f"{proportion:.0%} are false discoveries. That estimate is rough, and never below one "
-            "of them."
+            f" Of the {len(decoys.selected):,} with the best scores, an estimated {proportion:.0%} "
+            "are false discoveries. That false discovery proportion is rough, and counts at least "
+            "one of them."
         )
     return text
 
@@ -51,11 +57,11 @@ def _substitutes_table(results: Results) -> Table:
     statistic = terms_of(results).statistic
     rows: list[list[Cell]] = [
         [
-            name,
+            results.labels.name(name),
             f"{results.selection.frequency.get(name, 0.0):.0%}",
             yes_or_no(name in results.decoys.above_all),
             round(replacements.concordance_change_without, 3),
-            _substitutes_cell(replacements, statistic),
+            _substitutes_cell(results, replacements),
         ]
         for name, replacements in results.replacements.items()
     ]
@@ -67,8 +73,8 @@ def _substitutes_table(results: Results) -> Table:
         "are on the training rows, which favour the marker that was chosen.",
         columns=[
             "Marker",
-            "Share of outer folds",
-            "Beats every decoy",
+            "Selection frequency",
+            "Outscores every decoy",
             f"Change in {statistic} without it",
             "Substitutes",
         ],
@@ -76,7 +82,8 @@ def _substitutes_table(results: Results) -> Table:
     )
 
 
-def _substitutes_cell(replacements: Replacements, statistic: str) -> str:
+def _substitutes_cell(results: Results, replacements: Replacements) -> str:
+    statistic = terms_of(results).statistic
     entries = []
     for substitute in replacements.substitutes:
         details = (
@@ -84,7 +91,7 @@ def _substitutes_cell(replacements: Replacements, statistic: str) -> str:
         )
         if substitute.cost is not None:
             details += f", panel cost {price(substitute.cost)}"
-        entries.append(f"{substitute.marker} ({details})")
+        entries.append(f"{results.labels.name(substitute.marker)} ({details})")
     return "; ".join(entries)
 
 
@@ -101,15 +108,23 @@ def _frequency_parts(results: Results) -> list[Part]:
     chart = Chart(
         name="selection-frequency",
         title="Markers selected most often",
-        caption="A marker that is seldom selected may only stand in for others like it.",
-        plots=[marker_bars(most_frequent, shares, in_panel, "Share of outer folds")],
+        caption="The proportion of outer folds that selected each marker. One that is seldom "
+        "selected may only stand in for correlated ones.",
+        plots=[
+            marker_bars(
+                results.labels.names_of(most_frequent), shares, in_panel, "Selection frequency"
+            )
+        ],
     )
     table = Table(
         name="selection-frequency",
         title="Selection frequency",
         caption="Every marker that any fold selected.",
-        columns=["Marker", "Share of outer folds", "In the final panel"],
-        rows=[[name, share, yes_or_no(name in panel)] for name, share in frequency.items()],
+        columns=["Marker", "Selection frequency", "In the final panel"],
+        rows=[
+            [results.labels.name(name), share, yes_or_no(name in panel)]
+            for name, share in frequency.items()
+        ],
         decimals=2,
         folded=True,
     )
@@ -119,17 +134,22 @@ def _frequency_parts(results: Results) -> list[Part]:
 def _decoys_table(results: Results) -> Table:
     decoys = results.decoys
     rows: list[list[Cell]] = [
-        [name, score, yes_or_no(name in decoys.above_all), yes_or_no(name in results.panel.markers)]
+        [
+            results.labels.name(name),
+            score,
+            yes_or_no(name in decoys.above_all),
+            yes_or_no(name in results.panel.markers),
+        ]
         for name, score in decoys.scores.items()
     ]
     return Table(
         name="decoys",
         title="Scores against decoys",
-        caption="Each marker had a decoy: its own values, shuffled between patients. "
-        f"A score is the highest share of {decoys.runs:,} half-samples in which the lasso "
+        caption="Each marker had a decoy: its own values, permuted between patients. "
+        f"A score is the highest proportion of {decoys.runs:,} half-samples in which the lasso "
         f"chose it. The best decoy scored {decoys.best_decoy:.2f}. Decoys are not correlated "
         "as markers are, and markers that stand in for each other share their score.",
-        columns=["Marker", "Score", "Beats every decoy", "In the final panel"],
+        columns=["Marker", "Score", "Outscores every decoy", "In the final panel"],
         rows=rows,
         decimals=2,
         folded=True,

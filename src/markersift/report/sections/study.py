@@ -18,6 +18,7 @@ from markersift.report.sections.performance import study_performance_section
 from markersift.report.sections.sites import sites_section
 from markersift.report.sections.stability import stability_section
 from markersift.report.sections.tables import tables_section
+from markersift.report.sentences import offers_model
 from markersift.results.study import Results
 
 
@@ -36,7 +37,7 @@ def study_sections(results: Results, methods: MethodsText) -> list[Section]:
 
     sections: list[Section | None] = [study_performance_section(results), sites_section(results)]
     sections += [*holdout_sections(results), tables_section(results)]
-    if results.verdict == "signal":
+    if offers_model(results):
         use = Section("Using the model", "", kind_of(results).model_parts(results))
         sections += [panel, added_value, use, front, stability, patients]
     else:
@@ -47,7 +48,7 @@ def study_sections(results: Results, methods: MethodsText) -> list[Section]:
     sections += [
         model_selection_section(results),
         comparison_section(results),
-        manuscript_section(methods, study_checklist(results, methods)),
+        manuscript_section(results, methods, study_checklist(results, methods)),
         *method_sections(results),
     ]
     return [section for section in sections if section is not None]

@@ -18,7 +18,7 @@ def tables_section(results: Results) -> Section | None:
             table.name,
             table.n_markers,
             table.n_lacking,
-            marker_list(table.markers, 15) if table.markers else "",
+            marker_list(results.labels.names_of(table.markers), 15) if table.markers else "",
             interval_cell(table.concordance_without),
             interval_cell(table.concordance_gain),
         ]
@@ -28,8 +28,8 @@ def tables_section(results: Results) -> Section | None:
         name="tables",
         title="With and without each table",
         caption="The whole search was run again without each table's markers, apart from those "
-        "of --keep, in the same folds. Tables that tell the same each add little. A row that a "
-        "table lacks is included, with its values filled in.",
+        "of --keep, in the same folds. Tables with the same information add little. A row that a "
+        "table lacks is included, with its values imputed.",
         columns=[
             "Table",
             "Candidate markers",

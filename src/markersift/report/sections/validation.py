@@ -27,5 +27,5 @@ def validation_sections(results: ValidationResults, methods: MethodsText) -> lis
     if results.updating is not None:
         sections.append(kind_of(results).recalibration_section(results, results.updating))
     sections.append(patients_section(results))
-    sections.append(manuscript_section(methods, validation_checklist(results, methods)))
+    sections.append(manuscript_section(results, methods, validation_checklist(results, methods)))
     return sections

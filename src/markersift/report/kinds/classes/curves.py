@@ -3,13 +3,12 @@
 import numpy as np
 
 from markersift.core.exhibits import Axis, Chart, Plot, Series
+from markersift.report.kinds.calibration import band_series
 from markersift.report.kinds.classes.names import class_name, performance_of
-from markersift.report.kinds.shared import decision_plot
-from markersift.results.classes import GRID, Roc
+from markersift.report.kinds.shared import DECISION_CURVE, covariates_benefit, decision_plot
+from markersift.results.classes import DECISION_THRESHOLDS, GRID, Roc
 from markersift.results.common import Evaluation
-
-# Every second stored threshold, without the ends: 0.01, 0.02, ... 0.99.
-_DECISION_THRESHOLDS = slice(2, -2, 2)
+from markersift.results.study import Results
 
 
 def performance_charts(results: Evaluation) -> list[Chart]:
@@ -24,32 +23,34 @@ def performance_charts(results: Evaluation) -> list[Chart]:
         _curve_label(results, label): performance.roc
         for label, performance in performance_of(results).classes.items()
     }
+    roc_caption = "Sensitivity against the false positive rate, over all thresholds."
+    if isinstance(results, Results):
+        roc_caption += " The curve is the mean over the outer folds."
+    if all(roc.low is not None for roc in rocs.values()):
+        roc_caption += " The shaded area is the pointwise 95% confidence band."
     return [
         chart(
             name="roc",
             title="ROC curve",
-            caption="Each point is one threshold. The nearer the top left corner, the better.",
+            caption=roc_caption,
             plot=roc_plot(rocs),
         ),
         chart(
             name="calibration",
-            title="Calibration",
-            caption="Patients in groups of equal size. On the diagonal, risks can be taken at "
-            "face value.",
+            title="Calibration plot",
+            caption=_calibration_caption(results),
             plot=_calibration_plot(results),
         ),
         chart(
             name="precision-recall",
-            title="Precision and recall",
-            caption="How many positive calls are right, as more of the class is found.",
+            title="Precision-recall curve",
+            caption="The positive predictive value against the sensitivity, over all thresholds.",
             plot=_precision_recall_plot(results),
         ),
         chart(
             name="decision-curve",
             title="Decision curve",
-            caption="Right calls for each patient, less false alarms weighted by the threshold's "
-            "odds. The model helps where its curve lies above the others. That holds at this "
-            "cohort's prevalence.",
+            caption=f"{DECISION_CURVE} That holds at this cohort's prevalence.",
             plot=_decision_plot(results),
         ),
     ]
@@ -61,7 +62,9 @@ def roc_plot(curves: dict[str, Roc]) -> Plot:
     for label, roc in curves.items():
         x = np.append(0, roc.false_positive_rate)
         y = np.append(0, roc.sensitivity)
-        series.append(Series(label=label, x=x, y=y))
+        low = None if roc.low is None else np.append(0, roc.low)
+        high = None if roc.high is None else np.append(0, roc.high)
+        series.append(Series(label=label, x=x, y=y, low=low, high=high))
     series.append(_diagonal("Chance"))
     return _unit_square("1 \N{MINUS SIGN} specificity", "Sensitivity", series)
 
@@ -86,17 +89,38 @@ def _diagonal(label: str) -> Series:
     return Series(label=label, style="reference", x=np.array([0.0, 1.0]), y=np.array([0.0, 1.0]))
 
 
+def _calibration_caption(results: Evaluation) -> str:
+    shown = []
+    if _has_smooth_curves(results):
+        shown.append("as a restricted cubic spline with its pointwise 95% confidence band")
+    if results.data.positive or not shown:
+        shown.append("in groups of equal size")
+    return (
+        f"The observed proportion against the predicted risk, {', and '.join(shown)}. The diagonal "
+        "is perfect calibration."
+    )
+
+
+def _has_smooth_curves(results: Evaluation) -> bool:
+    return all(one.calibration.curve for one in performance_of(results).classes.values())
+
+
 def _calibration_plot(results: Evaluation) -> Plot:
-    series = [
-        Series(
-            label=_curve_label(results, label),
-            style="linked",
-            x=performance.calibration.predicted,
-            y=performance.calibration.observed,
-        )
-        for label, performance in performance_of(results).classes.items()
-    ]
-    return _unit_square("Predicted risk", "Observed share", [*series, _diagonal("Ideal")])
+    is_smooth = _has_smooth_curves(results)
+    series = []
+    for label, performance in performance_of(results).classes.items():
+        line = performance.calibration
+        name = _curve_label(results, label)
+        if not is_smooth or line.curve is None:
+            series.append(Series(label=name, style="linked", x=line.predicted, y=line.observed))
+        elif results.data.positive:
+            groups = Series(
+                label="Groups", style="points", x=line.predicted, y=line.observed, colour="black"
+            )
+            series += [band_series("Smooth curve", line.curve), groups]
+        else:
+            series.append(band_series(name, line.curve))
+    return _unit_square("Predicted risk", "Observed proportion", [*series, _diagonal("Ideal")])
 
 
 def _precision_recall_plot(results: Evaluation) -> Plot:
@@ -119,9 +143,10 @@ def _decision_plot(results: Evaluation) -> Plot:
         series.append(
             Series(
                 label=_curve_label(results, label),
-                x=curve.threshold[_DECISION_THRESHOLDS],
-                y=curve.net_benefit[_DECISION_THRESHOLDS],
+                x=curve.threshold[DECISION_THRESHOLDS],
+                y=curve.net_benefit[DECISION_THRESHOLDS],
             )
         )
+    series += covariates_benefit(results, series[0].x)
     max_prevalence = max(prevalence(results, label) for label in classes)
     return decision_plot(series, series[0].x, max_prevalence, treat_all=bool(results.data.positive))

@@ -7,9 +7,9 @@ from markersift.results.study import Results
 
 
 def method_exhibits(results: Results) -> tuple[list[Chart], list[Table]]:
-    """Return the chart of each method's ROC curve and, for two classes, the table of cut-offs."""
+    """Return each method's ROC curve and, for two classes with a signal, the table of cut-offs."""
     tables = []
-    if any(method.cut_offs for method in results.methods.values()):
+    if results.verdict == "signal" and any(method.cut_offs for method in results.methods.values()):
         tables.append(_cut_offs_table(results))
     return [_roc_chart(results)], tables
 
@@ -20,7 +20,10 @@ def _roc_chart(results: Results) -> Chart:
         caption = "The mean over the outer folds and the classes."
     curves = {name: method.roc for name, method in results.methods.items() if method.roc}
     return Chart(
-        name="methods-roc", title="Their ROC curves", caption=caption, plots=[roc_plot(curves)]
+        name="methods-roc",
+        title="ROC curve of each method",
+        caption=caption,
+        plots=[roc_plot(curves)],
     )
 
 
@@ -43,15 +46,15 @@ def _cut_offs_table(results: Results) -> Table:
     return Table(
         name="methods-cut-offs",
         title="Each method at fixed cut-offs",
-        caption=f"Held-out patients are called {target(results)} at a risk of at least "
-        "the cut-off. Counts are the mean over the repeats.",
+        caption=f"A patient is classified as {target(results)} at a cross-validated risk of at "
+        "least the cut-off. Counts are the mean over the repeats.",
         columns=[
             "Method",
             "Cut-off",
-            "Found",
-            "Missed",
-            "False alarms",
-            "Cleared",
+            "True positives",
+            "False negatives",
+            "False positives",
+            "True negatives",
             "Sensitivity",
             "Specificity",
             "Accuracy",

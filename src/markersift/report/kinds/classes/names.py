@@ -30,9 +30,11 @@ def terms(results: Evaluation) -> Terms:
 
 def class_name(results: Evaluation, label: str) -> str:
     """Return a class's name. A label such as 1 or yes says nothing without its column's name."""
-    if _BARE_LABEL.fullmatch(label.casefold()):
-        return f"{results.data.outcome} = {label}"
-    return label
+    outcome = results.data.outcome
+    shown = results.labels.value(outcome, label)
+    if _BARE_LABEL.fullmatch(shown.casefold()):
+        return f"{results.labels.name(outcome)} = {shown}"
+    return shown
 
 
 def class_names(results: Evaluation) -> list[str]:
@@ -44,7 +46,7 @@ def target(results: Evaluation) -> str:
     """Return what the model predicts, in quotes: the positive class, or else the outcome."""
     if results.data.positive:
         return f"'{class_name(results, results.data.positive)}'"
-    return f"'{results.data.outcome}'"
+    return f"'{results.labels.name(results.data.outcome)}'"
 
 
 def performance_of(results: Evaluation | Updating) -> Performance:

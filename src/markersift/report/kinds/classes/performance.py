@@ -1,9 +1,11 @@
 """The measures of how well classes were predicted: overall, by class and by subgroup."""
 
 from markersift.core.exhibits import Interval, Row, Table
+from markersift.report.formatting import term_name
+from markersift.report.kinds.calibration import slope_help
 from markersift.report.kinds.classes import thresholds
 from markersift.report.kinds.classes.curves import performance_charts
-from markersift.report.kinds.classes.names import performance_of, target
+from markersift.report.kinds.classes.names import class_name, performance_of, target
 from markersift.report.kinds.shared import AFTER_A_SEARCH, measures_table, tile
 from markersift.report.parts import Part, Tile, interval_cell
 from markersift.results.classes import Calibration
@@ -35,24 +37,26 @@ def validation_performance(results: ValidationResults, extra_measures: list[Row]
             performance_of(results).classes[results.data.positive].calibration.joint_intercept
         )
         if intercept is not None:
-            rows.append(
-                ["Intercept beside the slope", Interval(intercept), "Where both are fitted at once"]
-            )
-    caption = "With 95% intervals: DeLong's for the AUC, and Wilson's for the two rates."
+            rows.append(["Joint intercept", Interval(intercept), "Fitted together with the slope"])
+    caption = (
+        "The confidence intervals (CI) are DeLong's for the AUC, and Wilson's for proportions."
+    )
     return _parts(results, _measures_table(results, rows + extra_measures, caption))
 
 
 def _parts(results: Evaluation, measures: Table) -> list[Part]:
     parts: list[Part] = [*performance_charts(results)]
-    if results.verdict == "signal":  # without a signal there is nothing to set a threshold for
+    has_signal = results.verdict == "signal"  # without one there is nothing to set a threshold for
+    if has_signal:
         parts.append(thresholds.slider(results))
     parts.append(measures)
     if results.data.positive is None:
         parts += [_classes_table(results), _pairs_table(results)]
     parts.append(thresholds.confusion_table(results))
-    if results.operating_point is not None:
+    if has_signal and results.operating_point is not None:
         parts.append(thresholds.predictive_values_table(results, results.operating_point))
-    parts.append(thresholds.cut_offs_table(results))
+    if has_signal:
+        parts.append(thresholds.cut_offs_table(results))
     if results.subgroups:
         parts.append(_subgroups_table(results))
     return parts
@@ -66,22 +70,22 @@ def _measures_table(results: Evaluation, extra_measures: list[Row], caption: str
         [
             "AUC",
             interval_cell(performance.concordance),
-            "How well the risks rank patients. 0.5 is chance, and 1 is perfect",
+            "Area under the ROC curve. 0.5 is chance, and 1 is perfect",
         ],
         [
             "Sensitivity",
             interval_cell(performance.sensitivity),
-            f"The share of {cases} that was found",
+            f"The proportion of {cases} classified correctly",
         ],
         [
             "Specificity",
             interval_cell(performance.specificity),
-            "The share of the others that was cleared",
+            "The proportion of the other patients classified correctly",
         ],
         [
             "Brier score",
             interval_cell(performance.brier),
-            "The squared error of the risks. Without markers it is "
+            "Mean squared error of the risks. Without markers it is "
             f"{performance.brier_without_markers:.2f}",
         ],
     ]
@@ -93,14 +97,12 @@ def _measures_table(results: Evaluation, extra_measures: list[Row], caption: str
 def _calibration_rows(calibration: Calibration) -> list[Row]:
     slope = Interval(calibration.slope, *(calibration.slope_limits or (None, None)))
     intercept = Interval(calibration.intercept, *(calibration.intercept_limits or (None, None)))
-    slope_help = "1 is ideal. Below it the risks are too extreme, and above it too timid"
+    of_slope = slope_help("risks")
     if calibration.slope is None:
-        slope_help = (
-            "Undefined: the risks separate the classes, or are all equal, or all but 0 or 1"
-        )
-    intercept_help = "0 is ideal. Above it the risks are too low, and below it too high"
+        of_slope = "Undefined: the risks separate the classes, or are all equal, or all but 0 or 1"
+    intercept_help = "0 is ideal. Above 0 the risks are too low, and below 0 too high"
     return [
-        ["Calibration slope", slope, slope_help],
+        ["Calibration slope", slope, of_slope],
         ["Calibration intercept", intercept, intercept_help],
     ]
 
@@ -108,19 +110,24 @@ def _calibration_rows(calibration: Calibration) -> list[Row]:
 def _classes_table(results: Evaluation) -> Table:
     rows: list[Row] = [
         [
-            label,
+            class_name(results, label),
             interval_cell(performance.sensitivity),
             interval_cell(performance.specificity),
-            performance.calibration.slope,
-            performance.calibration.intercept,
+            *(row[1] for row in _calibration_rows(performance.calibration)),
         ]
         for label, performance in performance_of(results).classes.items()
     ]
     return Table.with_intervals(
         name="classes",
         title="Each class against the others",
-        caption="With 95% intervals. A class that is fully separated has no calibration slope.",
-        columns=["Class", "Sensitivity", "Specificity", "Calibration slope", "Intercept"],
+        caption="A class that is fully separated has no calibration slope.",
+        columns=[
+            "Class",
+            "Sensitivity",
+            "Specificity",
+            "Calibration slope",
+            "Calibration intercept",
+        ],
         rows=rows,
         decimals=2,
     )
@@ -129,11 +136,14 @@ def _classes_table(results: Evaluation) -> Table:
 def _pairs_table(results: Evaluation) -> Table:
     return Table.with_intervals(
         name="pairs",
-        title="Each pair of classes",
-        caption="With 95% intervals. The headline AUC is the mean of these.",
+        title="AUC of each pair of classes",
+        caption="The overall AUC is the mean of these.",
         columns=["Class", "Against", "AUC"],
         rows=[
-            [*pair.classes, interval_cell(pair.concordance)]
+            [
+                *(class_name(results, label) for label in pair.classes),
+                interval_cell(pair.concordance),
+            ]
             for pair in performance_of(results).pairs
         ],
         decimals=2,
@@ -144,12 +154,12 @@ def _subgroups_table(results: Evaluation) -> Table:
     binary = results.data.positive is not None
     columns = ["Subgroup", "Rows", "AUC", "Sensitivity", "Specificity"]
     if binary:
-        columns += ["Mean risk", "Observed"]
+        columns += ["Mean predicted risk", "Observed proportion"]
     rows = []
     for subgroup in results.subgroups:
         n_rows = sum(subgroup.classes)
         row: Row = [
-            f"{subgroup.column}: {subgroup.level}",
+            term_name(subgroup.column, subgroup.level, results.labels),
             n_rows,
             interval_cell(subgroup.concordance),
             interval_cell(subgroup.sensitivity),
@@ -162,9 +172,9 @@ def _subgroups_table(results: Evaluation) -> Table:
         rows.append(row)
     return Table.with_intervals(
         name="subgroups",
-        title="By subgroup",
+        title="Performance by subgroup",
         caption="The same predictions, within each subgroup that has 5 patients of every class. "
-        "Subgroups differ by chance too: look at the intervals.",
+        "Subgroups also differ by chance, so compare the confidence intervals.",
         columns=columns,
         rows=rows,
         decimals=2,

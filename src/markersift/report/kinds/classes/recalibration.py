@@ -1,6 +1,7 @@
 """A classifier's performance before and after it was recalibrated on a new cohort."""
 
 from markersift.core.exhibits import Row, Table
+from markersift.report.formatting import number
 from markersift.report.kinds.classes.names import performance_of
 from markersift.report.parts import Section, interval_cell
 from markersift.results.external import Updating, ValidationResults
@@ -10,13 +11,14 @@ def recalibration_section(results: ValidationResults, updating: Updating) -> Sec
     """Return the section that says what the recalibration changed, and with what effect."""
     if results.data.positive:
         change = (
-            f"log odds were multiplied by {updating.slope:.3g}, and {updating.shift[1]:+.3g} was "
-            "added. That changes the risks, and neither their order nor the calls"
+            f"log odds were multiplied by {updating.slope:.3g}, and "
+            f"{number(updating.shift[1], '+.3g')} was added. That changes the risks, and neither "
+            "their order nor the classification"
         )
     else:
         change = (
-            f"scores were multiplied by {updating.slope:.3g} and shifted. That changes calls as "
-            "well as risks"
+            f"scores were multiplied by {updating.slope:.3g} and shifted. That changes the classes "
+            "as well as risks"
         )
     lead = f"In this folder's model.json, the {change}."
     return Section("The recalibrated model", lead, [_before_and_after(results, updating)])
@@ -26,7 +28,7 @@ def _before_and_after(results: ValidationResults, updating: Updating) -> Table:
     positive = results.data.positive
     columns = ["Model", "AUC", "Sensitivity", "Specificity", "Brier score"]
     if positive:
-        columns += ["Slope", "Intercept"]
+        columns += ["Calibration slope", "Calibration intercept"]
     models = {"As saved": performance_of(results), "Recalibrated": performance_of(updating)}
     rows = []
     for name, performance in models.items():
@@ -43,10 +45,9 @@ def _before_and_after(results: ValidationResults, updating: Updating) -> Table:
         rows.append(row)
     return Table.with_intervals(
         name="recalibration",
-        title="Before and after",
+        title="Performance before and after recalibration",
         caption=f"The second row is cross-validated ({updating.folds} folds, {updating.repeats} "
-        "times): no patient's "
-        "risk comes from a recalibration that saw that patient.",
+        "times): no patient's risk comes from a recalibration that saw that patient.",
         columns=columns,
         rows=rows,
     )

@@ -4,11 +4,12 @@ import numpy as np
 
 from markersift.core.exhibits import Cell, Row, Table
 from markersift.report.kinds.classes.curves import prevalence
-from markersift.report.kinds.classes.names import class_names, performance_of
+from markersift.report.kinds.classes.names import class_name, class_names, performance_of
 from markersift.report.kinds.classes.wording import threshold_rule
 from markersift.report.parts import Block, interval_cell
 from markersift.results.classes import ByThreshold, OperatingPoint
 from markersift.results.common import Evaluation
+from markersift.results.study import Results
 
 _CUT_OFFS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
@@ -21,7 +22,8 @@ def slider(results: Evaluation) -> Block:
         stated_prevalence = point.in_population.prevalence
     classes = [
         {
-            "label": label,
+            "label": class_name(results, label),
+            "own": [performance.sensitivity.estimate, performance.specificity.estimate],
             "share": prevalence(results, label),
             "sensitivity": performance.by_threshold.sensitivity.round(6).tolist(),
             "specificity": performance.by_threshold.specificity.round(6).tolist(),
@@ -32,12 +34,24 @@ def slider(results: Evaluation) -> Block:
         "classes": classes,
         "threshold": results.panel.threshold or 0.5,
         "prevalence": stated_prevalence,
+        "rule": _own_rule(results),
     }
     caption = (
-        "From the held-out risks, which refer to this cohort's prevalence. The figures of a "
-        "threshold that you choose here are a little too good."
+        "The risks refer to this cohort's prevalence. The figures of a threshold that is chosen by "
+        "looking at them are optimistic."
     )
-    return Block("slider", "Try another threshold", content, caption)
+    return Block("slider", "Performance at other thresholds", content, caption)
+
+
+def _own_rule(results: Evaluation) -> str:
+    """Say how the classes behind the headline figures were assigned."""
+    if results.data.positive is None:
+        return "each patient is given one class, and the headline is the mean over the classes"
+    if results.panel.threshold is None:
+        return "each patient's class is decided by a vote"
+    if isinstance(results, Results):
+        return "each fold set its own threshold, without its test patients"
+    return f"the model's saved threshold of {100 * results.panel.threshold:.3g}% is applied"
 
 
 def confusion_table(results: Evaluation) -> Table:
@@ -54,9 +68,9 @@ def confusion_table(results: Evaluation) -> Table:
         )
     return Table(
         name="confusion",
-        title="True and predicted classes",
+        title="Confusion matrix",
         caption=caption,
-        columns=["True class", *(f"Called: {name}" for name in names)],
+        columns=["Observed class", *(f"Predicted: {name}" for name in names)],
         rows=[[name, *row] for name, row in zip(names, performance.confusion, strict=True)],
         decimals=0 if whole_numbers else 1,
     )
@@ -72,10 +86,10 @@ def predictive_values_table(results: Evaluation, point: OperatingPoint) -> Table
     ]
     return Table.with_intervals(
         name="predictive-values",
-        title="What a call is worth",
-        caption=f"{threshold_rule(results, point)} The predictive values are the shares of "
-        "positive and of negative calls that are right. They change with the prevalence.",
-        columns=["In", "Prevalence", "Positive call", "Negative call"],
+        title="Positive and negative predictive values",
+        caption=f"{threshold_rule(results, point)} A predictive value is the proportion of "
+        "positive, or of negative, results that are correct. It depends on the prevalence.",
+        columns=["In", "Prevalence", "Positive predictive value", "Negative predictive value"],
         rows=rows,
         decimals=2,
     )
@@ -87,11 +101,11 @@ def cut_offs_table(results: Evaluation) -> Table:
     for label, performance in performance_of(results).classes.items():
         for cut_off in _CUT_OFFS:
             figures = _at_cut_off(performance.by_threshold, cut_off, prevalence(results, label))
-            rows.append([label, f"{cut_off:g}", *figures])
+            rows.append([class_name(results, label), f"{cut_off:g}", *figures])
     return Table(
         name="cut-offs",
-        title="At fixed cut-offs",
-        caption="A patient is called positive at a risk of at least the cut-off.",
+        title="Performance at fixed cut-offs",
+        caption="A patient is classified as positive at a risk of at least the cut-off.",
         columns=[
             "Class",
             "Cut-off",

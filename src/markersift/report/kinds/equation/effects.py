@@ -1,27 +1,67 @@
 """The effects of an equation's markers, as a forest plot and as a table."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from markersift.core.exhibits import Axis, Plot, Row, Series, Table
 from markersift.model.predictors.linear import Linear
-from markersift.report.formatting import term_name
+from markersift.report.formatting import MINUS, significant
 from markersift.report.parts import interval_cell
+from markersift.results.display_names import NO_LABELS, DisplayNames
 from markersift.results.estimates import MOST_EFFECTS, Effect
 from markersift.results.study import Results
 
 _PLOTTED_RATIOS = (1e-5, 1e5)  # those beyond are drawn at its ends
+CONTRASTS = (
+    "Each effect is adjusted for the other markers. It is for the stated change, which is one "
+    "standard deviation of a continuous marker or of its logarithm. A binary marker's higher code "
+    "is set against its lower."
+)
+AFTER_SELECTION = (
+    "It follows selection in the same patients, so it overstates the effects, and its confidence "
+    "intervals are descriptive."
+)
 
 
-def contrast(effect: Effect) -> str:
+def contrast(effect: Effect, labels: DisplayNames = NO_LABELS) -> str:
     """Return the change in the marker that an effect refers to."""
+    marker = effect.marker
     if effect.level is not None:
-        return f"{effect.level} vs {effect.reference}"
+        reference = labels.value(marker, effect.reference or "")
+        return f"{labels.value(marker, effect.level)} vs {reference}"
     if effect.log_offset is not None:
         times = f"\N{MULTIPLICATION SIGN}{np.exp(effect.step):.3g} (1 SD of the log)"
         return f"{times}, after adding {effect.log_offset:g}" if effect.log_offset else times
-    return "+1" if effect.step == 1 else f"+{effect.step:.3g} (1 SD)"
+    codes = labels.values.get(marker, {})
+    if effect.step == 1 and len(codes) == 2:
+        low, high = sorted(codes, key=float)
+        return f"{codes[high]} vs {codes[low]}"
+    unit = f" {labels.units[marker]}" if marker in labels.units else ""
+    return f"+1{unit}" if effect.step == 1 else f"+{significant(effect.step)}{unit} (1 SD)"
+
+
+def _row_name(effect: Effect, labels: DisplayNames) -> str:
+    """Return a marker with its contrast, without the remarks that the caption makes."""
+    change = re.sub(r" \(1 SD.*", "", contrast(effect, labels))
+    name = labels.name(effect.marker)
+    return name if change == "+1" else f"{name}: {change}"
+
+
+def _note(effect: Effect) -> str:
+    """Return the refitted effect with its limits, to stand beside a forest plot."""
+    if effect.refit is None:
+        return ""
+    refit = effect.refit
+    estimate, low, high = map(_three_digits, (refit.estimate, refit.low, refit.high))
+    return f"{estimate} ({low} to {high})".replace("-", MINUS)
+
+
+def _three_digits(value: float) -> str:
+    return (
+        f"{value:.2f}" if 0.1 <= abs(value) < 10 else significant(value, 3 if abs(value) > 1 else 2)
+    )
 
 
 def unlisted_effects(results: Results) -> str:
@@ -35,10 +75,22 @@ def unlisted_effects(results: Results) -> str:
     return text
 
 
-def effects_table(effects: Sequence[Effect], *, name: str, title: str, caption: str) -> Table:
+def effects_table(
+    effects: Sequence[Effect],
+    *,
+    name: str,
+    title: str,
+    caption: str,
+    labels: DisplayNames = NO_LABELS,
+) -> Table:
     """Return a row for each effect of one equation, in the model and refitted."""
     rows: list[Row] = [
-        [effect.marker, contrast(effect), effect.in_model, interval_cell(effect.refit)]
+        [
+            labels.name(effect.marker),
+            contrast(effect, labels),
+            effect.in_model,
+            interval_cell(effect.refit),
+        ]
         for effect in effects
     ]
     columns = ["Marker", "For", "In the model", "Refit"]
@@ -47,7 +99,9 @@ def effects_table(effects: Sequence[Effect], *, name: str, title: str, caption: 
     )
 
 
-def forest_plot(title: str, effects: Sequence[Effect], axis: Axis) -> Plot:
+def forest_plot(
+    title: str, effects: Sequence[Effect], axis: Axis, labels: DisplayNames = NO_LABELS
+) -> Plot:
     """Return the effects in one equation: refitted and, if they differ, as modelled.
 
     On a log axis they are ratios, and otherwise differences.
@@ -65,7 +119,7 @@ def forest_plot(title: str, effects: Sequence[Effect], axis: Axis) -> Plot:
         estimates, low, high = np.clip(values.T, *plotted)
         series.append(
             Series(
-                label="Refit, 95% interval",
+                label="Refit, with 95% CI",
                 style="points",
                 x=np.array(list(refits), float),
                 y=estimates,
@@ -80,6 +134,7 @@ def forest_plot(title: str, effects: Sequence[Effect], axis: Axis) -> Plot:
     return Plot(
         title=title,
         y=axis,
-        categories=[term_name(effect.marker, effect.level) for effect in effects],
+        categories=[_row_name(effect, labels) for effect in effects],
         series=series,
+        notes=["Refit (95% CI)", *map(_note, effects)] if refits else [],
     )

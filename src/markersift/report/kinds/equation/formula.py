@@ -7,14 +7,16 @@ import numpy as np
 
 from markersift.core.arrays import Floats
 from markersift.core.exhibits import Cell, Table
-from markersift.model.markers import CategoricalMarker, Marker
-from markersift.model.plausibility import possible_range
+from markersift.model.markers import CategoricalMarker
 from markersift.model.predictors.linear import Linear
 from markersift.model.predictors.vote import PairwiseVote
 from markersift.model.saved import Model
+from markersift.report.formatting import MINUS
+from markersift.report.kinds.equation.calculator import calculator, no_calculator
 from markersift.report.kinds.equation.ratios import ratio_parts
-from markersift.report.kinds.equation.score import MINUS, Score, score_of
+from markersift.report.kinds.equation.score import Score, score_of
 from markersift.report.parts import Block, Part
+from markersift.results.display_names import DisplayNames
 from markersift.results.study import Results
 from markersift.tables.scales import UNITS
 
@@ -47,11 +49,15 @@ def model_parts(results: Results, class_names: Sequence[str] = ()) -> list[Part]
     """Return the calculator, the equation and the nomogram, as far as the model has them."""
     model = results.model
     if model is None or not model.markers:
-        return [_no_calculator("This model holds patients' values, or is too large for the page.")]
+        return [no_calculator("This model holds patients' values, or is too large for the page.")]
     names = list(class_names)
-    formula = _read_formula(model, names)
-    parts: list[Part] = [_calculator(model, formula, names), *_equation_parts(formula)]
-    parts += ratio_parts(model)
+    formula = _read_formula(model, names, results.labels)
+    parts: list[Part] = [
+        calculator(results, model, formula.score, names),
+        *_equation_parts(formula),
+    ]
+    parts += ratio_parts(model, results.labels)
+    parts += _inputs_table(model, results.labels)
     if not isinstance(model.predictor, Linear) or len(names) > 2:
         return parts
     # They import Matplotlib, which is slow to import and which the terminal's text does without.
@@ -67,21 +73,22 @@ def model_parts(results: Results, class_names: Sequence[str] = ()) -> list[Part]
     return parts
 
 
-def _read_formula(model: Model, names: list[str]) -> _Formula:
+def _read_formula(model: Model, names: list[str], labels: DisplayNames) -> _Formula:
     """Return the model's terms and equations, given the names of its classes."""
     terms = []
     for marker in model.markers:
+        term = labels.name(marker.name)
         if isinstance(marker, CategoricalMarker):
-            terms += [f"[{marker.name} = {level}]" for level in marker.levels[1:]]
+            levels = marker.levels[1:]
+            terms += [f"[{term} = {labels.value(marker.name, level)}]" for level in levels]
             continue
-        term = marker.name
         if marker.unit == UNITS["titre"]:
             term = f"log2(dilution of {term})"
         for step in model.derivation(marker.name).steps:
             term = step.term(term)
         terms.append(term)
 
-    score = score_of(model, names)
+    score = score_of(model, names, labels)
     predictor = model.predictor
     equations = []
     fills = _fills(model, terms)
@@ -123,43 +130,24 @@ def _fills(model: Model, terms: list[str]) -> list[_Equation]:
     ]
 
 
-def _no_calculator(reason: str) -> Block:
-    return Block("text", "Calculator", [f"{reason} Use markersift predict."])
-
-
-def _calculator(model: Model, formula: _Formula, names: list[str]) -> Block:
-    """Return the calculator with the data that ``calculator.js`` reads, or why there is none."""
-    if formula.needs_whole_sample:
-        return _no_calculator(
-            "This model first normalises a whole sample, so the panel's values alone give no risk."
-        )
-    if not all(step.in_calculator for step in model.steps):
-        return _no_calculator("This model has a preprocessing step that the page cannot apply.")
-    caption = (
-        "An empty field is filled in as in the study. Each bar is how far that marker moves the "
-        f"{formula.score.noun} from its typical value. Nothing that you type leaves this page. For "
-        "research use, and not for decisions on care."
+def _inputs_table(model: Model, labels: DisplayNames) -> list[Part]:
+    """Return each marker's column, unit and coding, if labels have put anything in their place."""
+    rows: list[list[Cell]] = []
+    for name in model.assays:
+        coding = [f"{value} = {label}" for value, label in labels.values.get(name, {}).items()]
+        rows.append([labels.name(name), name, labels.units.get(name, ""), "; ".join(coding)])
+    if all(label == name and not unit and not coding for label, name, unit, coding in rows):
+        return []
+    table = Table(
+        name="inputs",
+        title="Units and coding of the markers",
+        caption="The equation takes each marker in this unit or coding, and markersift predict "
+        "reads it from this column.",
+        columns=["Marker", "Column", "Unit", "Coding"],
+        rows=rows,
+        folded=True,
     )
-    derivations = list(map(model.derivation, model.marker_names))
-    content = {
-        "model": model.model_dump(mode="json"),
-        "columns": [derivation.column for derivation in derivations],
-        "steps": [[step.model_dump(mode="json") for step in one.steps] for one in derivations],
-        "measuring": [step.kind for step in model.measuring_steps],
-        "possible": [_possible(marker) for marker in model.markers],
-        "names": names,
-        "parts": [name for name in model.assays if name not in model.marker_names],
-        "ratios": {name: ratio.model_dump(mode="json") for name, ratio in model.ratios.items()},
-        "prediction": formula.score.prediction,
-    }
-    title = "Calculator" if model.outcome_kind == "continuous" else "Risk calculator"
-    return Block("calculator", title, content, caption)
-
-
-def _possible(marker: Marker) -> list[float]:
-    """Return the limits of a marker's possible values, as numbers that JSON can hold."""
-    limits = possible_range(marker) if marker.kind == "numeric" else (-np.inf, np.inf)
-    return np.nan_to_num(limits).tolist()
+    return [table]
 
 
 def _equation_parts(formula: _Formula) -> list[Part]:
@@ -174,16 +162,20 @@ def _equation_parts(formula: _Formula) -> list[Part]:
     parts: list[Part] = []
     if len(formula.equations) == 1:
         lines = _equation_lines(formula.equations[0], formula.terms)
-        parts.append(Block("equation", "The equation", lines, f"{caption} {formula.score.link}"))
+        parts.append(Block("equation", "Model equation", lines, f"{caption} {formula.score.link}"))
     elif formula.is_logistic:
         caption += " A class's probability is exp(its score), over the sum of those of all classes."
-    parts.append(_table("equation", "Coefficients", caption, formula.equations, formula.terms))
+    parts.append(
+        _table("equation", "Coefficients of the model", caption, formula.equations, formula.terms)
+    )
     if formula.fills:
         caption = (
             "What stands in for a missing marker's term. Where a marker on the right is missing "
             "too, its typical value is used. A missing category counts as the reference."
         )
-        parts.append(_table("gaps", "Filling gaps", caption, formula.fills, formula.terms))
+        parts.append(
+            _table("gaps", "Imputation of missing values", caption, formula.fills, formula.terms)
+        )
     return parts
 
 

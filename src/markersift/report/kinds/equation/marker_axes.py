@@ -7,15 +7,19 @@ from markersift.core.arrays import Floats
 from markersift.model.markers import NumericMarker
 from markersift.model.saved import Model
 from markersift.results.common import Evaluation
+from markersift.results.display_names import NO_LABELS, DisplayNames
+from markersift.tables.scales import UNITS
 
 ROUND_STEPS = (1, 2, 5, 10)
 _WIDE_RATIO = 5  # of the highest value to the lowest, from which a logged marker's ticks multiply
 _MOST_TICKS = 8
 
 
-def measured_name(model: Model, marker: NumericMarker) -> str:
+def measured_name(model: Model, marker: NumericMarker, labels: DisplayNames = NO_LABELS) -> str:
     """Return a marker's name within the steps that came before its limits and its logarithm."""
-    name = marker.name
+    name = (
+        labels.name(marker.name) if marker.unit == UNITS["titre"] else labels.with_unit(marker.name)
+    )
     measuring = {step.kind for step in model.measuring_steps}
     for step in model.derivation(marker.name).steps:
         if step.kind in measuring:

@@ -68,18 +68,21 @@ def _labels(values: Floats) -> list[str]:
 
 def _marker_scales(results: Evaluation, model: Model, coef: Floats) -> list[_Scale]:
     """Return a scale for each marker, with its ticks at their contribution to the score."""
+    labels = results.labels
     scales = []
     column = 0
     for marker in model.markers:
         if isinstance(marker, CategoricalMarker):
             n_indicators = len(marker.levels) - 1
             score_values = np.append(0.0, coef[column : column + n_indicators])
-            scales.append(_Scale(marker.name, score_values, marker.levels))
+            levels = [labels.value(marker.name, level) for level in marker.levels]
+            scales.append(_Scale(labels.name(marker.name), score_values, levels))
             column += n_indicators
         else:
             values = tick_values(results, model, marker)
             score_values = coef[column] * model.term_values(marker.name, values)
-            scales.append(_Scale(measured_name(model, marker), score_values, _labels(values)))
+            ticks = [labels.value(marker.name, tick) for tick in _labels(values)]
+            scales.append(_Scale(measured_name(model, marker, labels), score_values, ticks))
             column += 1
     return scales
 

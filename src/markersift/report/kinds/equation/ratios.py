@@ -3,6 +3,7 @@
 from markersift.core.exhibits import Cell, Table
 from markersift.model.saved import Model
 from markersift.report.parts import Part
+from markersift.results.display_names import NO_LABELS, DisplayNames
 
 _RULES = {
     "ratio": "A value of 0 or less counts as not detected. If both parts are so, or one is "
@@ -14,7 +15,7 @@ _RULES = {
 }
 
 
-def ratio_parts(model: Model) -> list[Part]:
+def ratio_parts(model: Model, labels: DisplayNames = NO_LABELS) -> list[Part]:
     """Return a table with a row for each of the model's ratios, or nothing if it has none."""
     ratios = list(model.ratios.values())
     if not ratios:
@@ -23,7 +24,8 @@ def ratio_parts(model: Model) -> list[Part]:
     if ratios[0].if_zero:
         columns += ["If the first is not detected", "If the second is not detected"]
     rows: list[list[Cell]] = [
-        [ratio.name, ratio.numerator, ratio.denominator, *(ratio.if_zero or ())] for ratio in ratios
+        [*labels.names_of([ratio.name, ratio.numerator, ratio.denominator]), *(ratio.if_zero or ())]
+        for ratio in ratios
     ]
     caption = f"Both markers are measured in the same sample. {_RULES[ratios[0].form]}"
     return [

@@ -9,8 +9,9 @@ from markersift.core.arrays import Floats
 from markersift.model.saved import Model
 from markersift.outcomes.continuous import ContinuousLink
 from markersift.outcomes.survival import SurvivalLink
+from markersift.report.formatting import MINUS, number, significant
+from markersift.results.display_names import NO_LABELS, DisplayNames
 
-MINUS = "\N{MINUS SIGN}"
 RISKS = np.array([0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999])
 
 
@@ -24,27 +25,31 @@ class Score(NamedTuple):
     at_risks: Floats | None  # its value at each of RISKS; None if it is the prediction itself
 
 
-def score_of(model: Model, class_names: list[str]) -> Score:
+def score_of(model: Model, class_names: list[str], labels: DisplayNames = NO_LABELS) -> Score:
     """Return the words for a model's score. ``class_names`` is empty unless it is for classes."""
     link = model.link
     if isinstance(link, SurvivalLink):
         low, high = link.cuts
+        horizon = significant(link.horizon)
+        unit = labels.units.get(model.time or "", model.time_unit)
+        horizon = f"{horizon} {unit}" if unit else f"time {horizon}"
         return Score(
             noun="score",
             title="Score (log hazard ratio)",
-            link=f"The risk by the time {link.horizon:.6g} is 1 {MINUS} exp({MINUS}"
+            link=f"The risk by {horizon} is 1 {MINUS} exp({MINUS}"
             f"{link.baseline_hazard:.6g} \N{MULTIPLICATION SIGN} exp(score)). The risk group is "
-            f"low up to a score of {low:.6g}, and high above {high:.6g}.",
-            prediction=f"Risk by {link.horizon:.4g}",
+            f"low up to a score of {number(low, '.6g')}, and high above {number(high, '.6g')}.",
+            prediction=f"Risk by {horizon}",
             at_risks=np.log(-np.log1p(-RISKS) / link.baseline_hazard),
         )
     if isinstance(link, ContinuousLink):
         low, high = link.errors
         return Score(
             noun="prediction",
-            title=f"Predicted '{model.outcome}'",
-            link=f"Its 95% prediction interval runs from {low:+.4g} to {high:+.4g} around that.",
-            prediction=f"Predicted {model.outcome}",
+            title=f"Predicted '{labels.name(model.outcome)}'",
+            link=f"Its 95% prediction interval runs from {number(low, '+.4g')} to "
+            f"{number(high, '+.4g')} around that.",
+            prediction=f"Predicted {labels.with_unit(model.outcome)}",
             at_risks=None,
         )
     return Score(

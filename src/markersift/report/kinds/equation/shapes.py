@@ -29,22 +29,28 @@ def shape_chart(results: Evaluation, model: Model, predictor: Linear, score: Sco
         plot = _plot(results, model, along, others[0] if others else None)
         plots.append(plot.model_copy(update={"y": Axis(label=score.noun.capitalize())}))
     caption = "The saved equation, with every other marker at its typical value."
-    return Chart(name="shapes", title="Curved and joint effects", caption=caption, plots=plots)
+    return Chart(
+        name="shapes", title="Non-linear effects and interactions", caption=caption, plots=plots
+    )
 
 
 def _plot(results: Evaluation, model: Model, along: int, other: int | None) -> Plot:
     marker = model.markers[along]
     panel = model.panel()
+    labels = results.labels
     if isinstance(marker, CategoricalMarker):
         x = np.arange(len(marker.levels), dtype=float)
         entering = x
-        axis = Axis(label=f"{marker.name}: {', '.join(marker.levels)}, from 0", scale="count")
+        levels = ", ".join(labels.value(marker.name, level) for level in marker.levels)
+        axis = Axis(label=f"{labels.name(marker.name)}: {levels}, from 0", scale="count")
     else:
         ticks = tick_values(results, model, marker)
         on_log_axis = is_logged(model, marker) and ticks[0] > 0
         x = (np.geomspace if on_log_axis else np.linspace)(ticks[0], ticks[-1], _N_POINTS)
         entering = model.term_values(marker.name, x)
-        axis = Axis(label=measured_name(model, marker), scale="log" if on_log_axis else "linear")
+        axis = Axis(
+            label=measured_name(model, marker, labels), scale="log" if on_log_axis else "linear"
+        )
     typical = [one.fill if one.kind == "numeric" else 0 for one in model.markers]
     values = np.array(typical, float)[:, None].repeat(len(x), axis=1)
     values[along] = entering
@@ -60,9 +66,11 @@ def _plot(results: Evaluation, model: Model, along: int, other: int | None) -> P
 
 def _lines(results: Evaluation, model: Model, marker: Marker) -> dict[str, float]:
     """Return the label and the entering value of each level of a marker, or of a low and a high."""
+    name = results.labels.name(marker.name)
     if isinstance(marker, CategoricalMarker):
-        return {f"{marker.name} = {level}": code for code, level in enumerate(marker.levels)}
+        levels = (results.labels.value(marker.name, level) for level in marker.levels)
+        return {f"{name} = {level}": code for code, level in enumerate(levels)}
     ticks = tick_values(results, model, marker)
     ends = ticks[[1, -2]] if len(ticks) > 3 else ticks[[0, -1]]
     pairs = zip(ends, model.term_values(marker.name, ends), strict=True)
-    return {f"{marker.name} = {measurement(end)}": entering for end, entering in pairs}
+    return {f"{name} = {measurement(end)}": entering for end, entering in pairs}

@@ -2,8 +2,13 @@
 
 import numpy as np
 
-from markersift.core.exhibits import Axis, Chart, Plot, Series
-from markersift.report.kinds.shared import decision_plot
+from markersift.core.exhibits import Axis, Chart, Colour, Plot, Series
+from markersift.report.kinds.shared import (
+    DECISION_CURVE,
+    covariates_benefit,
+    decision_plot,
+    known_benefit,
+)
 from markersift.report.kinds.survival.names import (
     estimator,
     has_competing,
@@ -15,6 +20,7 @@ from markersift.results.common import Evaluation
 from markersift.results.study import Results
 from markersift.results.survival import STEPS_PER_TICK, THRESHOLDS, AtHorizon
 
+_GROUP_COLOURS: dict[str, Colour] = {"low": "blue", "intermediate": "orange", "high": "red"}
 _RARE = 0.5  # a risk
 _AXIS_ENDS = (0.01, 0.05, 0.1, 0.25, 0.5, 1.0)  # of the calibration plot, for five round ticks
 
@@ -32,7 +38,9 @@ def risk_group_chart(results: Evaluation) -> Chart | None:
         curves = np.array([group.risk, group.low, group.high])
         y, low, high = np.repeat(curves if rises else 1 - curves[[0, 2, 1]], 2, axis=1)[:, :-1]
         x = np.repeat(times[: len(group.risk)], 2)[1:]
-        series.append(Series(label=f"{group.name.capitalize()} risk", x=x, y=y, low=low, high=high))
+        label = f"{group.name.capitalize()} risk"
+        colour = _GROUP_COLOURS[group.name]
+        series.append(Series(label=label, x=x, y=y, low=low, high=high, colour=colour))
     highest = max(group.high.max() for group in groups)
     limits = (0.0, 1.01)
     if highest < _RARE:  # the curves would otherwise be squeezed against one edge
@@ -46,24 +54,25 @@ def risk_group_chart(results: Evaluation) -> Chart | None:
             style="at-risk",
             x=times[::STEPS_PER_TICK],
             y=np.array(group.at_risk, float),
+            colour=_GROUP_COLOURS[group.name],
         )
         series.append(counts)
     source = "The groups are those of the saved model."
     if isinstance(results, Results):
         source = (
-            "Each patient's group comes from a model and cuts that were learned without that "
-            "patient, in the first repeat. The bands do not allow for the search."
+            "Each patient's group comes from a model and thresholds that were fitted without that "
+            "patient, in the first repeat. The bands do not allow for marker selection."
         )
     plot = Plot(
         x=Axis(label=time_label(results), limits=(0, 1.02 * max(times[-1], at[0]))),
-        y=Axis(label="Cumulative incidence" if rises else "Share without the event", limits=limits),
+        y=Axis(label="Cumulative incidence" if rises else "Event-free probability", limits=limits),
         series=series,
     )
     return Chart(
         name="risk-groups",
-        title="Risk groups over time",
-        caption=f"{estimator(results)} curves with 95% bands. {source} The curves are read at "
-        "equal steps of time, and stop where few patients remain, so they show nobody's own time.",
+        title=f"{estimator(results)} curves by risk group",
+        caption=f"The shaded areas are pointwise 95% confidence bands. {source} The curves are "
+        "evaluated at equal steps of time, and stop where few patients remain at risk.",
         plots=[plot],
     )
 
@@ -76,8 +85,14 @@ def calibration_chart(results: Evaluation, at: AtHorizon) -> Chart:
     ends = np.array([0, top])
     limits = (-0.02 * top, 1.02 * top)
     series = [
-        Series(label="Smooth curve", x=line.curve_predicted, y=line.curve_observed),
-        Series(label="Groups", style="points", x=line.predicted, y=line.observed),
+        Series(
+            label="Smooth curve",
+            x=line.curve_predicted,
+            y=line.curve_observed,
+            low=line.curve_low,
+            high=line.curve_high,
+        ),
+        Series(label="Groups", style="points", x=line.predicted, y=line.observed, colour="black"),
         Series(label="Ideal", style="reference", x=ends, y=ends),
     ]
     plot = Plot(
@@ -87,9 +102,10 @@ def calibration_chart(results: Evaluation, at: AtHorizon) -> Chart:
     )
     return Chart(
         name="calibration",
-        title="Calibration",
-        caption=f"The points are {estimator(results)} estimates in groups of equal size, and the "
-        "curve is a spline. On the diagonal, risks can be taken at face value.",
+        title="Calibration plot",
+        caption="The observed against the predicted risk: as a restricted cubic spline with its "
+        f"pointwise 95% confidence band, and as {estimator(results)} estimates in groups of equal "
+        "size. The diagonal is perfect calibration.",
         plots=[plot],
         narrow=True,
     )
@@ -97,18 +113,16 @@ def calibration_chart(results: Evaluation, at: AtHorizon) -> Chart:
 
 def decision_chart(results: Evaluation, at: AtHorizon) -> Chart:
     """Return the net benefit by threshold, up to the first at which it is unknown."""
-    n_known = [*at.net_benefit, None].index(None)
-    benefit = np.array(at.net_benefit[:n_known], float)
-    model = Series(label="The model", x=THRESHOLDS[:n_known], y=benefit)
+    model = known_benefit("The model", at.net_benefit, THRESHOLDS)
     risk = at.observed_risk.estimate
-    highest = THRESHOLDS[:n_known][benefit != 0].max(initial=risk)
-    plot = decision_plot([model], THRESHOLDS, risk, treat_all=True)
+    highest = model.x[model.y != 0].max(initial=risk)
+    models = [model, *covariates_benefit(results, THRESHOLDS)]
+    plot = decision_plot(models, THRESHOLDS, risk, treat_all=True)
     x_axis = plot.x.model_copy(update={"limits": (0, min(1.25 * highest, 1))})
     return Chart(
         name="decision-curve",
         title="Decision curve",
-        caption=f"Events by {horizon(results)} that are found, for each patient, less false alarms "
-        "weighted by the threshold's odds. The model helps where its curve lies above the others.",
+        caption=f"For the event by {horizon(results)}. {DECISION_CURVE}",
         plots=[plot.model_copy(update={"x": x_axis})],
         narrow=True,
     )

@@ -4,7 +4,13 @@ import numpy as np
 
 from markersift.core.exhibits import Axis, Cell, Chart, Plot, Series, Table
 from markersift.report.formatting import term_name
-from markersift.report.kinds.equation.effects import effects_table, forest_plot, unlisted_effects
+from markersift.report.kinds.equation.effects import (
+    AFTER_SELECTION,
+    CONTRASTS,
+    effects_table,
+    forest_plot,
+    unlisted_effects,
+)
 from markersift.report.kinds.survival.names import (
     has_competing,
     performance_of,
@@ -47,21 +53,22 @@ def effect_parts(results: Results) -> list[Part]:
     name = ratio_name(results).capitalize()
     is_robust = has_competing(results) or results.data.n_patients < results.data.n_samples
     caption = (
-        "For a rise of one standard deviation of the term; for a category or a marker coded 0 and "
-        "1, against the reference. The refit is without shrinkage, with "
-        f"{'robust' if is_robust else 'Wald'} intervals. It follows selection on the same "
-        "patients, so it is descriptive: it overstates the effects and is no test of them."
+        f"{CONTRASTS} The refit is without shrinkage, with {'robust' if is_robust else 'Wald'} "
+        f"confidence intervals. {AFTER_SELECTION}"
     )
     if has_competing(results):
         caption += " A marker that hastens the competing event can lower this ratio by that alone."
-    plot = forest_plot("", ratios, Axis(label=name, scale="log"))
+    caption += unlisted_effects(results)
+    plot = forest_plot("", ratios, Axis(label=name, scale="log"), results.labels)
     table = effects_table(
         ratios,
         name="hazard-ratios",
-        title=f"{name}s",
+        title=f"Adjusted {ratio_name(results)}s",
+        labels=results.labels,
         caption=f"Each is adjusted for the others.{unlisted_effects(results)}",
     )
-    chart = Chart(name="hazard-ratios", title=f"{name}s", caption=caption, plots=[plot])
+    title = f"Forest plot of the {ratio_name(results)}s"
+    chart = Chart(name="hazard-ratios", title=title, caption=caption, plots=[plot])
     return [chart, table, *checks]
 
 
@@ -69,9 +76,9 @@ def hazards_parts(results: Evaluation, check: ProportionalHazards | None) -> lis
     """Return the effects over time and the tests of proportional hazards, if there are any."""
     if check is None:
         return []
-    tests = list(check.terms.items())
+    tests = [(results.labels.name(name), test) for name, test in check.terms.items()]
     if len(tests) > 1:
-        tests.append(("All together", check.overall))
+        tests.append(("Global", check.overall))
     rows: list[list[Cell]] = [[name, test.chi_squared, test.df, test.p] for name, test in tests]
     table = Table(
         name="proportional-hazards",
@@ -86,7 +93,7 @@ def hazards_parts(results: Evaluation, check: ProportionalHazards | None) -> lis
         return [table]
     caption = (
         f"The log {ratio_name(results)} for one standard deviation, in periods with similar "
-        "numbers of events: the mean scaled Schoenfeld residual, with its 95% interval. Under "
+        "numbers of events: the mean scaled Schoenfeld residual, with its 95% CI. Under "
         "proportional hazards the points stay near the dashed line."
     )
     if sum(test.df for test in check.terms.values()) > len(check.over_time):
@@ -112,7 +119,7 @@ def _over_time(results: Evaluation, check: ProportionalHazards, effect: EffectOv
     )
     overall = Series(label="Overall", style="reference", x=ends, y=np.full(2, effect.overall))
     return Plot(
-        title=term_name(effect.name, effect.level),
+        title=term_name(effect.name, effect.level, results.labels),
         x=Axis(label=time_label(results)),
         y=Axis(label="Log hazard ratio"),
         series=[periods, overall],

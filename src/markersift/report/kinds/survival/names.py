@@ -1,7 +1,7 @@
 """What the report calls the horizon, the estimator and the ratios of a time to an event."""
 
 from markersift.core.exhibits import Interval
-from markersift.report.formatting import measurement
+from markersift.report.formatting import significant
 from markersift.results.common import Evaluation
 from markersift.results.external import Updating
 from markersift.results.survival import Coefficient, SurvivalPerformance
@@ -18,9 +18,21 @@ def has_competing(results: Evaluation) -> bool:
     return performance_of(results).follow_up.n_competing > 0
 
 
+def time_unit(results: Evaluation) -> str | None:
+    """Return the unit of the times, if a label or the study's table gave one."""
+    column = performance_of(results).follow_up.time
+    return results.labels.units.get(column, results.model.time_unit if results.model else None)
+
+
+def duration(results: Evaluation, time: float) -> str:
+    """Return a length of follow-up, with its unit if that is known."""
+    return f"{significant(time)} {time_unit(results) or ''}".rstrip()
+
+
 def horizon(results: Evaluation) -> str:
-    """Return the horizon as it follows "by" or "at", as in ``time 1,826``."""
-    return f"time {measurement(performance_of(results).follow_up.horizon)}"
+    """Return the horizon as it follows "by" or "at", as in ``5 years`` or ``time 1,826``."""
+    text = duration(results, performance_of(results).follow_up.horizon)
+    return text if time_unit(results) else f"time {text}"
 
 
 def estimator(results: Evaluation) -> str:
@@ -34,8 +46,9 @@ def ratio_name(results: Evaluation) -> str:
 
 
 def time_label(results: Evaluation) -> str:
-    """Return the label of an axis of time, which names the column whose unit it has."""
-    return f"Follow-up ({performance_of(results).follow_up.time})"
+    """Return the label of an axis of time, with its unit or else the column that has it."""
+    column = results.labels.name(performance_of(results).follow_up.time)
+    return f"Follow-up ({time_unit(results) or column})"
 
 
 def coefficient_cell(value: Coefficient | None) -> Interval:

@@ -1,7 +1,14 @@
 """The tiles and tables of how well a model predicted a time to an event."""
 
 from markersift.core.exhibits import Cell, Interval, Row, Table
-from markersift.report.kinds.shared import AFTER_A_SEARCH, measures_table, subgroups_table, tile
+from markersift.report.kinds.calibration import slope_help
+from markersift.report.kinds.shared import (
+    AFTER_A_SEARCH,
+    OF_A_FIXED_MODEL,
+    measures_table,
+    subgroups_table,
+    tile,
+)
 from markersift.report.kinds.survival import curves
 from markersift.report.kinds.survival.effects import hazards_parts
 from markersift.report.kinds.survival.names import (
@@ -40,7 +47,7 @@ def study_performance(results: Results, extra_measures: list[Row]) -> list[Part]
 def validation_performance(results: ValidationResults, extra_measures: list[Row]) -> list[Part]:
     """Return the same for a saved model on a new cohort, and its score's effect over time."""
     return [
-        *_parts(results, extra_measures, "With 95% intervals."),
+        *_parts(results, extra_measures, OF_A_FIXED_MODEL),
         *hazards_parts(results, performance_of(results).proportional_hazards),
     ]
 
@@ -52,8 +59,7 @@ def _parts(results: Evaluation, extra_measures: list[Row], caption: str) -> list
         [
             "Harrell's C",
             interval_cell(performance.concordance),
-            "How often, of two patients, the one with the earlier event scores higher. 0.5 is "
-            "chance",
+            "The probability that the patient with the earlier event scores higher. 0.5 is chance",
         ],
         [
             "Uno's C",
@@ -69,7 +75,7 @@ def _parts(results: Evaluation, extra_measures: list[Row], caption: str) -> list
     caption += f" The horizon is {horizon(results)}."
     table = measures_table(rows + extra_measures, caption)
     parts.append(table.model_copy(update={"decimals": 3}))
-    if at is not None:
+    if at is not None and results.verdict == "signal":
         parts.append(_net_benefit_table(results, at))
     if results.subgroups:
         parts.append(_subgroups_table(results))
@@ -80,29 +86,29 @@ def _rows_at_horizon(at: AtHorizon) -> list[Row]:
     line = at.calibration
     return [
         [
-            "AUC",
+            "Time-dependent AUC",
             interval_cell(at.auc),
-            "How often a patient with the event by the horizon scores higher than one without",
+            "The probability that a patient with the event scores higher than one without",
         ],
         [
             "Brier score",
             interval_cell(at.brier),
-            "The mean squared error of the risks. Without markers it is "
+            "Mean squared error of the risks. Without markers it is "
             f"{at.brier_without_markers:.3f}",
         ],
-        ["Scaled Brier score (IPA)", interval_cell(at.ipa), "The share of that error that is gone"],
+        ["Scaled Brier score (IPA)", interval_cell(at.ipa), "The proportion by which it is lower"],
         [
             "Observed / expected",
             coefficient_cell(line.observed_to_expected),
-            "1 is ideal. Above it the risks are too low, and below it too high",
+            "1 is ideal. Above 1 the risks are too low, and below 1 too high",
         ],
         [
             "Calibration slope",
             coefficient_cell(line.slope),
-            "1 is ideal. Below it the risks are overconfident, and above it underconfident",
+            slope_help("risks"),
         ],
-        ["ICI", Interval(line.ici), "The mean distance of a risk from the calibration curve"],
-        ["E50", Interval(line.e50), "The median of that distance"],
+        ["ICI", Interval(line.ici), "Integrated calibration index: the mean absolute error"],
+        ["E50", Interval(line.e50), "The median absolute calibration error"],
         ["E90", Interval(line.e90), "Its 90th centile"],
     ]
 
@@ -170,10 +176,10 @@ def recalibration_section(results: ValidationResults, updating: Updating) -> Sec
             rows.append([name, interval_cell(at.brier), ratio, slope, line.ici])
     table = Table.with_intervals(
         name="recalibration",
-        title="Before and after",
+        title="Performance before and after recalibration",
         caption=f"By {horizon(results)}. The second row is cross-validated ({updating.folds} "
         f"folds, {updating.repeats} times).",
-        columns=["Model", "Brier score", "Observed / expected", "Slope", "ICI"],
+        columns=["Model", "Brier score", "Observed / expected", "Calibration slope", "ICI"],
         rows=rows,
     )
     lead = (

@@ -7,28 +7,6 @@ function percent(share) {
   return `${(100 * share).toFixed(extreme > 0 && extreme < 0.02 ? 1 : 0)}%`;
 }
 
-// null if empty. NaN if it is no number, or if its comma could also separate thousands.
-function typedNumber(text) {
-  const bare = text.trim().replace("\u2212", "-");
-  if (!bare) return null;
-  if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(bare)) return NaN;
-  return /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?$/i.test(bare) ? Number(bare.replace(",", ".")) : NaN;
-}
-
-// A titre is typed as 1:160 or 160, and a grade as 2+ or 2. The twins of markersift/tables/scales.py.
-const GRADES = new Map([["neg", 0], ["negative", 0], ["trace", 0.5], ["+", 1], ["++", 2], ["+++", 3], ["++++", 4]]);
-const SCALES = {
-  number: { read: typedNumber, write: (value) => Number(value.toPrecision(3)) },
-  titre: {
-    read: (text) => Math.log2(typedNumber(text.replace(/^\s*1\s*[:/]/, "")) || NaN),
-    write: (value) => `1:${Math.round(2 ** value)}`,
-  },
-  grade: {
-    read: (text) => GRADES.get(text.trim().toLowerCase()) ?? typedNumber(text.replace(/\+\s*$/, "")),
-    write: (value) => (value < 1 ? ["neg", "trace"][Math.round(2 * value)] : `${Math.round(value)}+`),
-  },
-};
-
 function showRisks(tool, model, classes, { risks, called }) {
   tool.querySelectorAll("[name=risk]").forEach((output, k) => {
     output.value = percent(risks[k]);
@@ -58,38 +36,42 @@ function showScore(tool, link, score) {
 }
 
 function startCalculator(tool) {
-  const { model, steps, measuring, possible, parts, ratios, names: classes } = JSON.parse(tool.dataset.content);
+  const { model, steps, measuring, possible, parts, ratios, words, fields: about, names: classes } = JSON.parse(tool.dataset.content);
   const { markers } = model;
   const fields = [...tool.querySelectorAll("input:not(.part), select")];
   const effects = [...tool.querySelectorAll(".effect")];
-  const scales = markers.map(({ name }) => SCALES[model.notations?.[name]?.scale] ?? SCALES.number);
+  const partFields = [...tool.querySelectorAll(".part")];
   markers.forEach((marker, j) => {
-    if (marker.kind === "numeric") {
-      fields[j].placeholder = `such as ${scales[j].write(beforeSteps(steps[j], marker.fill))}`;
+    if (!about[j].choices) {
+      fields[j].placeholder = `such as ${SCALES[about[j].scale].write(beforeSteps(steps[j], marker.fill))}`;
     }
   });
 
   function update() {
-    const typed = [...tool.querySelectorAll(".part")].map((field) => typedNumber(field.value));
+    const typed = partFields.map((field, k) => readField(field.value, parts[k], words));
+    const read = fields.map((field, j) => (about[j].choices ? (field.value ? Number(field.value) : null) : readField(field.value, about[j], words)));
+    const assay = (name) => {
+      const k = parts.findIndex((part) => part.name === name);
+      return k < 0 ? read[about.findIndex((field) => field.name === name)] : typed[k];
+    };
     markers.forEach(({ name }, j) => {
       if (!Object.hasOwn(ratios, name)) return;
-      const value = ratioOf(ratios[name], ...["numerator", "denominator"].map((side) => typed[parts.indexOf(ratios[name][side])]));
+      const value = ratioOf(ratios[name], assay(ratios[name].numerator), assay(ratios[name].denominator));
+      read[j] = value;
       fields[j].value = value === null ? "" : Number.isNaN(value) ? "?" : Number(value.toPrecision(12));
     });
-    const after = (wanted) => fields.map((field, j) => {
-      const value = field.value.trim() ? scales[j].read(field.value) : null;
-      return value === null ? null : afterSteps(steps[j].filter(wanted), value);
-    });
+    const after = (wanted) => read.map((value, j) => (value === null ? null : afterSteps(steps[j].filter(wanted), value)));
     const values = after(() => true);
     const measured = after((step) => measuring.includes(step.kind));
-    const named = (test) => markers.filter((marker, j) => test(measured[j], marker)).map((marker) => marker.name);
+    const named = (test) => about.filter((_, j) => test(measured[j], markers[j])).map(({ label }) => label);
     const wrong = named(Number.isNaN);
     const lacking = named((value) => value === null);
     const far = named((value, { usual }) => usual && value !== null && (value < usual[0] || value > usual[1]));
-    const impossible = markers.filter((_, j) => measured[j] !== null && (measured[j] < possible[j][0] || measured[j] > possible[j][1])).map(({ name }) => name);
+    const impossible = about.filter((_, j) => measured[j] !== null && (measured[j] < possible[j][0] || measured[j] > possible[j][1])).map(({ label }) => label);
     const enough = !wrong.length && !impossible.length && 2 * lacking.length <= markers.length;
     const made = enough ? predict(model, values) : { risks: classes.map(() => NaN), score: NaN };
     fields.forEach((field, j) => field.setAttribute("aria-invalid", Number.isNaN(values[j])));
+    partFields.forEach((field, k) => field.setAttribute("aria-invalid", Number.isNaN(typed[k])));
     const shown = classes.length === 2 ? 1 : made.called;
     const logOdds = ({ risks }) => Math.log(risks[shown] / sum(risks.filter((_, k) => k !== shown)));
     const scoreOf = model.link ? ({ score }) => score : logOdds;
@@ -107,14 +89,20 @@ function startCalculator(tool) {
     });
 
     const notes = [];
-    if (wrong.length) notes.push(`Not a number: ${wrong.join(", ")}. Write it as 1234.5.`);
+    if (wrong.length) notes.push(`Not a number: ${wrong.join(", ")}. Write it as 1234.5 or <2, in the study's unit.`);
     else if (impossible.length) notes.push(`No patient can have this value: ${impossible.join(", ")}.`);
     else if (!enough) notes.push("Enter at least half of the markers.");
     else if (classes.length > 2) notes.push(`The bars are for ${classes[shown]} against the others.`);
-    if (enough && lacking.length) notes.push(`Filled in: ${lacking.join(", ")}.`);
+    if (enough && lacking.length) notes.push(`Imputed: ${lacking.join(", ")}.`);
+    const [entries, numbers] = [[...parts, ...about], [...typed, ...read]];
+    [...partFields, ...fields].forEach(({ value: text }, k) => {
+      const isLimit = !entries[k].choices && entries[k].scale === "number" && /^\s*[<>\u2264\u2265a-z]/i.test(text);
+      if (isLimit && Number.isFinite(numbers[k])) notes.push(`${entries[k].label}: ${text.trim()} counts as ${numbers[k]}.`);
+    });
     if (far.length) notes.push(`Far from the study's values, so check the unit: ${far.join(", ")}.`);
     tool.querySelector(".note").textContent = notes.join(" ");
   }
   tool.addEventListener("input", update);
+  addEventListener("pageshow", update); // after Back, whatever the browser has kept in the fields
   update();
 }

@@ -13,5 +13,8 @@ addEventListener("afterprint", () => opened.forEach((details) => { details.open 
 // In a notebook's frame, a link to a section would load the notebook's own address.
 document.querySelectorAll("a[href^='#']").forEach((link) => link.addEventListener("click", (event) => {
   event.preventDefault();
-  document.getElementById(link.getAttribute("href").slice(1)).scrollIntoView();
+  const target = document.getElementById(link.getAttribute("href").slice(1));
+  target.scrollIntoView();
+  target.tabIndex = -1;
+  target.focus({ preventScroll: true }); // so that the keyboard goes on from there
 }));
