@@ -7,15 +7,18 @@ accounts for fails the test, so a new sentence needs a new claim.
 import json
 import re
 
-from support import sited_table
+from support import matched_table, sited_table
 
 from markersift import discover, validate
 from markersift.report.manuscript.results_text import results_text
 from markersift.report.render.page import Report
+from markersift.stats.integer_points import MOST_CUTS
 
 NUMBER = r"([+\u2212]?\d(?:[\d,]*\d)?(?:\.\d+)?%?)"
 CI = "# (95% CI # to #)"
-STATISTIC = "(?:AUC|C-index|concordance|mean AUC over pairs of classes)"
+STATISTIC = (
+    "(?:AUC|C-index|concordance|mean AUC over pairs of classes|concordance within matched sets)"
+)
 # What belongs to the method, and is the same in every study.
 CONSTANTS = (
     r"95%|\[\d+\]|\bm\d+\b|where (0 and )?1 (is|are) ideal|lie above 0\.5|within 2 markers"
@@ -44,7 +47,7 @@ def of_cohort(file):
     n = data["n_samples"]
     groups, sizes = counts(data)
     n_read = n + sum(data["left_out"].values())
-    yield f"analysed # (?:records|patients){groups}", [n, *sizes]
+    yield f"analysed # (?:records|patients|samples){groups}", [n, *sizes]
     yield "leaving out # (", list(data["left_out"].values())
     yield "left # independent units", [data["n_patients"]]
     yield f"Of the # records in the data set, # were analysed{groups}", [n_read, n, *sizes]
@@ -111,6 +114,17 @@ def of_continuous(file):
     yield f"less predicted) was {CI}", three(line["mean_error"])
 
 
+def of_matched(file):
+    performance = file["performance"]
+    yield "in # matched sets", [sum(performance["sets"].values())]
+    for shape, count in performance["sets"].items():
+        yield "# of #:#", [count, *map(int, shape.split(":"))]
+    brier = [*three(performance["conditional_brier"]), performance["brier_without_markers"]]
+    yield f"Brier score was {CI}, against #", brier
+    phrase, values = with_limits(performance["calibration_slope"], performance["slope_limits"])
+    yield f"slope was {phrase}", values
+
+
 def of_study(file, key):
     data = file["data"]
     n = data["n_samples"]
@@ -126,7 +140,7 @@ def of_study(file, key):
     yield "in # half-samples", [file["decoys"]["runs"]]
     yield "seed #", [procedure["seed"]]
     groups, sizes = counts(data)
-    yield f"fitted on all # (?:records|patients){groups}", [n, *sizes]
+    yield f"fitted on all # (?:records|patients|samples){groups}", [n, *sizes]
     groups, sizes = counts(data, 1 - 1 / folds)
     yield f"fitted on # on average{groups}", [n - n / folds, *sizes]
     yield "all # were evaluated", [n]
@@ -140,6 +154,10 @@ def of_study(file, key):
     if added := file["added_value"]:
         yield f"{STATISTIC} of #: the paired", [added[f"{key}_alone"]["estimate"]]
         yield f"difference is {CI}", three(added[f"{key}_gain"])
+    if rounding := file["rounding"]:
+        yield "cut at up to # round", [MOST_CUTS]
+        yield f"panel's cross-validated {STATISTIC} was {CI}", three(rounding[f"{key}_unrounded"])
+        yield f"rounding was {CI}", three(rounding[f"{key}_loss"])
     if summary := file["site_summary"]:
         pooled = [summary[key]["n_sites"], *three(summary[key])]
         yield f"Over # sites, the random-effects mean of the {STATISTIC} was {CI}", pooled
@@ -158,13 +176,12 @@ def of_validation(file, key):
 
 def claims(file):
     kind = file["data"]["outcome_kind"]
-    key = "auc" if kind == "classes" else "concordance"
+    key = "auc" if kind in ("classes", "matched") else "concordance"
     yield f", the {STATISTIC} was {CI}", three(file["performance"][key])
     yield "as high as #", [file["performance"][key]["high"]]
     yield from of_cohort(file)
-    yield from {"classes": of_classes, "survival": of_survival, "continuous": of_continuous}[kind](
-        file
-    )
+    of_kinds = {"classes": of_classes, "survival": of_survival, "continuous": of_continuous}
+    yield from (of_kinds | {"matched": of_matched})[kind](file)
     yield from (of_study if file["kind"] == "study" else of_validation)(file, key)
 
 
@@ -215,6 +232,18 @@ def test_a_validation(study_of, table_of, kind):
 def test_a_study_of_sites_with_permutations():
     table, named = sited_table("classes", p=4)
     study = discover(table, **named, site="site", method="forward", permutations=2)
+    assert unaccounted(*text_and_file(study.results)) == []
+
+
+def test_matched_sets():
+    study = discover(matched_table(controls=2), "status", matched="pair", repeats=1)
+    validation = validate(study.model, matched_table(1), recalibrate=True)
+    assert unaccounted(*text_and_file(study.results)) == []
+    assert unaccounted(*text_and_file(validation.results)) == []
+
+
+def test_a_point_score(table_of):
+    study = discover(table_of("two classes"), "y", points=True, method="forward", repeats=1)
     assert unaccounted(*text_and_file(study.results)) == []
 
 

@@ -1,25 +1,17 @@
 """The calculator of a point score, in a real browser."""
 
-import shutil
-
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from support import clinic, diluted, timed_table
 
 from markersift import discover
 from markersift.report.render import page as page_module
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on PATH")
-
 
 @pytest.fixture(scope="module")
-def page():
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet).new_page()
+def page(browser):
+    return browser.new_page()
 
 
 def with_titres():
@@ -52,6 +44,7 @@ def test_the_calculator_equals_predict(page, tmp_path, monkeypatch, table, optio
     new.loc[0, model.assays[-1]] = None
     first = model.predictor.items[0]
     new.loc[1, model.assays[:2]] = [first.cuts[0] * 20, 20] if model.ratios else first.cuts[0]
+    totals = model.predict(new)["points"]
     expected = model.predict(new)["risk" if "time" in options else "p_case"]
     (tmp_path / "report.html").write_text(study._report.html, "utf-8")
     page.goto((tmp_path / "report.html").as_uri())
@@ -64,3 +57,5 @@ def test_the_calculator_equals_predict(page, tmp_path, monkeypatch, table, optio
                 field.fill("" if pd.isna(row[name]) else str(row[name]))
         risk = float(page.locator("output[name=risk]").last.get_attribute("data-exact"))
         assert risk == pytest.approx(expected[k], abs=1e-12, nan_ok=True)
+        total = page.locator("output[name=points]").text_content()
+        assert total == ("\N{EN DASH}" if pd.isna(totals[k]) else str(totals[k]))

@@ -239,6 +239,12 @@ def test_a_picked_model_is_the_point_score_of_that_size(scored):
     assert model.development.auc[0] == point.auc.estimate
 
 
+def test_the_card_has_the_users_labels(tmp_path):
+    (tmp_path / "labels.csv").write_text("column,label,unit\nCRP,C-reactive protein,mg/L\n")
+    study = discover(clinic(n=150), "status", labels=tmp_path / "labels.csv", **QUICK)
+    assert "C-reactive protein (mg/L)" in str(table_on_page(study, "Score card"))
+
+
 def test_without_a_signal_there_is_no_card():
     study = discover(frame(*shifted(0, 120, 10, shift=0)), "status", method="forward", **QUICK)
     assert study.verdict == "not_shown"

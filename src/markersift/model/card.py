@@ -69,7 +69,7 @@ def card_lines(model: "Model") -> list[CardLine]:
             rows += _if_not_detected(ratio, item)
             missing += ", or neither is detected"
         rows.append((missing, item.points[typical]))
-        lines += [CardLine(_title(model, marker), value, points) for value, points in rows]
+        lines += [CardLine(marker_title(model, marker), value, points) for value, points in rows]
     return lines
 
 
@@ -80,7 +80,7 @@ def risk_table(model: "Model") -> NamedArrays:
     return {"points": totals, **prediction_columns(model, prediction, model.prevalence)}
 
 
-def _title(model: "Model", marker: Marker) -> str:
+def marker_title(model: "Model", marker: Marker) -> str:
     """Return what is to be looked up, with its unit and any column of another name."""
     if ratio := model.ratios.get(marker.name):
         sign = {"ratio": "/", "difference": "\N{MINUS SIGN}", "order": "against"}[ratio.form]

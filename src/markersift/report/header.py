@@ -163,7 +163,8 @@ def _study_headline(results: Results) -> str:
         return f"The markers carry a weak signal for {target}, but none entered the final model"
     if results.added_value and set(markers) <= set(results.added_value.covariates):
         return f"The covariates predict {target} better than chance, and no marker was added"
-    return f"A panel of {counted(len(markers), 'marker')} predicts {target} better than chance"
+    model = "panel" if results.rounding is None else "point score"
+    return f"A {model} of {counted(len(markers), 'marker')} predicts {target} better than chance"
 
 
 def _validation_headline(results: ValidationResults) -> str:

@@ -8,6 +8,10 @@ WORKS = {
         "Tsamardinos I, Greasidou E, Borboudakis G. Bootstrapping the out-of-sample predictions "
         "for efficient and accurate cross-validation. Mach Learn 2018;107:1895-922."
     ),
+    "conditional": (
+        "Breslow NE, Day NE. Statistical Methods in Cancer Research, Volume I: The Analysis of "
+        "Case-Control Studies. Lyon: IARC; 1980."
+    ),
     "decision": (
         "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating prediction "
         "models. Med Decis Making 2006;26:565-74."

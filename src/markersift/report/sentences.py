@@ -6,6 +6,7 @@ from markersift.report.formatting import listed, marker_list, price, with_ci, wi
 from markersift.report.kinds import terms_of
 from markersift.results.common import Evaluation
 from markersift.results.external import Comparison, ValidationResults
+from markersift.results.matched import MatchedPerformance
 from markersift.results.sites import Site
 from markersift.results.study import AddedValue, Results
 
@@ -15,8 +16,17 @@ def group_sizes(results: Evaluation) -> list[str]:
     return [f"{group.name}: {group.n_rows:,}" for group in terms_of(results).groups]
 
 
+def matched_sets(results: Evaluation) -> str | None:
+    """Return the number of matched sets, as in "40 matched sets", or None for another design."""
+    if not isinstance(results.performance, MatchedPerformance):
+        return None
+    return counted(results.performance.n_sets, "matched set")
+
+
 def patients_are_presumed(results: Evaluation) -> bool:
     """Return whether rows were taken for one patient's on evidence, and not on the user's word."""
+    if matched_sets(results):  # whose patients are not counted
+        return False
     has_copies = results.finding("duplicate-rows") is not None
     has_groups = results.data.n_patients < results.data.n_samples
     return has_groups and (has_copies or results.data.patients_inferred)
@@ -25,6 +35,8 @@ def patients_are_presumed(results: Evaluation) -> bool:
 def cohort_size(results: Evaluation) -> str:
     """Return the numbers of samples and of patients, as far as they are known."""
     data = results.data
+    if sets := matched_sets(results):
+        return f"{counted(data.n_samples, 'sample')} in {sets}"
     patients = counted(data.n_patients, "patient")
     if data.n_patients == data.n_samples:
         return patients
@@ -101,6 +113,8 @@ def within_blocks(results: Evaluation) -> str:
     """Return a sentence, after a space, on which figures are within sites or batches, if any."""
     if not results.compared_within:
         return ""
+    if matched_sets(results):
+        return f" Each matched set lies within a {block_name(results)}."
     return (
         f" The {terms_of(results).statistic} compares patients only within a "
         f"{block_name(results)}. Calibration, errors and rates are over all patients."

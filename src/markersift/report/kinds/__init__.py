@@ -3,11 +3,16 @@
 A kind is a module or a package that satisfies ``ReportKind``, and one entry in ``_KINDS``.
 """
 
-from markersift.report.kinds import classes, continuous, survival
+from markersift.report.kinds import classes, continuous, matched, survival
 from markersift.report.kinds.base import ReportKind, Terms
 from markersift.results.common import Evaluation
 
-_KINDS: dict[str, ReportKind] = {"classes": classes, "survival": survival, "continuous": continuous}
+_KINDS: dict[str, ReportKind] = {
+    "classes": classes,
+    "survival": survival,
+    "continuous": continuous,
+    "matched": matched,
+}
 
 
 def kind_of(results: Evaluation) -> ReportKind:

@@ -24,12 +24,17 @@ def miscalibration(
     faults = []
     if _excludes(excess_limits, 0) and abs(excess) >= tolerated:
         faults.append("too low" if excess > 0 else "too high")
-    if slope is not None and _excludes(slope_limits, 1):
-        if slope < _TOLERATED_SLOPES[0]:
-            faults.append("too extreme")
-        elif slope > _TOLERATED_SLOPES[1]:
-            faults.append("too moderate")
+    faults += slope_faults(slope, slope_limits)
     return f"its {noun} are {' and '.join(faults)}" if faults else None
+
+
+def slope_faults(slope: float | None, limits: Limits) -> list[str]:
+    """Return "too extreme" or "too moderate" if the calibration slope shows it, or else nothing."""
+    if slope is None or not _excludes(limits, 1):
+        return []
+    if slope < _TOLERATED_SLOPES[0]:
+        return ["too extreme"]
+    return ["too moderate"] if slope > _TOLERATED_SLOPES[1] else []
 
 
 def _excludes(limits: Limits, value: float) -> bool:

@@ -44,7 +44,9 @@ def participants(results: Evaluation) -> str:
     data = results.data
     unit = sentences.unit_of_analysis(results)
     text = f"We analysed {counted(data.n_samples, unit)}{group_counts(results)}"
-    if unit == "sample":
+    if sets := sentences.matched_sets(results):
+        text += f" in {sets}"
+    elif unit == "sample":
         text += f" from {counted(data.n_patients, 'patient')}"
     if data.left_out:
         exclusions = [f"{count:,} ({reason.lower()})" for reason, count in data.left_out.items()]

@@ -1,16 +1,17 @@
 """The sentences on a point score."""
 
-from markersift.report.formatting import listed, span, with_span
+from markersift.report.formatting import listed, with_ci
 from markersift.report.kinds import terms_of
 from markersift.results.study import Results, Rounding
 from markersift.stats.integer_points import MOST_CUTS
 
 
-def without_points(rounding: Rounding) -> str:
+def without_points(results: Results, rounding: Rounding) -> str:
     """Return the sentence that names the panel's markers that are not on the card."""
+    names = results.labels.names_of(rounding.without_points)
     return (
-        f"Of the unrounded panel, {listed(rounding.without_points)} earned no points and "
-        f"{'is' if len(rounding.without_points) == 1 else 'are'} not in the score."
+        f"Of the unrounded panel, {listed(names)} earned no points and "
+        f"{'is' if len(names) == 1 else 'are'} not in the score."
     )
 
 
@@ -19,7 +20,6 @@ def points_statement(results: Results) -> dict[str, str]:
     rounding = results.rounding
     if rounding is None:
         return {}
-    loss = rounding.concordance_loss
     text = (
         "Within each training set, the panel was then converted to an integer point score. Numeric "
         f"markers were cut at up to {MOST_CUTS} round values in their own units. Cuts and points "
@@ -29,9 +29,9 @@ def points_statement(results: Results) -> dict[str, str]:
         "the slope shrunk as the panel's was. The saved model and its reported performance are "
         "those of the point score. The unrounded panel's cross-validated "
         f"{terms_of(results).statistic} was "
-        f"{with_span(rounding.concordance_unrounded)}, and the loss by rounding was "
-        f"{loss.estimate:.3f} (95% confidence interval {span(loss, '.3f')})."
+        f"{with_ci(rounding.concordance_unrounded)}, and the loss by rounding was "
+        f"{with_ci(rounding.concordance_loss, 'z.3f')}."
     )
     if rounding.without_points:
-        text += f" {without_points(rounding)}"
+        text += f" {without_points(results, rounding)}"
     return {"points": text}

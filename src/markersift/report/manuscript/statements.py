@@ -18,7 +18,7 @@ from markersift.report.manuscript.selection import (
 )
 from markersift.report.manuscript.tables import tables_statement
 from markersift.report.references import Citations
-from markersift.report.sentences import panel_names
+from markersift.report.sentences import matched_sets, panel_names
 from markersift.results.common import Evaluation
 from markersift.results.external import ValidationResults
 from markersift.results.study import Results
@@ -30,7 +30,12 @@ _RESAMPLERS = {
     "both": ("over- and undersampling", None),
     "smote": ("SMOTE", "smote"),
 }
-_LOSSES = {"classes": "log-loss", "survival": "deviance", "continuous": "squared error"}
+_LOSSES = {
+    "classes": "log-loss",
+    "survival": "deviance",
+    "continuous": "squared error",
+    "matched": "deviance",
+}
 # The heading that each of these topics opens. Any other stays under the one before it.
 _HEADINGS = {
     "participants": "Participants",
@@ -96,7 +101,7 @@ def study_methods(results: Results) -> MethodsText:
         "outcome": _outcome(results),
         "predictors": f"{_candidates(results)} {cohort.unused_columns(results)} "
         f"{tables_statement(results)}",
-        "size": f"The number of patients was compared with published criteria{cite('riley')}.",
+        "size": _sample_size(results, cite),
         "preparation": f"{_preprocessing(results, results.procedure.steps, cite)} Numeric markers "
         f"were standardised, and categorical ones coded as indicators. "
         f"{centring_statement(results)}",
@@ -151,6 +156,12 @@ def _methods_text(statements: dict[str, str], cite: Citations) -> MethodsText:
 
 def _has_repeated_samples(results: Evaluation) -> bool:
     return results.data.n_patients < results.data.n_samples
+
+
+def _sample_size(results: Results, cite: Citations) -> str:
+    if matched_sets(results):
+        return "The number of sets was compared with that which estimates a concordance precisely."
+    return f"The number of patients was compared with published criteria{cite('riley')}."
 
 
 def _candidates(results: Results) -> str:
@@ -288,8 +299,9 @@ def _internal_validation(results: Results, cite: Citations) -> str:
             "in turn"
         )
     if _has_repeated_samples(results):
-        text += ", keeping each patient's rows in one fold"
-    mean = "weighted mean" if results.compared_within else "mean"
+        whole = "matched set" if matched_sets(results) else "patient's rows"
+        text += f", keeping each {whole} in one fold"
+    mean = "weighted mean" if results.compared_within or matched_sets(results) else "mean"
     text += f". The {terms_of(results).statistic} is the {mean} over the outer folds"
     if procedure.concordance_interval == "score":
         text += (
@@ -359,7 +371,9 @@ def _external_inference(results: ValidationResults, cite: Citations) -> str:
         method = f"DeLong's{cite('delong')}"
         test = "DeLong's paired test"
     text = f"The {terms_of(results).statistic}'s 95% confidence interval (CI) is {method}"
-    if _has_repeated_samples(results):
+    if matched_sets(results):
+        text += ", over the matched sets"
+    elif _has_repeated_samples(results):
         text += ", allowing for repeated samples of a patient"
     text += "."
     if results.comparison:

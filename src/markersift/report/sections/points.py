@@ -2,7 +2,7 @@
 
 from markersift.core.arrays import Floats
 from markersift.core.exhibits import Cell, Row, Table
-from markersift.model.card import card_lines, point_score, risk_table
+from markersift.model.card import card_lines, marker_title, point_score, risk_table
 from markersift.model.saved import Model
 from markersift.outcomes.survival import SurvivalLink
 from markersift.report.kinds import terms_of
@@ -10,7 +10,9 @@ from markersift.report.kinds.classes.names import class_name, target
 from markersift.report.kinds.survival.names import horizon
 from markersift.report.manuscript.points import without_points
 from markersift.report.parts import Section, interval_cell
+from markersift.results.display_names import DisplayNames
 from markersift.results.study import Results, Rounding
+from markersift.tables.scales import UNITS
 
 
 def points_section(results: Results) -> Section | None:
@@ -24,12 +26,12 @@ def points_section(results: Results) -> Section | None:
         "predict are all those of the card. For research use, and not for decisions on care."
     )
     if rounding.without_points:
-        lead += f" {without_points(rounding)}"
-    parts = [_card(model), _risks(results, model), _loss(results, rounding)]
+        lead += f" {without_points(results, rounding)}"
+    parts = [_card(model, results.labels), _risks(results, model), _loss(results, rounding)]
     return Section("The point score", lead, [*parts])
 
 
-def _card(model: Model) -> Table:
+def _card(model: Model, labels: DisplayNames) -> Table:
     caption = (
         "For each marker, take the one line that fits the patient, and add up the points. Use the "
         "units of the study's table, and do not round a value first. A missing value scores as the "
@@ -49,8 +51,21 @@ def _card(model: Model) -> Table:
         title="Score card",
         caption=caption,
         columns=["Marker", "Value", "Points"],
-        rows=[list(line) for line in card_lines(model)],
+        rows=_labelled_lines(model, labels),
     )
+
+
+def _labelled_lines(model: Model, labels: DisplayNames) -> list[list[Cell]]:
+    """Return the card's lines, with the user's names for the markers that have any."""
+    markers = {marker_title(model, marker): marker for marker in model.markers}
+    rows: list[list[Cell]] = []
+    for title, value, points in card_lines(model):
+        marker = markers[title]
+        if marker.name in labels.names or marker.name in labels.units:
+            unit = marker.unit if marker.kind == "numeric" else None
+            title = labels.with_unit(marker.name, None if unit in UNITS.values() else unit)
+        rows.append([title, labels.value(marker.name, value), points])
+    return rows
 
 
 def _stand_ins(model: Model) -> str:

@@ -10,8 +10,9 @@ from markersift.model.predictors.linear import Linear
 from markersift.report.formatting import MINUS, significant
 from markersift.report.parts import interval_cell
 from markersift.results.display_names import NO_LABELS, DisplayNames
-from markersift.results.estimates import MOST_EFFECTS, Effect
+from markersift.results.estimates import MOST_EFFECTS, Effect, Estimate
 from markersift.results.study import Results
+from markersift.stats.odds import odds_ratio
 
 _PLOTTED_RATIOS = (1e-5, 1e5)  # those beyond are drawn at its ends
 CONTRASTS = (
@@ -23,6 +24,25 @@ AFTER_SELECTION = (
     "It follows selection in the same patients, so it overstates the effects, and its confidence "
     "intervals are descriptive."
 )
+
+
+class RatioEffect(Effect):
+    """An effect on the scale of ratios."""
+
+    @property
+    def in_model(self) -> float:
+        """The model's hazard ratio or odds ratio."""
+        return float(odds_ratio(np.array(self.coefficient), self.step))
+
+    @classmethod
+    def of(cls, effect: Effect) -> "RatioEffect":
+        """Return the ratio of an effect on the log hazard or the log odds."""
+        refit = None
+        if effect.refit is not None:
+            logarithms = np.array([effect.refit.estimate, effect.refit.low, effect.refit.high])
+            estimate, low, high = odds_ratio(logarithms, 1)
+            refit = Estimate(estimate=estimate, low=low, high=high)
+        return cls(**dict(effect) | {"refit": refit})
 
 
 def contrast(effect: Effect, labels: DisplayNames = NO_LABELS) -> str:

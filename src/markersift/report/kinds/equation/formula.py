@@ -52,12 +52,11 @@ def model_parts(results: Results, class_names: Sequence[str] = ()) -> list[Part]
         return [no_calculator("This model holds patients' values, or is too large for the page.")]
     names = list(class_names)
     formula = _read_formula(model, names, results.labels)
-    parts: list[Part] = [
-        calculator(results, model, formula.score, names),
-        *_equation_parts(formula),
-    ]
-    parts += ratio_parts(model, results.labels)
+    parts = [*_equation_parts(formula), *ratio_parts(model, results.labels)]
     parts += _inputs_table(model, results.labels)
+    if model.outcome_kind == "matched":  # one patient's score says nothing by itself
+        return parts
+    parts.insert(0, calculator(results, model, formula.score, names))
     if not isinstance(model.predictor, Linear) or len(names) > 2:
         return parts
     # They import Matplotlib, which is slow to import and which the terminal's text does without.

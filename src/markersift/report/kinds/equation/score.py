@@ -8,6 +8,7 @@ from scipy.special import logit
 from markersift.core.arrays import Floats
 from markersift.model.saved import Model
 from markersift.outcomes.continuous import ContinuousLink
+from markersift.outcomes.matched import NO_ABSOLUTE_RISK, MatchedLink
 from markersift.outcomes.survival import SurvivalLink
 from markersift.report.formatting import MINUS, number, significant
 from markersift.results.display_names import NO_LABELS, DisplayNames
@@ -41,6 +42,14 @@ def score_of(model: Model, class_names: list[str], labels: DisplayNames = NO_LAB
             f"low up to a score of {number(low, '.6g')}, and high above {number(high, '.6g')}.",
             prediction=f"Risk by {horizon}",
             at_risks=np.log(-np.log1p(-RISKS) / link.baseline_hazard),
+        )
+    if isinstance(link, MatchedLink):
+        return Score(
+            noun="score",
+            title="Score (log odds ratio)",
+            link=NO_ABSOLUTE_RISK,
+            prediction="Score",
+            at_risks=None,
         )
     if isinstance(link, ContinuousLink):
         low, high = link.errors

@@ -7,6 +7,7 @@ from markersift.report.formatting import term_name
 from markersift.report.kinds.equation.effects import (
     AFTER_SELECTION,
     CONTRASTS,
+    RatioEffect,
     effects_table,
     forest_plot,
     unlisted_effects,
@@ -19,35 +20,14 @@ from markersift.report.kinds.survival.names import (
 )
 from markersift.report.parts import Part
 from markersift.results.common import Evaluation
-from markersift.results.estimates import Effect, Estimate
 from markersift.results.study import Results
 from markersift.results.survival import EffectOverTime, ProportionalHazards
-from markersift.stats.odds import odds_ratio
-
-
-class _HazardRatio(Effect):
-    """An effect on the scale of ratios."""
-
-    @property
-    def in_model(self) -> float:
-        """The model's hazard ratio."""
-        return float(odds_ratio(np.array(self.coefficient), self.step))
-
-    @classmethod
-    def of(cls, effect: Effect) -> "_HazardRatio":
-        """Return the hazard ratio of an effect on the log hazard."""
-        refit = None
-        if effect.refit is not None:
-            logarithms = np.array([effect.refit.estimate, effect.refit.low, effect.refit.high])
-            estimate, low, high = odds_ratio(logarithms, 1)
-            refit = Estimate(estimate=estimate, low=low, high=high)
-        return cls(**dict(effect) | {"refit": refit})
 
 
 def effect_parts(results: Results) -> list[Part]:
     """Return the hazard ratios as a forest plot and a table, and the check of them over time."""
     checks = hazards_parts(results, results.panel.proportional_hazards)
-    ratios = [_HazardRatio.of(effect) for effect in results.panel.effects]
+    ratios = [RatioEffect.of(effect) for effect in results.panel.effects]
     if not ratios:
         return checks
     name = ratio_name(results).capitalize()

@@ -77,6 +77,7 @@ function startCalculator(tool) {
     const scoreOf = model.link ? ({ score }) => score : logOdds;
     if (model.link) showScore(tool, model.link, made.score);
     else showRisks(tool, model, classes, made);
+    if (model.predictor.kind === "points") tool.querySelector("[name=points]").value = made.points ?? DASH;
 
     const moves = values.map((_, j) => (enough ? scoreOf(made) - scoreOf(predict(model, values.with(j, markers[j].fill ?? 0))) : NaN));
     const widest = Math.max(1, ...moves.filter(Number.isFinite).map(Math.abs));
