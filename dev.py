@@ -16,7 +16,7 @@ TASKS = {
     "demo": [["markersift", "demo"]],
     "test": [["pytest", "--numprocesses=auto", "--maxprocesses=4"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
-    "docs": [["python", "docs/option_tables.py"]],
+    "docs": [["python", "docs/generate.py"]],
 }
 
 

@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere. Studies get one repeat, for speed."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -88,6 +89,30 @@ def test_the_settings_file(block, folder):
     table.to_excel("cohort.xlsx", index=False)
     (folder / "settings.toml").write_text(block)
     assert discover(settings="settings.toml").results.data.classes == {"alive": 36, "dead": 24}
+
+
+@pytest.mark.parametrize(
+    ("name", "sample"),
+    [
+        ("commands.md", "| `--hidden-units N` |"),
+        ("findings.md", "| `small-cohort` |"),
+        ("api.md", "### `PenalizedCoxCV`"),
+    ],
+)
+def test_the_generated_lists_are_current(name, sample):
+    """If this fails, run ``python3 dev.py docs``."""
+    filled = runpy.run_path(ROOT / "docs" / "generate.py")["filled"]
+    page = (ROOT / "docs" / name).read_text("utf-8")
+    emptied = re.sub(r"(<!-- generated: \w+ -->\n).*?(<!-- end -->)", r"\1\2", page, flags=re.S)
+    assert sample not in emptied
+    assert sample in page
+    assert filled(emptied) == page
+
+
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs" / "README.md").read_text("utf-8")
+    pages = {page.name for page in PAGES} - {"README.md"}
+    assert set(re.findall(r"\]\(([\w-]+\.md)\)", index)) == pages
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

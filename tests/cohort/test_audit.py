@@ -176,7 +176,7 @@ def test_inspect_shows_every_problem_at_once(run, tmp_path, rng):
     assert "'markersift inspect' shows 2 further problems" in error
 
 
-def test_every_code_has_a_remedy_and_a_docs_entry():
+def test_every_code_has_a_remedy():
     source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py"))
     used = set(
         re.findall(
@@ -185,8 +185,6 @@ def test_every_code_has_a_remedy_and_a_docs_entry():
     )
     assert len(used) > 30
     assert used <= set(REMEDIES)
-    documented = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/findings.md").read_text(), re.M)
-    assert sorted(documented) == sorted(REMEDIES)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,6 @@
 """Each option is declared once, and every interface is made from that."""
 
 import inspect
-import runpy
-from pathlib import Path
 
 import pytest
 import typer.main
@@ -17,7 +15,6 @@ from markersift.options.table import ExternalOptions, PredictOptions
 from markersift.study.settings import RECORDS, Settings, study_options
 from markersift.study.setup import set_up
 
-DOCS = Path(__file__).parents[2] / "docs"
 INTERFACES = {
     "discover": (markersift.discover, [*study_options(), *declared([RunOptions])]),
     "predict": (markersift.Model.predict, declared([PredictOptions])),
@@ -49,13 +46,6 @@ def test_no_two_records_declare_one_name_differently():
     first = {option.name: option.about for option in declared(RECORDS)}
     for record in RECORDS:
         assert all(option.about is first[option.name] for option in declared([record]))
-
-
-def test_the_manuals_tables_are_current():
-    """If this fails, run ``python3 dev.py docs``."""
-    page = (DOCS / "commands.md").read_text("utf-8")
-    assert "| `--hidden-units N` |" in page
-    assert runpy.run_path(DOCS / "option_tables.py")["filled"](page) == page
 
 
 @pytest.mark.parametrize(

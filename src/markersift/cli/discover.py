@@ -2,24 +2,33 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from markersift.cli.parameters import Data, Folder, Force, SettingsFile, with_options
+from markersift.core.errors import InputError
 from markersift.core.output import (
     CHECKPOINTS,
     check_folder,
     claimed,
+    csv_bytes,
     drop_checkpoints,
     require_inputs_kept,
+    write_file,
+    writing,
 )
 from markersift.options.base import declared
 from markersift.options.running import JobOptions, RunOptions
 from markersift.study.settings import study_options
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from markersift.tables.read import Source
 
 _COMPILING = "Compiling for this machine. That takes about half a minute, and happens once."
+_N_DEVELOPMENT = 300  # rows of the demo's cohort on which the tutorial finds its panel
 
 
 @with_options([*study_options(), *declared([RunOptions])])
@@ -35,14 +44,43 @@ def discover(
 
 
 @with_options(declared([JobOptions]))
-def demo(out: Folder = Path("markersift-demo"), force: Force = False, **options: Any) -> None:
+def demo(
+    out: Folder = Path("markersift-demo"),
+    tables: Annotated[
+        bool, typer.Option("--tables", help="Only write the cohort, as the tutorial's two tables.")
+    ] = False,
+    force: Force = False,
+    **options: Any,
+) -> None:
     """Study the Wisconsin breast cancer cohort (569 biopsies), into markersift-demo."""
     from sklearn.datasets import load_breast_cancer
 
     cohort = load_breast_cancer(as_frame=True)
     table = cohort.data.assign(diagnosis=cohort.target_names[cohort.target])
     print("Wisconsin Diagnostic Breast Cancer cohort (Wolberg, Street and Mangasarian, 1995).\n")
-    _study(table, out, force, outcome="diagnosis", positive="malignant", **options)
+    if tables:
+        _write_tutorial_tables(table, out, force)
+    else:
+        _study(table, out, force, outcome="diagnosis", positive="malignant", **options)
+
+
+def _write_tutorial_tables(table: "pd.DataFrame", out: Path, force: bool) -> None:
+    """Write the cohort's first rows and its last ones, with IDs, as two CSV files."""
+    header = ["id", *table.columns]
+    rows = [[f"B{number:03}", *row] for number, row in enumerate(table.to_numpy(object), start=1)]
+    parts = {
+        out / "biopsies.csv": rows[:_N_DEVELOPMENT],
+        out / "new_biopsies.csv": rows[_N_DEVELOPMENT:],
+    }
+    for path in parts:
+        with writing(path):
+            if path.exists() and not force:
+                raise InputError(
+                    f"{path}: exists. Choose another --out, or add --force to replace it."
+                )
+    for path, part in parts.items():
+        write_file(path, csv_bytes(header, part))
+        print(f"Wrote {len(part)} rows to {path}.")
 
 
 def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> None:
