@@ -59,6 +59,27 @@ def test_a_model_scores_and_is_validated_on_every_layout(olink_study, tmp_path, 
         model.predict(cycles)
 
 
+@pytest.mark.parametrize("name", ["long.csv", "long.xlsx"])
+def test_a_model_scores_a_long_file_whose_first_row_names_its_marker(olink_study, tmp_path, name):
+    model = olink_study.model
+    with_words = melted(WIDE).assign(unit="NPX", matrix="plasma")
+    for long in (olink_long(WIDE), with_words):
+        scored = risks(model, written(tmp_path, long, name))
+        pd.testing.assert_series_equal(scored, risks(model, WIDE))
+
+
+def test_a_model_reads_undetected_proteins_as_it_learned_them():
+    amounts = (1e3 * 2**WIDE).round()
+    gaps = amounts.assign(IL6=amounts["IL6"].mask(WIDE["IL6"] < 5.5))
+    zeros = gaps.fillna(0)
+    maxquant = in_rows(zeros, {"Protein IDs": WIDE.columns}, "LFQ intensity {}".format)
+    diann = in_rows(gaps, {"Protein.Group": WIDE.columns, "Genes": WIDE.columns})
+    for own, other, twin in ((maxquant, diann, zeros), (diann, maxquant, gaps)):
+        model = markersift.discover(own, samples=sheet(WIDE), outcome="group", **QUICK).model
+        assert "IL6" in model.marker_names
+        pd.testing.assert_series_equal(risks(model, other), risks(model, twin))
+
+
 def test_a_model_of_an_adat_scores_its_tables(tmp_path):
     rfu = (10 * 2**WIDE).round(1).set_axis([f"seq.1000{k}.1" for k in range(4)], axis=1)
     (tmp_path / "a.adat").write_text(adat(soma_samples(rfu), rfu), newline="")
@@ -130,7 +151,7 @@ def twin_of(name):
     if name == "soma.csv":
         return pd.read_csv(CASES / name).filter(regex="^SampleId|^Group|^seq")
     if name == "biotab.txt":
-        return pd.read_csv(CASES / name, sep="\t", skiprows=[1, 2])
+        return pd.read_csv(CASES / name, sep="\t", skiprows=[1, 2]).iloc[:, :-1]
     return pd.read_csv(CASES / name).filter(regex="^(?!redcap)").groupby("record_id").first()
 
 
@@ -146,7 +167,7 @@ def twin_of(name):
         ("featurecounts.txt", {"samples": "mq_sheet.csv"}, (12, 24)),
         ("small.adat", {"outcome": "Group"}, (3, 20)),
         ("soma.csv", {"outcome": "Group"}, (15, 50)),
-        ("biotab.txt", {"outcome": "vital_status", "drop": "last_contact_days_to"}, (2, 60)),
+        ("biotab.txt", {"outcome": "vital_status"}, (2, 60)),
         ("redcap_repeat.csv", {"outcome": "sepsis"}, (4, 60)),
         ("hugo_dups.txt", {"samples": "sheet30.csv"}, (7, 30)),
     ],

@@ -99,3 +99,19 @@ def test_two_columns_that_join_differently_stop():
     samples = sheet(WIDE).assign(tube=WIDE.index[::-1])
     with pytest.raises(InputError, match="in different ways"):
         read_table(in_rows(WIDE, {"gene": WIDE.columns}, "{}.raw".format), samples=samples)
+
+
+@pytest.mark.parametrize("ending", ["_S{}_L001_R1_001.bam", "_S{}-A1_1_905.d"])
+def test_the_position_that_an_instrument_adds_is_no_id(ending):
+    ids = [f"S{k}" for k in range(1, 13)]
+    endings = [ending.format(k) for k in range(12, 0, -1)]
+    table = joined([id + end for id, end in zip(ids, endings, strict=True)], ids)
+    assert table.text(0) == ids
+    with pytest.raises(InputError, match="names no sample"):
+        joined([f"library{k}{end}" for k, end in enumerate(endings)], ids)
+
+
+def test_a_blank_that_is_named_for_a_sample_is_not_that_sample():
+    names = [f"{id}.raw" for id in WIDE.index]
+    assert_measurements(joined(["blank_after_S01.raw", *names[1:]]), WIDE[1:])
+    assert_measurements(joined([f"pool2_{name}" for name in names]), WIDE)

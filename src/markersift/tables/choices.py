@@ -20,6 +20,8 @@ class Export(Record):
     quantity: str | None = None
     visits: tuple[str, ...] = ()
     replicates: Replicates | None = None
+    undetected: Literal["zero", "gap"] | None = None  # how a mass spectrometer's were read
+    visit_fields: tuple[str, ...] = ()  # the fields that had values at the chosen visits
     long: tuple[str, ...] = ()  # the columns of the sample, the analyte and the value
     dropped: tuple[str, ...] = ()  # fields with several values that were not needed
 

@@ -304,7 +304,8 @@ def _choose_columns(data: Table, sheet: Table, id_name: str | None, remedy: str)
     best = pairings[chosen]
     for other, pairing in pairings.items():
         same_orientation = (other.data is None) == (chosen.data is None)
-        if not same_orientation or 2 * len(pairing) <= len(best):
+        # Plates that both files list pair every sample, but with only a few rows.
+        if not same_orientation or 2 * len(set(pairing.values())) <= len(set(best.values())):
             continue
         n_conflicts = sum(best.get(sample, row) != row for sample, row in pairing.items())
         if 10 * n_conflicts > len(pairing):

@@ -17,6 +17,9 @@ _ENDINGS = (
 )
 _ENDING = re.compile(rf"(?i)(\.({_ENDINGS}))+$")
 _FOLDER = re.compile(r".*[/\\](?=.)")
+# What an instrument adds to a name: Illumina's number of the sample, and Bruker's tray and well.
+_POSITION = re.compile(r"s[1-9]\d* (l00\d|[ri][12] 1|[a-h]\d+ \d+ \d+)( .*)?")
+_NO_SAMPLE = {"blank", "blk", "wash", "qc", "pool"}
 _WORD = re.compile(r"[^\W_]+")
 _DECIMAL = re.compile(r"[-+]?\d*[.,]\d+(e[-+]?\d+)?")
 _LONG_NUMBER = 5  # digits, which a slot or a run number seldom has
@@ -71,6 +74,10 @@ def match_names(names: Collection[str], ids: Collection[str], *, numbers: bool) 
         for name in names
         if not _DECIMAL.fullmatch(name)
     }
+    # A blank may be named for the sample before it. A word in most names marks no such run.
+    odd = [name for name, own in places.items() if _is_named_as_no_sample(own)]
+    if 2 * len(odd) < len(places):
+        places |= {name: [] for name in odd}
     usual = _usual_surroundings(places.values())
     held = {
         name: list(
@@ -109,15 +116,24 @@ def _places(
 ) -> list[tuple[Words, Words, Words]]:
     """Return the IDs among a name's words, between those before and after.
 
-    One that is a part of a longer ID in the same place does not count.
+    One that is a part of a longer ID in the same place does not count. Nor does the ``S7`` that
+    an instrument adds, as in ``liver_S7_L001``.
     """
     spans: list[tuple[int, int]] = []
     for length in lengths:
         for start in range(len(words) - length + 1):
             end = start + length
-            if words[start:end] in ids and not any(a <= start and end <= b for a, b in spans):
+            if words[start:end] not in ids or any(a <= start and end <= b for a, b in spans):
+                continue
+            if not (start and _POSITION.fullmatch(" ".join(words[start:]))):
                 spans.append((start, end))
     return [(words[:start], words[start:end], words[end:]) for start, end in spans]
+
+
+def _is_named_as_no_sample(places: list[tuple[Words, Words, Words]]) -> bool:
+    """Tell whether the words around an ID are those of a blank, a wash or a pool."""
+    around = (word for before, _, after in places for word in (*before, *after))
+    return any(word.rstrip("0123456789") in _NO_SAMPLE for word in around)
 
 
 def _is_short_number(words: Words) -> bool:

@@ -244,3 +244,31 @@ def test_anndata_that_cannot_be_read_says_why(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
     with pytest.raises(InputError, match=r'pip install "\.\[omics\]"'):
         read(path)
+
+
+def test_a_matrix_with_both_zeros_and_gaps_has_its_undetected_values_in_one_form():
+    mixed = LFQ.copy()
+    mixed.iloc[:2, 0] = [0, np.nan]
+    diann = in_rows(mixed, {"Protein.Group": LFQ.columns, "Genes": LFQ.columns})
+    assert_measurements(read(diann), mixed.mask(mixed == 0))
+    maxquant = in_rows(mixed, {"Protein IDs": LFQ.columns}, "LFQ intensity {}".format)
+    assert_measurements(read(maxquant), mixed.fillna(0))
+
+
+def test_a_somascan_table_with_the_names_of_targets_loses_its_metadata():
+    named = RFU.set_axis(["CRP", "IL6", "IL6", "OSM"], axis=1)
+    samples = soma_samples(named).drop(columns="Group")
+    samples.loc[0, "SampleType"] = "Calibrator"
+    table = read(pd.concat([samples, named.reset_index(drop=True)], axis=1))
+    apart = ["CRP", "IL6 (no. 1)", "IL6 (no. 2)", "OSM"]
+    assert_measurements(table, named[1:].set_axis(apart, axis=1))
+    assert table.plates == ("PlateId",)
+
+
+def test_an_adat_is_read_from_a_workbook_unless_a_seq_id_became_a_date(tmp_path):
+    text = adat(soma_samples(RFU), RFU)
+    cells = pd.DataFrame([dict(enumerate(line.split("\t"))) for line in text.splitlines()])
+    assert_measurements(read(written(tmp_path, cells, "adat.xlsx", header=False)), RFU)
+    (tmp_path / "a.adat").write_text(text.replace("10001-2", "Dec-82"))
+    with pytest.raises(InputError, match="SeqId 'Dec-82'"):
+        read(tmp_path / "a.adat")

@@ -165,3 +165,19 @@ def test_an_ordinary_table_is_no_export(kind):
 
 def test_plain_reads_an_export_as_it_stands():
     assert read(melted(WIDE), plain=True).names == ["SampleID", "analyte", "value"]
+
+
+def test_a_later_visit_does_not_fill_a_gap_but_dates_may_differ():
+    wide = plain()
+    long = melted(wide)
+    when = ["week 4"] + ["baseline"] * (len(long) - 1)
+    with pytest.raises(InputError, match=r"'S01' has values of two visits.*--visit"):
+        read(long.assign(visit=when))
+    dates = ["2024-01-02"] + ["2024-01-01"] * (len(long) - 1)
+    assert_measurements(read(long.assign(date=dates)), wide)
+
+
+def test_runs_that_differ_between_analytes_are_kept_as_batches():
+    long = melted(plain())
+    runs = long["analyte"] + (long.index % 2).astype(str)
+    assert read(long.assign(run=runs)).plates == ("run",)

@@ -210,3 +210,16 @@ def test_a_plate_that_goes_with_the_outcome_stops_the_study(tmp_path, layout):
     audit = markersift.inspect(source, outcome="group", **options)
     assert [stop.code for stop in audit.stops] == ["batch-effect"]
     assert f"'{name}'" in audit.stops[0].message
+
+
+def test_the_columns_of_a_wide_export_may_be_in_any_order(tmp_path):
+    wide = plain()
+    path = written(tmp_path, olink_wide(wide).iloc[:, ::-1], header=False)
+    assert_measurements(read(path), wide.iloc[:, ::-1])
+
+
+def test_two_exports_that_share_their_plates_are_joined_by_sample():
+    wide = plain()
+    other = plain(1).add_suffix("b")
+    table = read(olink_long(wide, ["p1", "p2"]), tables=[olink_long(other, ["p1", "p2"])])
+    assert_measurements(table, wide.join(other))

@@ -85,8 +85,32 @@ def test_a_later_event_gives_the_outcome_but_no_marker_and_fills_no_gap(rows_of)
     assert (cells["crp"], cells["sign___1"], cells["died"]) == (["10", ""], ["1", "0"], ["1", "0"])
 
 
+def test_fields_of_different_events_stop_although_none_repeats(tmp_path):
+    export = pd.read_csv(io.StringIO(EVENTS))
+    export.loc[1, "crp"] = None  # record 1 has it at baseline, and record 2 at week 4
+    with pytest.raises(InputError, match=r"several events, as in 'crp'.*--visit"):
+        read(export, ["died"])
+    export = export.drop(columns="crp").assign(redcap_data_access_group="north")
+    assert cells_of(read(export, ["died"]))["died"].tolist() == ["1", "0"]
+    with pytest.raises(InputError, match="several events, as in 'died'"):
+        read(export, ["sex"])
+
+
+def test_no_other_event_stands_in_for_the_one_that_a_model_learned():
+    export = pd.read_csv(io.StringIO(EVENTS))
+    learned = read(export, ["died"], visit="baseline").exports
+    second = cells_of(read_table(export[2:], ["crp"], learned=learned))
+    assert (second["crp"].tolist(), second["died"].tolist()) == ([""], ["0"])
+    with pytest.raises(InputError, match=r"from the visit 'baseline'.*has 'week_4'.*--visit"):
+        read_table(export[3:], ["crp"], learned=learned)
+
+
+def test_a_column_named_complete_does_not_make_a_redcap_export():
+    assert not read(plain().assign(**{"Complete?": "yes"})).exports
+
+
 def test_an_export_with_labels_is_read_alike(rows_of):
-    assert rows_of(LABELLED)[0] == {
+    assert rows_of(LABELLED, visit=["Baseline", "Week 4"])[0] == {
         "Sex": ["Male"],
         "Signs (choice=Fever)": ["Checked"],
         "Level (no. 1)": ["10"],
@@ -127,6 +151,15 @@ def test_further_header_rows_are_no_patients(tmp_path, header, expected):
         assert table.exports
         assert table.text(0) == ["TCGA-01", "TCGA-02"]
         assert table.names[1:] == ["vital_status", "age_at_diagnosis"]
+
+
+def test_the_follow_up_of_a_biotab_is_no_marker(tmp_path):
+    names = ["bcr_patient_barcode", "vital_status", "last_contact_days_to", "weight"]
+    rows = [[f"ZZ-{k}", ["Alive", "Dead"][k % 2], 9 + k * k, 60 + k % 7] for k in range(20)]
+    path = written(tmp_path, pd.DataFrame([names, ["CDE_ID:"] * 4, *rows], columns=names))
+    assert cohort_of(path, "vital_status").markers.names == ("weight",)
+    survival = cohort_of(path, "vital_status", time="last_contact_days_to")
+    assert (survival.markers.names, len(survival.ids)) == (("weight",), 20)
 
 
 def test_a_list_of_mutations_is_no_gene_matrix():

@@ -1,5 +1,6 @@
 """TCGA's clinical files in the biotab layout, whose header has three rows."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,8 @@ from markersift.tables.table import Table
 
 FORMAT = "TCGA biotab"
 _COLUMNS_SEEN = 50
+# The times to death and to the last contact, under the names of either header row.
+_FOLLOW_UP = re.compile(r"(death|lastcontact)daysto|daysto(death|lastfollowup|lastknownalive)")
 
 
 def _holds_element_ids(cells: list[str]) -> bool:
@@ -36,11 +39,24 @@ def _read(table: Table, request: ReadRequest) -> Table:
         raise table.error("has a header but no rows. If it was cut short, get it again.")
     aliases = dict(zip(first_row, table.names, strict=True)) if n_skipped == 2 else {}
     patients = table.take(np.arange(n_skipped, len(table.positions)))
+    patients = replace(patients, aliases=aliases, top=int(table.positions[n_skipped - 1]))
     return base.as_export(
-        replace(patients, aliases=aliases, top=int(table.positions[n_skipped - 1])),
+        _with_follow_up_described(patients),
         Export(format=FORMAT),
         ["The data came as a TCGA biotab file, whose further header rows were left out."],
     )
+
+
+def _with_follow_up_described(table: Table) -> Table:
+    """Make the times of follow-up descriptions, which can be ``--time`` but no markers."""
+    keys = list(map(base.squeezed, table.names))
+    ids = [keys.index(key) for key in ("bcrpatientbarcode", "bcrpatientuuid") if key in keys]
+    times = [column for column, key in enumerate(keys) if _FOLLOW_UP.fullmatch(key)]
+    others = [column for column in range(len(keys)) if column not in (*ids, *times)]
+    if not (ids and times and others):
+        return table
+    table = table.select_columns([*ids, *times, *others])
+    return replace(table, n_descriptions=len(ids) + len(times), sheet_decimal=table.decimal)
 
 
 LAYOUT = Layout(header_row=_header_row, read=_read)

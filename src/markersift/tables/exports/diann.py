@@ -10,6 +10,7 @@ from markersift.tables.choices import Export
 from markersift.tables.exports import base
 from markersift.tables.exports.base import Layout, LongReader, column_named, squeezed
 from markersift.tables.exports.records import Records
+from markersift.tables.exports.undetected import in_one_form
 from markersift.tables.formats.request import ReadRequest
 from markersift.tables.table import Table
 
@@ -55,14 +56,18 @@ def _read(table: Table, request: ReadRequest) -> Table:
     )
     is_contaminant &= ~base.is_needed(table.text(name_column), request)
     result = base.analytes_in_rows(table.take(~is_contaminant), name_column, samples)
+    result, export, on_undetected = in_one_form(
+        result, Export(format=FORMAT), "gap", request.choices
+    )
     sentences = [
         f"The data came as a DIA-NN matrix, with the normalised quantities of "
         f"{counted(len(result.names) - 1, analyte)}.",
         base.left_out_sentence({"contaminant": int(is_contaminant.sum())}),
+        on_undetected,
     ]
     return base.as_export(
         result,
-        Export(format=FORMAT),
+        export,
         sentences,
         scale=base.amounts_unless_logged(result),
         left_out=[n for k, n in enumerate(table.names) if k != name_column and k not in samples],

@@ -10,6 +10,7 @@ from markersift.core.errors import counted
 from markersift.tables.choices import Export
 from markersift.tables.exports import base
 from markersift.tables.exports.base import Layout, column_named
+from markersift.tables.exports.undetected import in_one_form
 from markersift.tables.formats.request import ReadRequest
 from markersift.tables.table import Table
 
@@ -74,13 +75,15 @@ def _read(table: Table, request: ReadRequest) -> Table:
         )
 
     result = base.analytes_in_rows(table.take(kept), name_column, columns[quantity])
-    values = result.cells.numbers[1:]
-    has_zeros = (values == 0).any() and quantity != _SPECTRA
+    export = Export(format=FORMAT, quantity=quantity)
+    on_undetected = ""
+    if quantity != _SPECTRA:
+        result, export, on_undetected = in_one_form(result, export, "zero", request.choices)
     sentences = [
         f"The data came as MaxQuant's protein groups, with '{quantity}' of "
         f"{counted(int(kept.sum()), 'protein group')}.",
         base.left_out_sentence(counts),
-        "A zero means undetected, and counted as a protein's lowest value." if has_zeros else "",
+        on_undetected,
     ]
     of_samples = {column for samples in columns.values() for column in samples}
     # The columns about each sample, such as its peptides, are listed only for the first.
@@ -93,7 +96,7 @@ def _read(table: Table, request: ReadRequest) -> Table:
     ]
     return base.as_export(
         result,
-        Export(format=FORMAT, quantity=quantity),
+        export,
         sentences,
         scale=None if quantity == _SPECTRA else base.amounts_unless_logged(result),
         left_out=left_out,

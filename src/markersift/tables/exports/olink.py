@@ -279,15 +279,24 @@ def _limit_sentence(records: Records, wide: pivot.Pivot, values: Cells, quantity
 
 def _wide_header_row(rows: Rows) -> int | None:
     """Return the row of panels, which those of the assays and of their IDs follow."""
-    labels = [squeezed(cells[0]) if cells else "" for cells in rows]
-    for row, label in enumerate(labels):
-        if label == "panel" and {"assay", "olinkid"} <= set(labels[row + 1 : row + 5]):
-            return row
+    return next((row for row in range(len(rows)) if _label_column(rows[row:]) is not None), None)
+
+
+def _label_column(rows: Rows) -> int | None:
+    """Return the column that names the rows of a wide export, if the first is that of panels."""
+    for column, name in enumerate(rows[0]):
+        if name.strip().casefold() == "panel":
+            below = {squeezed(cells[column]) for cells in rows[1:5] if column < len(cells)}
+            if {"assay", "olinkid"} <= below:
+                return column
     return None
 
 
 def _read_wide(table: Table, request: ReadRequest) -> Table:
     """Turn a wide export into the rows of a long one, and read those."""
+    first_rows = map(table.row_text, range(min(4, len(table.positions))))
+    first = _label_column([table.names, *first_rows]) or 0
+    table = table.select_columns([first, *(k for k in range(len(table.names)) if k != first)])
     labels = list(map(squeezed, table.text(0)))
     n_above = 1 + max(k for k, label in enumerate(labels[:5]) if label in ("olinkid", "unit"))
     end = next(
@@ -309,7 +318,8 @@ def _read_wide(table: Table, request: ReadRequest) -> Table:
         return table.cells.at(np.broadcast_to(column, len(rows)), rows)
 
     panels, _ = Cells.of_rows([table.names], 1, decimal=".", default=".")
-    heading = " ".join(cells[0] for cells in table.preamble if cells).casefold()
+    heading = " ".join(cell for cells in table.preamble for cell in cells[first : first + 1])
+    heading = heading.casefold()
     quantity = "Ct" if re.search(r"\bct data", heading) else "NPX"
     if "quantified" in heading or "unit" in labels[:n_above]:
         quantity = "Quantified_value"

@@ -22,7 +22,7 @@ _VISIT_NAME = re.compile(
     r"(study |clinic )?(a?visit|time ?point|time|event|day|week|month|period|cycle|occasion|wave)"
     r"( ?(id|name|no|nr|num|number|code|label))?|(sample |collection |visit |lab )?date|ins index"
 )
-_PLATE_NAME = re.compile(r"(.* )?(plate|batch|lot)( ?(id|no|nr|num|number|name))?")
+_PLATE_NAME = re.compile(r"(.* )?(plate|batch|lot|run)( ?(id|no|nr|num|number|name))?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +74,7 @@ def is_visit_name(name: str) -> bool:
 
 
 def is_plate_name(name: str) -> bool:
-    """Tell whether a column is named as a plate, a batch or a lot."""
+    """Tell whether a column is named as a plate, a batch, a lot or a run."""
     return bool(_PLATE_NAME.fullmatch(name_words(name)))
 
 
@@ -173,16 +173,26 @@ def renumbered(codes: Ints) -> tuple[Ints, int]:
 
 
 def _require_one_visit(records: Records, long: LongColumns, slots: Ints, visit: Coded) -> None:
-    """Refuse an analyte that one sample has at two visits. Those are no replicates."""
+    """Refuse a sample with values at two visits. Those are no replicates, and fill no gap.
+
+    The analytes of one sample may well be measured on different dates.
+    """
     assert long.visit_column is not None
+    name = records.table.names[long.visit_column]
     slots = np.where(replicates.has_value(long.values), slots, -1)
+    remedy = (
+        f"'{name}' has the visits {quoted(filter(None, visit.levels))}. Choose one with "
+        f"--visit NAME, or make each a row of its patient with --visit {ALL_VISITS}."
+    )
     if pair := differing_rows(visit.codes, slots):
-        visits = quoted(filter(None, visit.levels))
-        remedy = (
-            f"'{records.table.names[long.visit_column]}' has the visits {visits}. Choose one with "
-            f"--visit NAME, or make each a row of its patient with --visit {ALL_VISITS}."
-        )
         raise _two_values(records, long, pair, remedy)
+    samples = filled_groups(visit, np.where(slots < 0, -1, long.sample.codes))
+    is_date = name_words(name).endswith(("date", "time"))
+    if not is_date and (pair := differing_rows(visit.codes, samples)):
+        raise records.table.error(
+            f"'{long.sample.at(np.array(pair))[0]}' has values of two visits, on "
+            f"{records.location(pair[0])} and {records.location(pair[1])}. {remedy}"
+        )
 
 
 def _two_values(

@@ -68,6 +68,8 @@ def _read(table: Table, request: ReadRequest) -> Table | None:
         for column, name in enumerate(table.names)
         if _STATUS_NAME.fullmatch(name) and set(map(label_key, table.text(column))) <= _STATES
     ]
+    if not structure and not statuses:
+        return None  # a column "Complete?" with other answers than REDCap's
     surveys = [k for k, name in enumerate(table.names) if _SURVEY.fullmatch(name)]
     metadata = [k for k in sorted({*statuses, *surveys}) if not is_needed[k]]
     taken = {*range(first), id_column, *structure, *metadata}
@@ -89,6 +91,10 @@ def _read(table: Table, request: ReadRequest) -> Table | None:
     for column, name in zip(fields, names, strict=True):
         for own_name, cells, is_marker in merger.columns_of(column, name):
             (markers if is_marker else described)[own_name] = cells
+    if not visits and not choices.learned:
+        no_markers = set(map(name_key, (*choices.dropped, *request.expected)))
+        possible = [k for k in fields if name_key(table.names[k]) not in no_markers]
+        _require_one_event(table, rows, possible)
     ids = table.cells.columns(slice(id_column, id_column + 1)).rows(merger.first_rows)
     result = base.by_sample(
         table,
@@ -106,6 +112,7 @@ def _read(table: Table, request: ReadRequest) -> Table | None:
         format=FORMAT,
         visits=visits,
         replicates=choices.replicate_rule,
+        visit_fields=tuple(merger.visit_fields),
         dropped=tuple(merger.dropped),
     )
     result = replace(result, assay=False).with_findings(*findings)
@@ -156,6 +163,35 @@ def _without_unopened_forms(
     return replace(table, cells=table.cells.emptied(is_unopened))
 
 
+def _require_one_event(table: Table, rows: _Rows, fields: list[int]) -> None:
+    """Refuse fields unless one event has all their values.
+
+    A later event may follow the outcome. The data access group is on every row, and so of no event.
+    """
+    if len(rows.events) < 2:
+        return
+    has_all = np.ones(len(rows.events), bool)
+    for column in fields:
+        if squeezed(table.names[column]).endswith("dataaccessgroup"):
+            continue
+        filled = replicates.has_value(table.cells.columns(slice(column, column + 1)))
+        at_event = np.zeros((rows.record.max() + 1, len(rows.events)), bool)
+        at_event[rows.record[filled], rows.event[filled]] = True
+        has_all &= at_event[at_event.any(axis=1)].all(axis=0)
+        if not has_all.any():
+            raise table.error(
+                f"has values of several events, as in '{table.names[column]}'. "
+                f"{_events_remedy(rows)}."
+            )
+
+
+def _events_remedy(rows: _Rows) -> str:
+    return (
+        f"The events are {quoted(rows.events, 12)}. Choose those whose values are the markers "
+        f"with --visit, or make each a row of its patient with --visit {ALL_VISITS}"
+    )
+
+
 class _Merger:
     """Puts each field's values on one row for each record or, with all visits, for each event."""
 
@@ -169,6 +205,9 @@ class _Merger:
         self._visits = visits
         learned = (name for export in choices.learned for name in export.dropped)
         self._unneeded = set(map(name_key, (*choices.dropped, *learned)))
+        exports = () if choices.visits else choices.learned
+        self._learned_at_visits = {name_key(name) for one in exports for name in one.visit_fields}
+        self.visit_fields: list[str] = []
         self._slots = rows.record
         if visits == (ALL_VISITS,):
             self._slots = np.unique(self._occasions(), return_inverse=True)[1]
@@ -201,17 +240,18 @@ class _Merger:
 
         events = [rows.events[event] for event in np.unique(rows.event[filled])]
         chosen = [event for event in events if event in self._visits]
+        if chosen:
+            self.visit_fields.append(name)
+        elif self._visits and name_key(name) in self._learned_at_visits:
+            # These records lack it at the model's visit, and no other visit stands in for that.
+            return self._gathered(values, name, rows.record, np.zeros_like(filled), is_marker=True)
         changes = differing_rows(Coded.of(values.text_array(0)).codes, records)
         at_two_events = differing_rows(rows.event, records) if changes else None
         if not chosen and not at_two_events:
             is_marker = not (self._visits and events)
             return self._gathered(values, name, rows.record, filled, is_marker=is_marker)
         if at_two_events and not self._visits:
-            remedy = (
-                f"The events are {quoted(rows.events, 12)}. Choose those whose values are the "
-                f"markers with --visit, or make each a row of its patient with --visit {ALL_VISITS}"
-            )
-            return self._unless_needed(values, name, at_two_events, remedy)
+            return self._unless_needed(values, name, at_two_events, _events_remedy(rows))
         return [
             own
             for event in events

@@ -37,10 +37,11 @@ _ROWS_SEEN = 8  # below a table's header
 
 def read_source(source: Path | pd.DataFrame, request: ReadRequest) -> Table:
     """Read a file or a DataFrame: as the export that it is, or else as a plain table."""
+    reader_for = partial(_long_reader, request)
     if isinstance(source, pd.DataFrame):
         if request.choices.plain:
             return frames.read_frame(source, request.decimal)
-        table = large.read_data_frame(source, request, partial(_long_reader, request))
+        table = large.read_data_frame(source, request, reader_for)
         return table or _as_export(frames.read_frame(source, request.decimal), request)
 
     ending = file_ending(source)
@@ -49,11 +50,12 @@ def read_source(source: Path | pd.DataFrame, request: ReadRequest) -> Table:
             return layout.by_ending[1](source, request)
     if request.choices.plain:
         return read_file(source, request)
+    request = replace(request, is_long_header=reader_for)
     table = None
     if ending in frames.PARQUET_ENDINGS:
-        table = large.read_parquet_file(source, request, partial(_long_reader, request))
+        table = large.read_parquet_file(source, request, reader_for)
     elif is_text_file(source):
-        table = large.read_text_file(source, request, partial(_long_reader, request))
+        table = large.read_text_file(source, request, reader_for)
     text_readers = [layout.read_text for layout in LAYOUTS if layout.read_text]
     request = replace(request, known_header=_header_row)
     return table or _as_export(read_file(source, request, text_readers), request)

@@ -103,6 +103,11 @@ def chosen_visits(
             f"has no visit {quoted(unknown)} (--visit). Choose from {quoted(visits, 12)}, or "
             f"give --visit {ALL_VISITS}."
         )
+    if wanted and any(visits) and by_key.keys().isdisjoint(wanted):
+        raise table.error(
+            f"the model was learned from the visit {quoted(learned)}, and this file has "
+            f"{quoted(visits, 12)}. Export that visit, or choose one of these with --visit."
+        )
     return tuple(dict.fromkeys(by_key[key] for key in wanted if key in by_key))
 
 

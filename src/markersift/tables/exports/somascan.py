@@ -6,6 +6,7 @@ A reagent is named ``seq.10000.28`` in every layout, as SomaLogic's R package na
 import csv
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,12 @@ from markersift.core.errors import counted
 from markersift.core.findings import Finding
 from markersift.tables.choices import ALL_VISITS, Export
 from markersift.tables.exports import base, replicates
-from markersift.tables.exports.base import Layout, column_named, squeezed
+from markersift.tables.exports.base import Layout, Rows, column_named, squeezed
 from markersift.tables.exports.pivot import is_plate_name
 from markersift.tables.formats.request import ReadRequest
 from markersift.tables.formats.tabbed import read_block, split_line
 from markersift.tables.formats.text import Text
+from markersift.tables.matrix import told_apart
 from markersift.tables.table import Table
 
 FORMAT = "SomaScan"
@@ -28,6 +30,11 @@ _METADATA = re.compile(
     r"|hybcontrolnormscale|normscale\w*|anmlfractionused\w*|mednorm\w*|plateposition|slideid"
     r"|subarray|percentdilution|(assay|aliquoting)notes|cli"
 )
+# SomaLogic's other columns about samples.
+_FIELD = re.compile(
+    r"plate(id|rundate)|scannerid|sample(id|type|matrix|name|notes|description|group)|barcode\w*"
+    r"|timepoint|extidentifier|ssfextid|siteid|tubeuniqueid|subjectid|rowcheck"
+)
 _CONTROL_TYPE = re.compile(r"(?i)calibrator|buffer|blank|qc")
 _ID_NAMES = ("sampleid", "extidentifier", "samplename", "barcode")
 
@@ -35,8 +42,26 @@ _ID_NAMES = ("sampleid", "extidentifier", "samplename", "barcode")
 def _is_header(names: list[str]) -> bool:
     """Tell whether a row names reagents beside SomaLogic's own columns about samples."""
     keys = {squeezed(name) for name in names[:100] if not _SEQ_ID.fullmatch(name.strip())}
+    if {"sampleid", "hybcontrolnormscale"} <= keys:  # whatever the reagents are called
+        return True
     is_of_somalogic = {"sampletype", "plateid"} <= keys or any(map(_SCALE_OR_CHECK.fullmatch, keys))
     return is_of_somalogic and any(_SEQ_ID.fullmatch(name.strip()) for name in names)
+
+
+def _header_row(rows: Rows) -> int | None:
+    """Return the first row of an ADAT that was saved as a workbook, or else a table's header."""
+    adat = base.first_row_that(lambda cells: cells[:1] == ["^HEADER"])(rows[:5])
+    return base.first_row_that(_is_header)(rows) if adat is None else adat
+
+
+def _read_cells(table: Table, request: ReadRequest) -> Table | None:
+    """Read a table of samples, or the cells of an ADAT that was saved as a workbook."""
+    if table.names[0] != "^HEADER":
+        return _read(table, request)
+    lines = ["^HEADER\n"] + ["\n"] * (int(table.positions[-1]) - 1)
+    for row, position in enumerate(table.positions):
+        lines[position - 1] = "\t".join(table.row_text(row)) + "\n"
+    return _read_adat(Text(Path(table.source), lines, table.sha256, ()), request)
 
 
 def _read_adat(text: Text, request: ReadRequest) -> Table | None:
@@ -57,6 +82,12 @@ def _read_adat(text: Text, request: ReadRequest) -> Table | None:
     of_reagents = {cells[n_fields]: cells for cells in about if len(cells) > n_fields}
     if "SeqId" not in of_reagents:
         raise text.error("is an ADAT file without a row 'SeqId' in its table. Get it again.")
+    for seq_id in of_reagents["SeqId"][n_fields + 1 :]:
+        if re.search(r"\d\d", seq_id) and not _SEQ_ID.fullmatch(seq_id.strip()):
+            raise text.error(
+                f"has the SeqId '{seq_id}', which a spreadsheet may have turned into a date. Give "
+                "the ADAT file as it was delivered."
+            )
     fields = split_line(text.lines[header])[:n_fields]
     names = [*fields, "", *of_reagents["SeqId"][n_fields + 1 :]]
     lines = [*text.lines[:header], "\t".join(names), *text.lines[header + 1 :]]
@@ -92,6 +123,10 @@ def _read(
         names[column] = f"seq.{match[1]}.{match[2]}"
     is_needed = base.is_needed(names, request) | base.is_needed(table.names, request)
     reagents = [column for column in matches if column not in (others or ()) or is_needed[column]]
+    if not matches and others is None:
+        reagents = _named_otherwise(table)
+        names, _, findings = told_apart(names)  # several reagents may have one target
+        table = table.with_findings(*findings)
     id_column = column_named(names, *_ID_NAMES)
     if id_column is None or not reagents:
         if others is None:
@@ -111,26 +146,29 @@ def _read(
     controls = np.array(table.text(id_column), object)[is_control].tolist()
     table = replace(table, names=names).take(~is_control)
 
-    fields = [k for k in range(len(names)) if k not in matches and k != id_column]
+    taken = {id_column, *matches, *reagents}
+    fields = [k for k in range(len(names)) if k not in taken]
     metadata = [k for k in fields if _METADATA.fullmatch(squeezed(names[k])) and not is_needed[k]]
     described = [k for k in fields if k not in metadata and (is_needed[k] or any(table.text(k)))]
     table = replace(
         table.select_columns([id_column, *described, *reagents]),
         n_descriptions=1 + len(described),
-        assay=True,
+        assay=bool(matches),
         sheet_decimal=table.decimal,
         aliases=aliases,
         plates=tuple(names[k] for k in described if is_plate_name(names[k])),
     )
     table, export, repeats = _one_row_a_sample(table, request)
     flagged = _flagged_samples(table)
+    content = f"{counted(len(reagents), 'reagent')} in relative fluorescence units"
+    if not matches:
+        content = "its reagents under other names than their SeqIds"
     sentences = [
-        f"The data came from SomaScan as {form}, with {counted(len(reagents), 'reagent')} in "
-        "relative fluorescence units, normalised as delivered.",
+        f"The data came from SomaScan as {form}, with {content}, normalised as delivered.",
         base.left_out_sentence(
             {
                 "calibrator, buffer or QC sample": len(controls),
-                "control or non-human reagent": len(matches) - len(reagents),
+                "control or non-human reagent": len(matches.keys() - reagents),
             }
         ),
         *(["Samples that were flagged in normalisation were kept."] if flagged else []),
@@ -142,9 +180,20 @@ def _read(
         table,
         export,
         sentences,
-        scale=base.amounts_unless_logged(table),
+        scale=base.amounts_unless_logged(table) if matches else None,
         left_out=[names[k] for k in metadata],
     )
+
+
+def _named_otherwise(table: Table) -> list[int]:
+    """Return the columns that are not SomaLogic's, in a table that names reagents by their targets.
+
+    Nothing tells those from the study's own columns, so all are read as in a plain table.
+    """
+    keys = map(squeezed, table.names)
+    return [
+        k for k, key in enumerate(keys) if not (_METADATA.fullmatch(key) or _FIELD.fullmatch(key))
+    ]
 
 
 def _flagged_samples(table: Table) -> list[Finding]:
@@ -190,4 +239,4 @@ def _one_row_a_sample(table: Table, request: ReadRequest) -> tuple[Table, Export
     return table, Export(format=FORMAT, replicates=rule), [sentence]
 
 
-LAYOUT = Layout(header_row=base.first_row_that(_is_header), read=_read, read_text=_read_adat)
+LAYOUT = Layout(header_row=_header_row, read=_read_cells, read_text=_read_adat)

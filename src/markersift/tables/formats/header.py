@@ -26,6 +26,8 @@ def find_header(sample: Sequence[list[str]], request: ReadRequest) -> Header:
     if request.known_header and (row := request.known_header(sample)) is not None:
         return Header(row, sample[row])
     wanted = set(map(name_key, request.expected))
+    if wanted and request.is_long_header(sample[_header_row(sample, set())]):
+        wanted = set()  # a long table has a model's markers in its cells, and not in its header
     row = _header_row(sample, wanted)
     cells = sample[row]
     if row > 0 and (names := _joined_names(sample[row - 1], cells, wanted)):

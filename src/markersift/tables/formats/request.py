@@ -19,3 +19,4 @@ class ReadRequest:
     decimal: str | None  # the decimal mark; None to infer it
     choices: Choices = field(default_factory=Choices)
     known_header: KnownHeader | None = None
+    is_long_header: Callable[[list[str]], object] = lambda names: False
