@@ -38,6 +38,7 @@ OUTCOMES = {
     "three-classes": ("classes", 3),
     "survival": ("survival", 2),
     "continuous": ("continuous", 2),
+    "matched": ("matched", 2),
 }
 PAIRS = [
     (outcome, name)
@@ -69,6 +70,10 @@ def read(table, outcome, **options):
         events = rng.random(len(table)) < 0.7
         table = table.assign(status=events, time=np.exp(-value).round(1))
         options["time"] = "time"
+    if kind == "matched":  # the k-th case with the k-th control, each with all of its rows
+        patients = table.get("subject", table.index.to_series())
+        table = table.assign(pair=patients.groupby(table["status"]).rank(method="dense"))
+        options["matched"] = "pair"
     return cohort_of(table.assign(status=value) if kind == "continuous" else table, **options)
 
 
