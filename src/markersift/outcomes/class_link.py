@@ -28,7 +28,7 @@ def as_scores(by_class: Floats) -> Floats:
 
 
 class ClassLink(Link):
-    """The logistic link or, past two classes, the softmax.
+    """The logistic link or, with three or more classes, the softmax.
 
     Of two classes, the second is predicted where its probability is above ``threshold``. Without
     a threshold, the likeliest class is.

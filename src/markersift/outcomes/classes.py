@@ -39,7 +39,7 @@ class Classes:
 
     @property
     def positive(self) -> str | None:
-        """The positive class, or None past two classes."""
+        """The positive class, or None with three or more classes."""
         return self.classes[1] if len(self.classes) == 2 else None
 
     @property
@@ -92,7 +92,7 @@ class Classes:
         return replace(self, codes=shuffled_labels(self.codes, groups, rng))
 
     def glm_response(self) -> Floats:
-        """Return the indicator of the positive class or, past two classes, of each class."""
+        """Return the indicator of the positive class or, with three or more classes, of each class."""
         return np.ascontiguousarray(np.eye(len(self.classes))[-self.n_scores :, self.codes])
 
     def likelihood(self) -> Likelihood:
@@ -132,7 +132,7 @@ class Classes:
         return log_loss(self.codes, response).mean(axis=-1)
 
     def concordance(self, response: Floats, weights: Bools | None = None) -> Floats:
-        """Return the AUC or, past two classes, its mean over pairs (Hand and Till 2001)."""
+        """Return the AUC or, with three or more classes, its mean over pairs (Hand and Till 2001)."""
         if self.within is not None:
             return self.within.concordance(response, weights)
         return class_auc(self.codes, response, weights)

@@ -82,7 +82,7 @@ class Performance(ConcordanceRecord):
     confusion: list[list[float]]  # true class by predicted class, the mean over repeats
     not_likeliest: float  # the share of labels that are not the likeliest class
     classes: dict[str, ClassPerformance]  # the positive class alone if there are two
-    pairs: list[PairPerformance]  # past two classes
+    pairs: list[PairPerformance]  # with three or more classes
     permutation: PermutationTest | None
 
 

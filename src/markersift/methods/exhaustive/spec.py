@@ -24,7 +24,7 @@ class ExhaustiveOptions(Options):
     n_best: Annotated[
         int | None,
         Field(ge=1, le=1000),
-        Option("The panels of each pair that vote.", "K", "1, or 5 past two classes"),
+        Option("The panels of each pair that vote.", "K", "1, or 5 with three or more classes"),
     ] = None
     criterion: Annotated[Criterion, Option("What ranks the subsets.", "NAME")] = "auc"
     subsets: Annotated[

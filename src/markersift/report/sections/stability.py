@@ -87,7 +87,7 @@ def _substitutes_cell(results: Results, replacements: Replacements) -> str:
     entries = []
     for substitute in replacements.substitutes:
         details = (
-            f"r = {substitute.correlation:.2f}, {statistic} {substitute.concordance_change:+.3f}"
+            f"r = {substitute.correlation:.2f}, {statistic} {substitute.concordance_change:+z.3f}"
         )
         if substitute.cost is not None:
             details += f", panel cost {price(substitute.cost)}"
