@@ -106,3 +106,12 @@ def test_the_patients_of_a_small_batch_are_not_taken_for_one():
     table = pd.DataFrame(rng.normal(size=(240, 8)) + 3 * rng.normal(size=(48, 8))[plate])
     table = table.add_prefix("m").assign(y=np.arange(240) % 2, plate=plate)
     assert cohort_of(table, "y", batch="plate").groups is None
+
+
+def test_predict_says_which_batches_it_knew(corrected):
+    site = NEW["site"].replace("B", "Y").where(NEW.index != 0, "Z")
+    known, small, new = corrected.model.predict(NEW.assign(site=site)).attrs["findings"]
+    assert known == "Known batches, corrected as in the study: 'A' and 'C'."
+    assert small.endswith("without a prediction: 'Z'.")
+    assert new.startswith("New batches, corrected by their own samples")
+    assert new.endswith(": 'Y'.")

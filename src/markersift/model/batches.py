@@ -1,6 +1,6 @@
 """Correcting new patients' values for their batch, which the model may or may not know."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,9 +16,13 @@ from markersift.tables.missing import Missing
 from markersift.tables.table import Table
 
 
+def _correction(steps: Sequence[FittedStep]) -> BatchCorrection | None:
+    return next((one for one in steps if isinstance(one, BatchCorrection)), None)
+
+
 def read_batches(steps: Sequence[FittedStep], table: Table, missing: Missing) -> Partition | None:
     """Return each row's batch, or None if none of a model's steps corrects for batches."""
-    step = next((one for one in steps if isinstance(one, BatchCorrection)), None)
+    step = _correction(steps)
     if step is None:
         return None
     column = table.look_up(step.batch_column)
@@ -36,6 +40,24 @@ def _known_batch(name: str, known: Sequence[str]) -> int | None:
     if index is None and name.isdecimal():
         return match_label(str(int(name)), [one.lstrip("0") or "0" for one in known])
     return index
+
+
+def about_batches(steps: Sequence[FittedStep], batches: Partition | None) -> Iterator[str]:
+    """Yield a sentence on the batches that the model knows, and one on each kind of new batch."""
+    step = _correction(steps)
+    if step is None or batches is None:
+        return
+    names: dict[str, list[str]] = {}
+    for name, size in zip(batches.names, np.bincount(batches.codes), strict=True):
+        if _known_batch(name, step.batches) is not None:
+            kind = "Known batches, corrected as in the study"
+        elif size >= FEWEST_IN_NEW_BATCH:
+            kind = "New batches, corrected by their own samples as if those were like the study's"
+        else:
+            kind = f"New batches of fewer than {FEWEST_IN_NEW_BATCH} samples, without a prediction"
+        names.setdefault(kind, []).append(name)
+    for kind in sorted(names):
+        yield f"{kind}: {quoted(names[kind])}."
 
 
 def correct_batches(

@@ -9,6 +9,7 @@ from markersift.cohort.columns import row_ids
 from markersift.core.arrays import Floats, NamedArrays
 from markersift.core.errors import InputError, quoted
 from markersift.model.apply import Applied, apply_model
+from markersift.model.batches import about_batches
 from markersift.model.predictors.points import PointScore
 from markersift.options.table import PredictOptions
 from markersift.outcomes.base import Prediction
@@ -48,6 +49,7 @@ def predict_table(model: "Model", source: Source, given: dict[str, Any]) -> pd.D
         f"{finding.message} IDs: {quoted(finding.ids)}." if finding.ids else finding.message
         for finding in table.findings
     ]
+    predictions.attrs["findings"] += about_batches(model.steps, applied.batches)
     if model.outcome_kind == "matched":
         predictions.attrs["findings"].append(NO_ABSOLUTE_RISK)
     return predictions
