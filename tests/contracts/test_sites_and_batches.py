@@ -93,3 +93,25 @@ def test_nothing_is_learned_from_held_out_rows(kind, options, sizes):
         return [record.model_dump() for record in records], losses.tolist()
 
     assert learned(changed) == learned(table)
+
+
+@every_kind
+@pytest.mark.parametrize("options", [{"markers": "m*"}, {"panel": ["m2", "m3"]}], ids=str)
+def test_a_site_that_is_not_among_the_chosen_markers_is_no_signal(kind, options):
+    table, named = sited_table(kind, effect=0, tie=1)
+    method = {"method": "given-panel"} if "panel" in options else {}
+    results = discover(table, **named, **options, **QUICK | method).results
+    assert results.verdict == "not_shown"
+    assert results.compared_within == {"stratum": "site"}
+
+
+def test_held_out_rows_are_compared_within_a_dropped_site_too():
+    table, named = sited_table("classes", sizes=(100, 100, 100), effect=0, tie=1)
+    table["part"] = ["early", "late"] * 150
+    options = {"drop": "site", "holdout": "part=late", "panel": "m2", "method": "given-panel"}
+    study = discover(table, **named, **QUICK | options)
+    pooled = validate(study.model, table[table["part"] == "late"]).results
+    assert abs(pooled.performance.auc.estimate - 0.5) > 0.2
+    held_out = study.results.holdout
+    assert held_out.compared_within == {"stratum": "site"}
+    assert held_out.performance.auc.estimate == pytest.approx(0.5, abs=0.12)

@@ -171,3 +171,28 @@ def test_the_audit_looks_within_sets():
 def test_what_cannot_be_matched_is_refused_with_its_cause(columns, options, message):
     with pytest.raises(InputError, match=message):
         discover(TABLE.assign(**columns), "status", **QUICK | options)
+
+
+def test_a_dropped_plate_leaves_out_the_rows_that_it_parts_from_their_set():
+    def plated(table):
+        is_case = table["status"] == "case"
+        on_first = np.random.default_rng(0).random(len(table)) < np.where(is_case, 0.75, 0.25)
+        markers = table.filter(regex="^m").add(8 * on_first, axis=0)
+        return table.assign(**markers, plate=np.where(on_first, "A", "B"))
+
+    def n_compared(table):
+        return (table.groupby(["pair", "plate"])["status"].transform("nunique") == 2).sum()
+
+    own = plated(TABLE)
+    new = plated(NEW.assign(pair="new " + NEW["pair"]))
+    table = pd.concat([own.assign(part="a"), new.assign(part="b")], ignore_index=True)
+    study = discover(table, "status", **QUICK, method="forward", drop="plate", holdout="part=b")
+    assert len(study.heldout) == study.results.data.n_samples == n_compared(own)
+    assert study.results.holdout.data.n_samples == n_compared(new)
+    assert "with the same 'plate'" in findings(study.results)["incomplete-sets"]
+
+
+def test_the_methods_do_not_put_a_matching_variable_in_the_model(tmp_path):
+    study = discover(TABLE, "status", **QUICK, method="forward", keep=["age", "m7"])
+    text = (study.save(tmp_path / "out") / "methods.txt").read_text()
+    assert "Every model included m7, unpenalised. The matching adjusted for age," in text

@@ -202,3 +202,14 @@ def test_a_signed_column_does_not_turn_amounts_into_logarithms():
     scaled = table.assign(**(7 * table[AMOUNTS]))
     risks = [study.model.predict(one)["p_case"] for one in (table, scaled)]
     assert risks[1].tolist() == pytest.approx(risks[0].tolist())
+
+
+def test_gaps_in_a_new_cohort_are_named_by_the_column_that_can_be_dropped(ratio_study):
+    model = ratio_study.model
+    new = diluted(seed=1)
+    assay = model.assays[0]
+    gaps = new.assign(**{assay: new[assay].mask(new.index % 3 == 0)})
+    assert f"here: '{assay}' (3" in findings(validate(model, gaps).results)["panel-missing"]
+    new.loc[new["status"] == new["status"].value_counts().idxmin(), model.assays] = np.nan
+    with pytest.raises(InputError, match=r"with a prediction \(there is none for rows lacking"):
+        validate(model, new)

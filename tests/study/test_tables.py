@@ -196,3 +196,15 @@ def test_held_out_rows_of_a_further_table_decide_nothing():
     assert one.model.to_json() == other.model.to_json()
     assert one.results.holdout.data.n_samples == 40
     assert "joined" in findings(one.results)
+
+
+def test_a_patient_that_the_table_of_the_batches_lacks_is_named_as_such(tmp_path):
+    first = clinic()
+    second = noise(first["patient"], "p", 3).assign(plate=np.arange(len(first)) % 2)
+    path = tmp_path / "p.csv"
+    second.drop(4).to_csv(path, index=False)
+    with pytest.raises(InputError, match=r"is not in p\.csv, which holds 'plate'"):
+        inspect(first, "status", tables=[path], batch="plate")
+    second.assign(plate=second["plate"].mask(second.index == 4)).to_csv(path, index=False)
+    with pytest.raises(InputError, match="has no value in 'plate'"):
+        inspect(first, "status", tables=[path], batch="plate")

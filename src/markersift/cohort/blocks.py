@@ -1,11 +1,13 @@
 """The sites and the batches of a cohort, within which its patients are compared."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self, cast
 
 import numpy as np
 
 from markersift.cohort.outcome.reading import FEWEST_PATIENTS
+from markersift.cohort.parts import table_that_lacks
 from markersift.core.arrays import Bools, Ints
 from markersift.core.errors import counted, quoted
 from markersift.outcomes.base import Outcome
@@ -28,11 +30,24 @@ class Partition:
         name = table.names[column]
         labels = labels_of(table, column, missing.of_outcome(column))
         if (labels.codes < 0).any():
+            row = int(labels.codes.argmin())
+            where = table.row_location(row)
+            if (other := table_that_lacks(table, row, column)) is not None:
+                raise table.error(
+                    f"{where} of {table.parts[0].name} is not in {other}, which holds '{name}'. "
+                    f"Every row needs its {noun}, so add it there, or delete the row."
+                )
             raise table.error(
-                f"{table.row_location(int(labels.codes.argmin()))} has no value in '{name}'. Fill "
-                f"it in: every row needs its {noun}."
+                f"{where} has no value in '{name}'. Fill it in: every row needs its {noun}."
             )
         return cls(name, tuple(labels.levels), labels.codes).take(np.arange(len(labels.codes)))
+
+    @classmethod
+    def with_gaps(cls, table: Table, column: int) -> Self:
+        """Read a column that the user did not declare, in which the gaps count as one value."""
+        labels = labels_of(table, column, ())
+        found = cls(table.names[column], ("", *labels.levels), labels.codes + 1)
+        return found.take(np.arange(len(labels.codes)))
 
     def of(self, rows: Ints) -> Ints:
         """Return the site or batch of some rows, numbered from 0 among those rows."""
@@ -78,6 +93,11 @@ def read_partition(
             f"compared within a {noun}. Name the column that the patients of one {noun} share."
         )
     return found
+
+
+def read_confounders(table: Table, names: Iterable[str]) -> list[Partition]:
+    """Read the sites or batches that no option declares, and that were found to confound."""
+    return [Partition.with_gaps(table, table.names.index(name)) for name in names]
 
 
 def blocks_of(*partitions: Partition | None) -> Ints | None:

@@ -109,8 +109,13 @@ def examine(whole: Table, options: TableOptions, *, renamed: bool = False) -> Ex
     return replace(examination, findings=findings, cohort=cohort)
 
 
-def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examination:
-    """Read and audit the rows that the options have left, with the chosen columns as markers."""
+def _examine_rows(
+    whole: Table, options: TableOptions, chosen: Bools, within: tuple[str, ...] = ()
+) -> Examination:
+    """Read and audit the rows that the options have left, with the chosen columns as markers.
+
+    ``within`` names the confounders that an earlier pass has found to divide matched sets.
+    """
     # Find the columns that the options name.
     outcome_column = _find_optional(whole, options.outcome, "--outcome")
     id_column = _find_optional(whole, options.id, "--id")
@@ -144,7 +149,7 @@ def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examina
         outcome_reading = read_outcome(whole, outcome_column, options, missing)
         if set_column is not None:
             outcome_reading = matched.in_usable_sets(
-                whole, outcome_reading, options, missing, matched.FEWEST_SETS
+                whole, outcome_reading, options, missing, matched.FEWEST_SETS, within
             )
         outcome = outcome_reading.outcome
         kept = outcome_reading.kept
@@ -158,10 +163,18 @@ def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examina
         table, options, columns, uses, outcome, declared_groups, blocks.blocks_of(sites, plates)
     )
     groups = patients.groups
+    confounders = blocks.read_confounders(table, within)
+    outcome = None if outcome is None else blocks.compared_within(outcome, *confounders)
     columns, pooled_names = with_rare_levels_pooled(columns, groups)
     markers, is_marker = _select_markers(table, columns)
     every_marker = markers
+    dropped = [column for column, use in uses.items() if use == "dropped"]
     if not chosen.all():
+        dropped += [
+            one.column
+            for one in columns.readings
+            if one.role is Role.BATCH and not chosen[one.column]
+        ]
         columns = only_chosen(columns, chosen)
         markers, is_marker = _select_markers(table, columns)
 
@@ -169,13 +182,14 @@ def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examina
     stops = Stops(whole)
     if outcome is not None:
         with stops.catching("too-few-patients"):
+            matched.require_independent_sets(table, outcome, patients)
             require_enough_patients(table, outcome, groups, patients.evidence)
         if not stops.findings:
             with stops.catching("nothing-to-compare"):
                 blocks.require_usable(table, outcome, groups, sites, plates)
     check_follow_up(stops, columns, has_time=time_column is not None)
     check_doubtful_columns(stops, columns)
-    check_repeated_ids(stops, table, columns, id_column, groups)
+    check_repeated_ids(stops, table, columns, id_column, groups, y)
     check_markers(stops, table, columns, markers)
 
     # Name the rows.
@@ -209,9 +223,11 @@ def _examine_rows(whole: Table, options: TableOptions, chosen: Bools) -> Examina
         tests = [leakage_test]
         if isinstance(outcome, Survival):
             tests.append(replace(leakage_test, outcome=early_events(outcome)))
-        dropped = [column for column, use in uses.items() if use == "dropped"]
-        confounders = batches.confounding_dropped(table, dropped, markers, tests, outcome)
-        outcome = blocks.compared_within(outcome, *confounders)
+        found = batches.confounding_dropped(table, dropped, markers, tests, outcome)
+        confounders += found
+        if found and isinstance(outcome, Matched):  # some rows now lack a case or a control
+            return _examine_rows(whole, options, chosen, tuple(one.column for one in confounders))
+        outcome = blocks.compared_within(outcome, *found)
         uses |= {table.names.index(one.column): batches.COMPARED_WITHIN for one in confounders}
         findings += batches.about_dropped(confounders)
         findings += batches.confounded_batches(table, columns, strata, groups, uses=uses)

@@ -4,8 +4,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from markersift.cohort.set_names import seem_to_be_sets
 from markersift.core.arrays import Ints
 from markersift.tables.labels import read_labels
+from markersift.tables.names import name_words
 from markersift.tables.table import Table
 
 
@@ -22,11 +24,17 @@ def read_groups(table: Table, column: int) -> Ints:
 
 
 def require_grouped(
-    table: Table, column: int, groups: Ints | None, *, validating: bool = False
+    table: Table,
+    column: int,
+    groups: Ints | None,
+    *,
+    validating: bool = False,
+    y: Ints | None = None,
 ) -> None:
     """Refuse an ID column in which one ID is on rows of different groups.
 
-    ``validating`` words the error for an external validation, which has no folds.
+    ``validating`` words the error for an external validation, which has no folds. The classes
+    ``y`` show whether the IDs are rather those of matched sets.
     """
     labels = read_labels(table.text(column))
     rows = _first_ungrouped_repeat(labels.codes, groups)
@@ -40,6 +48,16 @@ def require_grouped(
             f"column '{name}' looks like a patient ID that repeats ({both_rows}), and counting "
             f"rows as patients would make the intervals too narrow. Give --group '{name}' or, if "
             "the rows are different patients, name the column that tells them apart with --id."
+        )
+    named = labels.codes >= 0
+    if y is not None and seem_to_be_sets(
+        name_words(name), labels.codes[named], y[named], are_serial=True
+    ):
+        raise table.error(
+            f"column '{name}' seems to name matched sets or paired samples, since its values have "
+            f"rows of both classes. Compare within them with --matched '{name}', or only keep them "
+            f"in one fold with --group '{name}'. If they are no sets, use --drop '{name}', or "
+            f"--allow '{name}' to make it a marker."
         )
     repeated_id = labels.levels[labels.codes[later]]
     raise table.error(

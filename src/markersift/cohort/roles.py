@@ -15,6 +15,7 @@ from markersift.cohort.column_names import (
     is_follow_up_name,
     is_gene_named_like_endpoint,
 )
+from markersift.cohort.set_names import seem_to_be_sets
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.tables.cells import MAX_EXACT_INTEGER
 from markersift.tables.labels import Labels
@@ -102,7 +103,8 @@ def _role_of_integers(words: str, values: Floats, y: Ints | None, alpha: float) 
         # The count starts again: with each class, or else with each visit of the same patients.
         restarts_with_class = y is not None and _count_pairs(codes, y) == len(y)
         return Role.ROW_NUMBER if restarts_with_class else Role.REPEATED_ID
-    if are_record_numbers:
+    are_serial = bool(np.mean(np.diff(distinct) == 1) >= _COUNTING_SHARE)
+    if are_record_numbers or seem_to_be_sets(words, codes, y, are_serial=are_serial):
         return Role.REPEATED_ID
 
     in_blocks = np.count_nonzero(steps) + 1 == len(distinct)  # equal values are on adjacent rows
@@ -136,6 +138,8 @@ def role_of_labels(name: str, labels: Labels, y: Ints | None, alpha: float) -> R
 
     codes = labels.codes[present]
     if _are_patient_codes(levels, codes):
+        return Role.REPEATED_ID
+    if y is not None and seem_to_be_sets(name_words(name), codes, y[present], are_serial=False):
         return Role.REPEATED_ID
     if y is not None and _determines_class(codes, y[present], alpha):
         return Role.REPEATED_ID

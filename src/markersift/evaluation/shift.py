@@ -65,7 +65,7 @@ class CovariateShift:
             )
         lacking = [
             f"'{name}' ({share:.0%})"
-            for name, share in self.missing.items()
+            for name, share in self._applied.assay_gaps.items()
             if share >= _MUCH_MISSING
         ]
         if lacking:

@@ -18,6 +18,7 @@ from markersift.options.table import PredictOptions
 from markersift.outcomes.base import Prediction
 from markersift.preprocessing.steps.base import Notes, clipped_note
 from markersift.preprocessing.steps.batch import BatchCorrection
+from markersift.preprocessing.steps.ratios import PanelRatios
 from markersift.stats.codes import nearest_code
 from markersift.tables.labels import MISSING, label_key, match_label
 from markersift.tables.missing import Missing, cells_without
@@ -42,6 +43,7 @@ class Applied:
     id_column: int | None
     unknown: dict[str, dict[int, str]]  # by marker and row, the categories that the model lacks
     limited: list[str]  # the columns with values beyond an assay's range
+    assay_gaps: dict[str, float]  # the share of rows that lack each marker, or each ratio's part
     batches: Partition | None = None  # if the model corrects for them
 
 
@@ -55,14 +57,19 @@ def apply_model(model: "Model", table: Table, options: PredictOptions) -> Applie
     markers, unknown, limited = _read_inputs(model, table, columns, missing, notations, notes)
     batches = read_batches(model.steps, table, missing)
     uncorrected = np.zeros(len(notes), bool)
+    before_ratios = None
     try:
         for step in model.measuring_steps:
             if isinstance(step, BatchCorrection) and batches is not None:
                 markers, uncorrected = correct_batches(step, markers, batches, notes)
                 continue
+            if isinstance(step, PanelRatios):
+                before_ratios = markers
             markers = step.apply_to_new(markers, notes)
     except InputError as error:
         raise table.error(str(error)) from None
+    assays = markers if before_ratios is None else before_ratios
+    shares = np.isnan(assays.values[assays.indices(model.assays)]).mean(axis=1)
     markers = markers.take(markers.indices(model.marker_names))
     impossible = np.zeros(markers.values.shape, bool)
     if not options.same_units:
@@ -100,6 +107,7 @@ def apply_model(model: "Model", table: Table, options: PredictOptions) -> Applie
         id_column=id_column,
         unknown={name: cells for name, cells in unknown.items() if cells},
         limited=limited,
+        assay_gaps=dict(zip(model.assays, shares.tolist(), strict=True)),
         batches=batches,
     )
 

@@ -7,7 +7,12 @@ import numpy as np
 
 from markersift.cohort import matched
 from markersift.cohort.audit.notes import Ids
-from markersift.cohort.blocks import compared_within, read_partition, require_comparisons
+from markersift.cohort.blocks import (
+    compared_within,
+    read_confounders,
+    read_partition,
+    require_comparisons,
+)
 from markersift.cohort.choosing_rows import read_chosen_rows
 from markersift.cohort.columns import read_column, row_ids
 from markersift.cohort.groups import read_groups, require_grouped
@@ -59,17 +64,20 @@ class NewCohort:
         return self.applied.id_column
 
 
-def new_cohort(model: Model, whole: Table, options: ExternalOptions) -> NewCohort:
+def new_cohort(
+    model: Model, whole: Table, options: ExternalOptions, within: tuple[str, ...] = ()
+) -> NewCohort:
     """Choose the rows, read their outcome, apply the model, and keep the rows that have both.
 
-    Patients that the model has learned from are left out, if enough others remain.
+    Patients that the model has learned from are left out, if enough others remain. Rows are
+    compared only within the columns of ``within``, which confounded the model's study.
     """
     known = model.fingerprints
     outcome = options.outcome or model.outcome
 
     def read(table: Table) -> tuple[NewCohort, list[Finding]]:
         return read_chosen_rows(
-            table, options, lambda rows: _of_rows(model, rows, options, known), outcome
+            table, options, lambda rows: _of_rows(model, rows, options, known, within), outcome
         )
 
     new, found = read(whole)
@@ -98,11 +106,15 @@ def _own_rows(new: NewCohort) -> Bools | None:
 
 
 def _of_rows(
-    model: Model, whole: Table, options: ExternalOptions, own: Fingerprints | None
+    model: Model,
+    whole: Table,
+    options: ExternalOptions,
+    own: Fingerprints | None,
+    within: tuple[str, ...],
 ) -> NewCohort:
     column = whole.find(options.outcome or model.outcome, "--outcome")
     missing = Missing(whole, [*model.missing, *options.missing], strict=False)
-    read = _read_outcome(model, whole, column, options, missing)
+    read = _read_outcome(model, whole, column, options, missing, within)
     known = read.kept
     table = whole.take(known)
     _require_enough(table, read.outcome, None)
@@ -131,9 +143,11 @@ def _of_rows(
     site_column = None if options.site is None else table.find(options.site, "--site")
     sites = read_partition(table, site_column, missing, "site")
     batches = applied.batches if applied.batches and len(applied.batches.names) > 1 else None
+    confounders = [one for one in read_confounders(table, within) if len(one.names) > 1]
     cohort = Cohort(
         markers=applied.markers,
-        outcome=compared_within(read.outcome, sites, batches),
+        outcome=compared_within(read.outcome, sites, batches, *confounders),
+        confounders=tuple(one.column for one in confounders),
         sites=sites,
         batches=batches,
         groups=groups,
@@ -142,13 +156,17 @@ def _of_rows(
         subgroups=read_subgroups(table, options.subgroup, missing, groups),
         witnesses=witnesses(table, own.witnesses if own else ()),
     ).take(predicted)
-    mostly_missing = np.flatnonzero(np.isnan(applied.markers.values).mean(axis=1) > 0.5)
+    mostly_missing = [name for name, share in applied.assay_gaps.items() if share > 0.5]
     qualifier = ""
-    if applied.refused.any() and len(mostly_missing):
-        names = quoted(applied.markers.names_of(mostly_missing))
-        qualifier = f" with a prediction ({names} mostly missing, or of unknown categories)"
+    if applied.refused.any():
+        cause = f"there is none for rows {model.why_refused}"
+        if mostly_missing:
+            cause = f"{quoted(mostly_missing)} mostly missing, or of unknown categories"
+        qualifier = f" with a prediction ({cause})"
     _require_enough(table, cohort.outcome, cohort.groups, qualifier)
-    require_comparisons(table, cohort.outcome, cohort.groups, sites, batches, fewest=2)
+    require_comparisons(
+        table, cohort.outcome, cohort.groups, sites, batches, *confounders, fewest=2
+    )
     if isinstance(cohort.outcome, Matched):
         if len(cohort.outcome.within) < 2:
             raise table.error("fewer than 2 sets have a prediction for a case and for a control.")
@@ -158,7 +176,12 @@ def _of_rows(
 
 
 def _read_outcome(
-    model: Model, table: Table, column: int, options: ExternalOptions, missing: Missing
+    model: Model,
+    table: Table,
+    column: int,
+    options: ExternalOptions,
+    missing: Missing,
+    within: tuple[str, ...],
 ) -> OutcomeReading:
     """Read the outcome as the kind that the model predicts."""
     if options.matched and model.matched is None:
@@ -191,7 +214,7 @@ def _read_outcome(
     if model.matched is None:
         return reading
     in_sets = options.model_copy(update={"matched": options.matched or model.matched})
-    return matched.in_usable_sets(table, reading, in_sets, missing, fewest=2)
+    return matched.in_usable_sets(table, reading, in_sets, missing, fewest=2, within=within)
 
 
 def _require_enough(

@@ -76,7 +76,7 @@ class Matched(PartialLikelihood, Classes):
     kind: ClassVar[OutcomeKind] = "matched"
 
     set_column: str
-    has_replicates: bool = False  # whether --group gives a patient several rows of a class in a set
+    has_replicates: bool = False  # whether a patient has several rows of a class in a set
 
     @cached_property
     def within(self) -> MatchedSets:

@@ -48,11 +48,15 @@ def run_validation(
 
 
 def validate_table(
-    model: Model, whole: Table, file: str | None, options: ExternalOptions
+    model: Model,
+    whole: Table,
+    file: str | None,
+    options: ExternalOptions,
+    within: tuple[str, ...] = (),
 ) -> Validated:
     """Validate the model on a table that has been read from the file of this name, if any."""
     prevalence = population_prevalence(model, options)
-    new = new_cohort(model, whole, options)
+    new = new_cohort(model, whole, options, within)
     cohort = new.cohort
     predicted = ~new.applied.refused
     held_out = HeldOut(

@@ -30,6 +30,7 @@ class Holdout:
 
     table: Table
     options: ExternalOptions
+    within: tuple[str, ...]  # the study's confounders, which a model can still recognise
 
     def validate(self, model: Model, results: Results) -> tuple[Results, Validated | None]:
         """Return the study's results with the model's validation, and that validation.
@@ -37,7 +38,9 @@ class Holdout:
         What only the final panel can reveal costs the validation, and never the finished study.
         """
         try:
-            validated = validate_table(model, self.table, results.data.file, self.options)
+            validated = validate_table(
+                model, self.table, results.data.file, self.options, self.within
+            )
         except InputError:  # whose message may quote cells, which no shared file may hold
             message = (
                 "The model could not be validated on the held-out rows: there, the panel's "
@@ -56,10 +59,10 @@ def checked_holdout(study: StudySetup, split: Split) -> Holdout:
     table = split.held_out()
     if "repeats" in study.settings.expression.requested:
         table = without_repeats(table, split.options)
-    holdout = Holdout(table, _external_options(table, split.options))
+    holdout = Holdout(table, _external_options(table, split.options), study.cohort.confounders)
     _require_numbers(table, study, holdout.options)
     any_units = holdout.options.model_copy(update={"same_units": True})
-    new_cohort(_model_without_search(study), table, any_units)
+    new_cohort(_model_without_search(study), table, any_units, holdout.within)
     return holdout
 
 

@@ -85,8 +85,8 @@ def confounding_dropped(
 ) -> list[Partition]:
     """Return the dropped sites and batches within which patients must be compared.
 
-    Dropping such a column leaves its effect in the markers. Its gaps count as one batch. One that
-    leaves nothing to compare may only restate the outcome, and is left to ``confounded_batches``.
+    Dropping such a column, or not choosing it, leaves its effect in the markers. One that leaves
+    nothing to compare may only restate the outcome, and is left to ``confounded_batches``.
     """
     if not dropped:
         return []
@@ -95,8 +95,7 @@ def confounding_dropped(
     found: list[Partition] = []
     every_row = np.ones(len(outcome), bool)
     for reading, _ in _confounders(readings, markers, tests, outcome.blocks):
-        distinct, codes = np.unique(reading.values, return_inverse=True)
-        partition = Partition(reading.name, tuple(map(str, distinct)), codes)
+        partition = Partition.with_gaps(alone, reading.column)
         within = compared_within(outcome, *found, partition)
         if not lacking_comparisons(within, tests[0].groups, every_row):
             found.append(partition)
@@ -160,8 +159,8 @@ def about_dropped(confounders: Sequence[Partition]) -> Iterator[Finding]:
     if names := [one.column for one in confounders]:
         message = (
             f"Both the outcome and the markers differ with {quoted(names)}. "
-            "Dropping a site or a batch leaves its effect in the markers, so patients were "
-            "compared only within one."
+            "Leaving out a site or a batch does not take its effect from the markers, so patients "
+            "were compared only within one."
         )
         yield Finding(code="confounded-batch", message=message)
 

@@ -92,7 +92,12 @@ def as_list(names: Iterable[str]) -> str:
 
 
 def check_repeated_ids(
-    stops: Stops, table: Table, columns: Columns, id_column: int | None, groups: Ints | None
+    stops: Stops,
+    table: Table,
+    columns: Columns,
+    id_column: int | None,
+    groups: Ints | None,
+    y: Ints | None,
 ) -> None:
     """Add a stop for each ID column in which one patient's rows are in different groups."""
     id_columns = [
@@ -102,7 +107,7 @@ def check_repeated_ids(
         id_columns.insert(0, id_column)
     for column in id_columns:
         with stops.catching("repeated-id"):
-            require_grouped(table, column, groups)
+            require_grouped(table, column, groups, y=y)
 
 
 def check_markers(stops: Stops, table: Table, columns: Columns, markers: Markers) -> None:

@@ -1,5 +1,6 @@
-"""What the methods text says about sites and batches."""
+"""What the methods text says about sites, batches and what sets were matched on."""
 
+from markersift.report.formatting import listed
 from markersift.report.kinds import terms_of
 from markersift.report.sentences import block_name, matched_sets, within_blocks
 from markersift.results.common import Evaluation
@@ -28,4 +29,18 @@ def comparison_statement(results: Evaluation) -> str:
             f" The sites' figures were pooled by random-effects meta-analysis (REML, with "
             f"Hartung-Knapp intervals), the {statistic} on the logit scale."
         )
+    return text
+
+
+def covariates_statement(results: Evaluation, covariates: list[str]) -> str:
+    """Say, after a space, which covariates every model had, and which only the matching holds."""
+    absent = [name for name in covariates if name not in results.panel.markers]
+    matched_on = absent if matched_sets(results) else []
+    included = [name for name in covariates if name not in matched_on]
+    text = ""
+    if included:
+        text += f" Every model included {listed(results.labels.names_of(included))}, unpenalised."
+    if matched_on:
+        names = listed(results.labels.names_of(matched_on))
+        text += f" The matching adjusted for {names}, for which no effect could be estimated."
     return text

@@ -8,7 +8,11 @@ from markersift.preprocessing.steps.registry import STEPS
 from markersift.report.formatting import listed, marker_list
 from markersift.report.kinds import kind_of, terms_of
 from markersift.report.manuscript import cohort
-from markersift.report.manuscript.blocks import centring_statement, comparison_statement
+from markersift.report.manuscript.blocks import (
+    centring_statement,
+    comparison_statement,
+    covariates_statement,
+)
 from markersift.report.manuscript.method_names import method_phrase
 from markersift.report.manuscript.points import points_statement
 from markersift.report.manuscript.selection import (
@@ -227,8 +231,7 @@ def _model_building(results: Results, cite: Citations) -> str:
         text += f", with {listed(references)} for reference"
     text += "."
     if results.added_value:
-        covariates = results.labels.names_of(results.added_value.covariates)
-        text += f" Every model included {listed(covariates)}, unpenalised."
+        text += covariates_statement(results, results.added_value.covariates)
     if procedure.max_size:
         text += f" A panel had at most {procedure.max_size} markers."
     if procedure.budget is not None:
