@@ -103,6 +103,9 @@ def test_a_batch_stops_the_run_only_if_the_markers_can_tell_it():
     with pytest.raises(InputError, match=r"markers differ with it.*--batch 'batch'.*--where"):
         cohort_of(shifted)
     assert "confounded-batch" in findings(cohort_of(shifted, drop="batch"))
+    with pytest.raises(InputError, match="the outcome coincides with 'batch'"):
+        cohort_of(TABLE.assign(batch=CASE), drop="batch")
+    assert "confounded-batch" in findings(cohort_of(TABLE.assign(cohort=CASE), drop="cohort"))
 
 
 @pytest.mark.parametrize(

@@ -94,10 +94,8 @@ def test_only_a_samples_id_marks_a_row_as_a_repeat():
     table = (
         arrays().drop(columns="sample").sort_values("status").assign(batch_id=np.arange(48) // 4)
     )
-    assert (
-        discover(table, "status", expression=True, drop="batch_id", **QUICK).results.data.n_samples
-        == 48
-    )
+    mixed = table.assign(batch_id=np.arange(48) % 12)
+    assert discover(mixed, "status", expression=True, **QUICK).results.data.n_samples == 48
     with pytest.raises(InputError, match="'batch_id' looks like a site or a batch"):
         discover(table, "status", expression=True)
 

@@ -223,7 +223,7 @@ def _examine_rows(
         tests = [leakage_test]
         if isinstance(outcome, Survival):
             tests.append(replace(leakage_test, outcome=early_events(outcome)))
-        found = batches.confounding_dropped(table, dropped, markers, tests, outcome)
+        found = batches.confounding_dropped(stops, table, dropped, markers, tests, outcome)
         confounders += found
         if found and isinstance(outcome, Matched):  # some rows now lack a case or a control
             return _examine_rows(whole, options, chosen, tuple(one.column for one in confounders))

@@ -35,8 +35,8 @@ class _NetClassifier(PanelClassifier):
 class BackpropNetClassifier(_NetClassifier):
     """One tanh layer, trained on squared error by full-batch gradient descent.
 
-    Its output is a score. ``predict_proba`` squashes it, and is not calibrated. With three or more classes
-    there is a net for each. Past 50 features, the 20 strongest on their own are used.
+    Its output is a score. ``predict_proba`` squashes it, and is not calibrated. Each of three or
+    more classes has a net. Of over 50 features, the 20 strongest on their own are used.
 
     Parameters
     ----------

@@ -92,7 +92,7 @@ class Classes:
         return replace(self, codes=shuffled_labels(self.codes, groups, rng))
 
     def glm_response(self) -> Floats:
-        """Return the indicator of the positive class or, with three or more classes, of each class."""
+        """Return the indicator of the positive class or else of each of several classes."""
         return np.ascontiguousarray(np.eye(len(self.classes))[-self.n_scores :, self.codes])
 
     def likelihood(self) -> Likelihood:
@@ -132,7 +132,7 @@ class Classes:
         return log_loss(self.codes, response).mean(axis=-1)
 
     def concordance(self, response: Floats, weights: Bools | None = None) -> Floats:
-        """Return the AUC or, with three or more classes, its mean over pairs (Hand and Till 2001)."""
+        """Return the AUC or its mean over the pairs of classes (Hand and Till 2001)."""
         if self.within is not None:
             return self.within.concordance(response, weights)
         return class_auc(self.codes, response, weights)

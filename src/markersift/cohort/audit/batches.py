@@ -1,5 +1,6 @@
 """Batches, sites and dates that are confounded with the outcome."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
@@ -24,6 +25,7 @@ from markersift.outcomes.classes import Classes
 from markersift.stats.likeness import Profiles, intraclass_correlation
 from markersift.stats.within_blocks import crossed
 from markersift.tables.missing import Missing, labels_of
+from markersift.tables.names import name_words
 from markersift.tables.table import Table
 
 # Of the association with the outcome. A weaker one is too weak for the verdict "signal".
@@ -39,6 +41,7 @@ _SETTLED = (
     "site and batch",
     COMPARED_WITHIN,
 )  # the uses that need no warning
+_NAME_OF_ARMS = re.compile(r"(patient |study )?(cohort|study|data ?set|series)")
 _FEWEST_ROWS_PER_BATCH = 3  # on average
 
 
@@ -77,6 +80,7 @@ def check_batches(
 
 
 def confounding_dropped(
+    stops: Stops,
     table: Table,
     dropped: list[int],
     markers: Markers,
@@ -86,7 +90,7 @@ def confounding_dropped(
     """Return the dropped sites and batches within which patients must be compared.
 
     Dropping such a column, or not choosing it, leaves its effect in the markers. One that leaves
-    nothing to compare may only restate the outcome, and is left to ``confounded_batches``.
+    nothing to compare stops the study, unless its name may be another word for the outcome.
     """
     if not dropped:
         return []
@@ -99,6 +103,14 @@ def confounding_dropped(
         within = compared_within(outcome, *found, partition)
         if not lacking_comparisons(within, tests[0].groups, every_row):
             found.append(partition)
+        elif not _NAME_OF_ARMS.fullmatch(name_words(reading.name)):
+            stops.add(
+                "nothing-to-compare",
+                f"the outcome coincides with '{reading.name}', which looks like a site or a batch. "
+                "Leaving it out does not help: no analysis can tell a marker of the outcome from "
+                "one of the batch. Measure patients of each outcome together or, if the column is "
+                "no batch, delete it from the file.",
+            )
     return found
 
 

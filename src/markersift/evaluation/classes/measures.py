@@ -78,7 +78,7 @@ class ClassMeasures(Measures):
         }
 
     def net_benefit(self, held_out: HeldOut) -> Sequence[float | None]:
-        """Return the net benefit of the positive class's risks, or nothing with three or more classes."""
+        """Return the net benefit of the positive class's risks, if there is such a class."""
         if self._outcome.positive is None:
             return ()
         curve = thresholds.by_threshold(self._outcome.codes == 1, held_out.response[..., 1])

@@ -36,7 +36,7 @@ def by_threshold(positive: Bools, risks: Floats) -> ByThreshold:
 
 
 def cut_offs(outcome: Classes, held_out: HeldOut) -> list[CutOff]:
-    """Return the two-by-two table at each of a few fixed risks, or nothing with three or more classes."""
+    """Return the two-by-two table at each of a few fixed risks, if there are two classes."""
     if outcome.positive is None:
         return []
     positive = outcome.codes == 1

@@ -19,8 +19,8 @@ MOST_TESTED = 200  # on a wider table, the score test picks these
 def univariate_screen(training: Training, test: "ScreenTest") -> Floats:
     """Return each marker's p-value, or 1 where it was not tested.
 
-    A category's levels are tested together. With three or more classes, the p-value is the least over the
-    pairs of classes, times their number (Bonferroni's correction).
+    A category's levels are tested together. With three or more classes, the p-value is the least
+    over the pairs of classes, times their number (Bonferroni's correction).
     """
     p_values = np.ones(training.n_markers)
     tested = strongest(Screen(training.design, training.y).overall(), MOST_TESTED)

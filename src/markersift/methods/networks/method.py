@@ -44,7 +44,7 @@ class NetworkFit(NamedTuple):
 
 @dataclass(frozen=True)
 class Network(Method):
-    """Nets with one tanh layer. With three or more classes, each class has its own against the rest."""
+    """Nets with one tanh layer. Each of three or more classes has its own against the rest."""
 
     form: "Literal['backpropagation'] | NetForm"
     max_size: int | None = None
