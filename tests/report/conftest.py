@@ -53,8 +53,9 @@ def ward(kind, seed=0, n=200, effect=1.0, shift=0.0):
 
 
 @cache
-def _study(kind, **design):
+def _study(kind, points=False, **design):
     options = {"time": "days", "horizon": 365.25} if kind == "survival" else {}
+    options["points"] = points
     quick = {"method": "forward", "repeats": 1, "folds": 3, "stability_runs": 10}
     table = ward(kind, **design)
     return discover(table, "y", missing="albumin=0", keep="smoker", **quick, **options)

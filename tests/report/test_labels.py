@@ -99,6 +99,36 @@ def test_report_draws_with_other_labels_and_leaves_the_results(run, saved, tmp_p
     assert (folder / "results.json").read_bytes() == (saved / "results.json").read_bytes()
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CRP,Protein\nalbumin,Other",
+        "CRP;Protein\nalbumin;Other",
+        "column,name\nCRP,Protein\nalbumin,Other",
+        "id,Full name\nCRP,Protein\nalbumin,Other",
+        "label,feature\nProtein,CRP\nOther,albumin",
+        "marker,name,unit\nCRP,Protein,-\nalbumin,Other,n/a",
+        "variable,description,label\nCRP,At entry,Protein\nalbumin,In serum,Other",
+    ],
+)
+def test_a_file_is_read_as_users_write_it(study_of, tmp_path, text):
+    results = labelled(study_of("two classes").results, tmp_path, text)
+    assert results.labels.names == {"CRP": "Protein", "albumin": "Other"}
+    assert (results.labels.units, results.finding("unknown-label")) == ({}, None)
+
+
+def test_a_first_line_that_only_looks_like_a_header_is_kept(tmp_path):
+    (tmp_path / "labels.csv").write_text("protein,Total protein\nCRP,C-reactive protein")
+    assert [row.column for row in label_rows(tmp_path / "labels.csv")] == ["protein", "CRP"]
+
+
+def test_two_columns_can_label_a_value_and_one_that_is_no_category_is_named(study_of, tmp_path):
+    text = "name,label\nsmoker=1,Ever\ny = case,Relapse\nCRP=3,Raised"
+    results = labelled(study_of("two classes").results, tmp_path, text)
+    assert results.labels.values == {"smoker": {"1": "Ever"}, "y": {"case": "Relapse"}}
+    assert "'CRP = 3'" in results.finding("unknown-label").message
+
+
 def test_two_things_never_share_a_name(study_of, tmp_path):
     text = "column,value,label\nCRP,,Protein\nalbumin,,Protein\ny,case,control"
     results = labelled(study_of("two classes").results, tmp_path, text)
@@ -116,9 +146,10 @@ def test_a_ratio_is_named_by_the_labels_of_its_parts(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("a,b\nCRP,Protein", "needs a header with 'column' and 'label'"),
+        ("CRP,Protein,mg\nalbumin,Other,g", "needs a header with 'column' and 'label'"),
         ("column,titel,unit\nCRP,Protein,mg", "needs a header with 'column' and 'label'"),
         ("column,label\nCRP,One\nCRP,Another", "'CRP' is on line 2 and line 3"),
+        ("CRP,One\nCRP,Another", "'CRP' is on line 1 and line 2"),
         ("column,label\nCRP,One\n,Another", "line 3 names no column"),
     ],
 )

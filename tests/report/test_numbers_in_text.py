@@ -7,10 +7,11 @@ accounts for fails the test, so a new sentence needs a new claim.
 import json
 import re
 
+import numpy as np
 from support import matched_table, sited_table
 
 from markersift import discover, validate
-from markersift.report.manuscript.results_text import results_text
+from markersift.report.manuscript.results_text import HOLDOUT, results_text
 from markersift.report.render.page import Report
 from markersift.stats.integer_points import MOST_CUTS
 
@@ -48,10 +49,13 @@ def of_cohort(file):
     groups, sizes = counts(data)
     n_read = n + sum(data["left_out"].values())
     yield f"analysed # (?:records|patients|samples){groups}", [n, *sizes]
-    yield "leaving out # (", list(data["left_out"].values())
+    for reason, count in data["left_out"].items():
+        yield f"# ({reason.lower()})", [count]
     yield "left # independent units", [data["n_patients"]]
-    yield f"Of the # records in the data set, # were analysed{groups}", [n_read, n, *sizes]
-    yield f"All # records in the data set were analysed{groups}", [n, *sizes]
+    which = "(?:in the data set|that were held out)"
+    analysed = f"were analysed(?: for development)?{groups}"
+    yield f"Of the # records {which}, # {analysed}", [n_read, n, *sizes]
+    yield f"All # records {which} {analysed}", [n, *sizes]
     yield "missing in # of these", [data["n_incomplete"]]
     yield "with # classes", [len(data["classes"])]
     for code in file["reading"]["missing_codes"]:
@@ -70,6 +74,8 @@ def of_classes(file):
         means = [line["mean_risk"], data["classes"][label] / data["n_samples"]]
         if not data["positive"]:
             yield f"# against # for '{label}'", means
+            phrase, values = with_limits(line["slope"], line["slope_limits"])
+            yield f"(?:slope was|,) {phrase} for '{label}'", values
             continue
         yield "risk was #, and the observed proportion #", means
         for name, words in (("intercept", "intercept was"), ("slope", "slope")):
@@ -144,7 +150,7 @@ def of_study(file, key):
     groups, sizes = counts(data, 1 - 1 / folds)
     yield f"fitted on # on average{groups}", [n - n / folds, *sizes]
     yield "all # were evaluated", [n]
-    yield "final model had # marker", [len(file["panel"]["markers"])]
+    yield "final model (?:had|was a point score of) # marker", [len(file["panel"]["markers"])]
     yield "had # markers on average", [selection["mean_size"]]
     yield "stability index was #", [selection["stability"]]
     yield f"apparent {STATISTIC} was #", [file["performance"][key]["apparent"]]
@@ -242,9 +248,24 @@ def test_matched_sets():
     assert unaccounted(*text_and_file(validation.results)) == []
 
 
-def test_a_point_score(table_of):
-    study = discover(table_of("two classes"), "y", points=True, method="forward", repeats=1)
-    assert unaccounted(*text_and_file(study.results)) == []
+def test_a_point_score(study_of):
+    assert unaccounted(*text_and_file(study_of("two classes", points=True).results)) == []
+
+
+def test_a_study_with_a_held_out_cohort(table_of, kind):
+    table = table_of(kind, n=260).assign(era=lambda rows: np.where(rows.index < 170, "old", "new"))
+    table.loc[[200, 201], ["CRP", "albumin", "smoker", "grade"]] = None
+    options = {"time": "days", "horizon": 365.25} if kind == "survival" else {}
+    quick = {"method": "forward", "repeats": 1, "folds": 2, "stability_runs": 10}
+    results = discover(table, "y", holdout="era=new", **quick, **options).results
+    text, file = text_and_file(results)
+    own = [Report(results)._methods.statements["holdout"], results_text(results)[HOLDOUT]]
+    for paragraph in own:
+        text = text.replace(paragraph, "")
+    assert "that were held out, " in own[1]
+    assert unaccounted(text, file) == []
+    held_out = json.loads(results.holdout.to_json())
+    assert unaccounted(" ".join(own), held_out) == []
 
 
 def test_a_change_to_any_one_number_is_noticed(study_of):

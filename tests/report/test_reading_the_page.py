@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from support import frame, shifted
+from support import frame, matched_table, shifted
 
 from markersift import InputError, discover, validate
 from markersift.methods.registry import METHODS
@@ -217,10 +217,20 @@ def test_the_keyboard_reaches_every_control_and_shows_where_it_is(show, study_of
     [("study_of", "three classes"), ("study_of", "survival"), ("validation_of", "continuous")],
 )
 def test_axe_finds_no_serious_fault(show, request, source, kind):
-    with show(request.getfixturevalue(source)(kind).results, width=360) as page:
+    assert serious_faults(show, request.getfixturevalue(source)(kind).results) == []
+
+
+def test_axe_finds_none_in_a_point_score_of_two_classes_or_in_matched_sets(show, study_of):
+    matched = discover(matched_table(), "status", matched="pair", method="forward", repeats=1)
+    assert serious_faults(show, study_of("two classes", points=True).results) == []
+    assert serious_faults(show, matched.results) == []
+
+
+def serious_faults(show, results):
+    with show(results, width=360) as page:
         page.locator("details").evaluate_all("all => all.forEach(one => { one.open = true; })")
         found = Axe().run(page).response["violations"]
-        assert [one["id"] for one in found if one["impact"] in ("serious", "critical")] == []
+    return [one["id"] for one in found if one["impact"] in ("serious", "critical")]
 
 
 def test_a_phone_and_a_sheet_of_paper_hold_the_page(show, study_of, kind):

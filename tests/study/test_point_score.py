@@ -147,7 +147,7 @@ def test_the_card_of_a_time_to_an_event_adds_up():
     study = discover(table, "died", **options, **QUICK)
     assert_adds_up(study, at_the_cuts(study.model, table[:60]), "risk", "risk_group")
     assert set(study.results.panel.proportional_hazards.terms) == set(study.model.marker_names)
-    assert "Nor is the model of the covariates alone" in study._report.html
+    assert "covariates alone is not rounded" in study._report.html
 
 
 def test_cuts_are_in_the_units_of_the_table_after_the_log_step():

@@ -37,12 +37,16 @@ def with_labels(results: Kind, rows: Sequence[LabelRow], columns: Collection[str
     for name in dict.fromkeys(columns or sorted(named)):
         spellings.setdefault(label_key(name), []).append(name)
     levels = _levels(results)
+    described = {marker.name for marker in results.baseline}
     labels = DisplayNames()
     unknown_columns = []
     unknown_values = []
     for row in rows:
         column = _matching(row.column, spellings.get(label_key(row.column), []))
         value = row.value
+        if column is None and not value and "=" in row.column:  # as in "sex=0"
+            name, _, value = map(str.strip, row.column.rpartition("="))
+            column = _matching(name, spellings.get(label_key(name), []))
         if column is None and not value and _matching(row.column, list(results.data.classes)):
             column = results.data.outcome
             value = row.column
@@ -50,7 +54,7 @@ def with_labels(results: Kind, rows: Sequence[LabelRow], columns: Collection[str
             unknown_columns.append(row.column)
         elif value and (level := _matching(value, levels.get(column, []))):
             labels.values.setdefault(column, {})[level] = row.label or level
-        elif value and column in levels:
+        elif value and (column in levels or column in described):
             unknown_values.append(f"{column} = {value}")
         elif not value and column in named:
             if row.label:

@@ -163,7 +163,7 @@ def _study_headline(results: Results) -> str:
         return f"The markers carry a weak signal for {target}, but none entered the final model"
     if results.added_value and set(markers) <= set(results.added_value.covariates):
         return f"The covariates predict {target} better than chance, and no marker was added"
-    model = "panel" if results.rounding is None else "point score"
+    model = sentences.model_noun(results)
     return f"A {model} of {counted(len(markers), 'marker')} predicts {target} better than chance"
 
 
@@ -174,7 +174,8 @@ def _validation_headline(results: ValidationResults) -> str:
         return "No signal was shown in this cohort"
     size = counted(len(results.panel.markers), "marker")
     target = terms_of(results).target
-    headline = f"In this cohort, the panel of {size} predicts {target} better than chance"
+    model = sentences.model_noun(results)
+    headline = f"In this cohort, the {model} of {size} predicts {target} better than chance"
     if _is_miscalibrated(results):
         return f"{headline}, but {kind_of(results).sentences(results).miscalibration}"
     return headline

@@ -4,6 +4,7 @@ from markersift.core.errors import counted
 from markersift.evaluation.verdict import verdict
 from markersift.report.formatting import listed, marker_list, price, with_ci, with_span
 from markersift.report.kinds import terms_of
+from markersift.report.kinds.shared import is_point_score
 from markersift.results.common import Evaluation
 from markersift.results.external import Comparison, ValidationResults
 from markersift.results.matched import MatchedPerformance
@@ -55,6 +56,11 @@ def unit_of_analysis(results: Evaluation) -> str:
 def offers_model(results: Evaluation) -> bool:
     """Return whether there is a panel that has shown a signal, and so may be presented for use."""
     return results.verdict == "signal" and bool(results.panel.markers)
+
+
+def model_noun(results: Evaluation) -> str:
+    """Return what a headline calls the model: a point score, or else a panel."""
+    return "point score" if is_point_score(results) else "panel"
 
 
 def panel_names(results: Evaluation, limit: int) -> str:

@@ -216,7 +216,7 @@ def effect_parts(results: Results) -> list[Part]:
             name="effects",
             title="Adjusted effects",
             labels=results.labels,
-            caption=f"Each is adjusted for the others.{unlisted_effects(results)}",
+            caption=caption,
         ),
     ]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from markersift.core.arrays import Floats
 from markersift.core.exhibits import Axis, Plot, Row, Series, Table
+from markersift.model.predictors.points import PointScore
 from markersift.report.formatting import number, span, term_name
 from markersift.report.parts import Tile, interval_cell
 from markersift.results.common import Evaluation
@@ -18,10 +19,22 @@ AFTER_A_SEARCH = (
     "markers, and so are wider than those of a fixed model."
 )
 OF_A_FIXED_MODEL = "CI is the confidence interval."
-DECISION_CURVE = (
+_NET_BENEFIT = (
     "Net benefit is the proportion of true positives less that of false positives, weighted by the "
-    "odds of the threshold. The model is useful where its curve lies above the others."
+    "odds of the threshold."
 )
+
+
+def is_point_score(results: Evaluation) -> bool:
+    """Return whether the model of a study or a validation is a point score."""
+    return results.model is not None and isinstance(results.model.predictor, PointScore)
+
+
+def decision_caption(results: Evaluation) -> str:
+    """Return the legend of a decision curve, which promises nothing without a signal."""
+    if results.verdict != "signal":
+        return f"{_NET_BENEFIT} No signal was shown, so the curve is no evidence of a benefit."
+    return f"{_NET_BENEFIT} The model is useful where its curve lies above the others."
 
 
 def tile(name: str, value: Estimate, style: str) -> Tile:

@@ -38,7 +38,12 @@ class _Item(Record):
 def study_checklist(results: Results, methods: MethodsText) -> Table:
     """Return the checklist for the development of a model."""
     answers = methods.statements | _common_answers(results)
-    to_add = {}
+    to_add = {} if results.finding("missing-values") else {"11": ""}
+    if results.holdout is not None:
+        figures = kind_of(results).sentences(results.holdout).performance_statement
+        answers["performance"] += (
+            f" In the held-out cohort: {figures}. See tables/holdout-performance.csv."
+        )
     if results.data.outcome_kind != "classes":
         answers["imbalance"] = "Not applicable: no method for class imbalance was used."
     elif results.procedure.resampling:
@@ -52,6 +57,12 @@ def study_checklist(results: Results, methods: MethodsText) -> Table:
             "A missing value is imputed as in development, and is noted. A patient who lacks more "
             "than half of the panel gets no prediction."
         )
+        if results.rounding is not None:
+            answers["specification"] = "See tables/points-card.csv and tables/points-risk.csv."
+            answers["input"] = (
+                "A missing value takes the card's line 'No value'. A patient who lacks more than "
+                "half of the markers gets no total."
+            )
     else:
         answers["specification"] = answers["input"] = "Not applicable: no model is proposed."
         to_add |= {"22": "", "27a": ""}
@@ -70,7 +81,7 @@ def validation_checklist(results: ValidationResults, methods: MethodsText) -> Ta
     else:
         answers["updated"] = "See tables/recalibration.csv."
         answers["numbers"] += " It was updated on the same."
-    return _checklist("evaluation", answers, {})
+    return _checklist("evaluation", answers, {} if any(results.missing.values()) else {"11": ""})
 
 
 def _common_answers(results: Evaluation) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Who was analysed and how their table was read, in sentences for a paper."""
 
+from collections.abc import Collection
+
 from markersift.core.errors import counted, quoted
 from markersift.report import sentences
 from markersift.report.formatting import listed
@@ -7,6 +9,7 @@ from markersift.report.kinds import terms_of
 from markersift.results.common import Evaluation
 from markersift.results.study import Results
 from markersift.tables.missing import column_and_code
+from markersift.tables.table import name_key
 
 # What the audit did to the table, by the code of the finding that says so.
 _AUDIT_STEPS = {
@@ -74,7 +77,7 @@ def unused_columns(results: Evaluation) -> str:
     """Say which columns were not candidates, by the user's choice or by the audit."""
     text = ""
     if dropped := results.reading.dropped:
-        text = f"We excluded {quoted(results.labels.names_of(dropped), 12)} beforehand."
+        text = f"We excluded {quoted(results.labels.names_of(dropped), 12)} from the candidates."
     if kinds := [what for code, what in _UNUSED_COLUMNS.items() if results.finding(code)]:
         text += f" Columns that held {listed(kinds)} were not candidates."
     return text
@@ -89,12 +92,21 @@ def reading_steps(results: Evaluation) -> str:
     return " ".join(steps)
 
 
-def missing_codes(results: Evaluation) -> str:
-    """Say which values were declared to stand for a missing one."""
+def missing_code_clauses(results: Evaluation, among: Collection[str] | None = None) -> list[str]:
+    """Return each declared code for no value with its column, of all columns or ``among`` some."""
+    keys = None if among is None else set(map(name_key, among))
     clauses = []
     for column, code in map(column_and_code, results.reading.missing_codes):
-        where = "any marker" if column is None else f"'{results.labels.name(column)}'"
-        clauses.append(f"'{code}' in {where}")
+        if column is None:
+            clauses.append(f"'{code}' in any marker")
+        elif keys is None or name_key(column) in keys:
+            clauses.append(f"'{code}' in '{results.labels.name(column)}'")
+    return clauses
+
+
+def missing_codes(results: Evaluation) -> str:
+    """Say which values were declared to stand for a missing one."""
+    clauses = missing_code_clauses(results)
     return f"We treated {listed(clauses)} as missing." if clauses else ""
 
 

@@ -2,6 +2,7 @@
 
 from markersift.methods.registry import METHODS, REFIT
 from markersift.methods.spec import REGRESSIONS
+from markersift.report.kinds.follow_up import has_competing
 from markersift.report.references import Citations
 from markersift.results.external import ValidationResults
 from markersift.results.study import Results
@@ -17,5 +18,7 @@ def method_phrase(name: str, results: Results | ValidationResults, cite: Citatio
         map(cite.work, (spec.citation, *spec.further_citations))
     )
     if name.endswith(REFIT):
-        return f"a ridge {REGRESSIONS[kind]} refit of the markers of {phrase}"
+        phrase = f"a ridge {REGRESSIONS[kind]} refit of the markers of {phrase}"
+    if kind == "survival" and isinstance(results, Results) and has_competing(results):
+        return phrase.replace(REGRESSIONS[kind], "Fine-Gray")
     return phrase

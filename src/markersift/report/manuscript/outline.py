@@ -1,5 +1,6 @@
 """The manuscript as a list of headings, paragraphs, notes for the authors, tables and figures."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +9,7 @@ from markersift.core.exhibits import Chart, Table
 from markersift.report import sentences
 from markersift.report.formatting import listed
 from markersift.report.kinds import terms_of
+from markersift.report.kinds.shared import is_point_score
 from markersift.report.manuscript.results_text import (
     HOLDOUT,
     MODEL,
@@ -40,6 +42,7 @@ EXHIBITS: list[tuple[str, Literal["table", "chart"], str]] = [
     (MODEL, "chart", "hazard-ratios"),
     (MODEL, "chart", "effects"),
     (MODEL, "chart", "shapes"),
+    (PERFORMANCE, "table", "validated-card"),
     (PERFORMANCE, "table", "performance"),
     (PERFORMANCE, "table", "points-loss"),
     (PERFORMANCE, "table", "classes"),
@@ -54,6 +57,7 @@ EXHIBITS: list[tuple[str, Literal["table", "chart"], str]] = [
     (PERFORMANCE, "chart", "calibration"),
     (PERFORMANCE, "chart", "decision-curve"),
     (PERFORMANCE, "chart", "forest"),
+    (HOLDOUT, "chart", "holdout-flow"),
     (HOLDOUT, "table", "holdout-baseline"),
     (HOLDOUT, "table", "holdout-performance"),
     (HOLDOUT, "chart", "holdout-roc"),
@@ -75,6 +79,7 @@ _TO_ADD = {
     "Model development": "Give the rationale for this type of model, and any approach to fairness "
     "(items 12c and 14).",
 }
+_TABLE_FILE = re.compile(r"tables/([\w-]+)\.csv")
 _CONFIRM_PATIENTS = (
     "The number of patients is not known from the data. Check whether these records are of the "
     "same patients, and correct the text and the flow diagram."
@@ -128,7 +133,7 @@ def outline(
     items += [one for one in numbered if isinstance(one.exhibit, Table)]
     items.append(Text("page", "Figures"))
     items += [one for one in numbered if isinstance(one.exhibit, Chart)]
-    checklist = Numbered("Table S1", exhibits["table", "tripod-ai"])
+    checklist = Numbered("Table S1", _citing_numbers(exhibits["table", "tripod-ai"], numbered))
     return [*items, Text("page", "Supplement"), checklist]
 
 
@@ -151,16 +156,28 @@ def _numbered(results: Results | ValidationResults, exhibits: _ByName) -> dict[s
     return cited
 
 
+def _citing_numbers(checklist: Table | Chart, numbered: list[Numbered]) -> Table:
+    """Return the checklist with the manuscript's tables in place of the files that hold them."""
+    assert isinstance(checklist, Table)
+    numbers = {one.exhibit.name: one.number for one in numbered if isinstance(one.exhibit, Table)}
+    rows = [
+        [*others, _TABLE_FILE.sub(lambda file: numbers.get(file[1], file[0]), str(text))]
+        for *others, text in checklist.rows
+    ]
+    return checklist.model_copy(update={"rows": rows})
+
+
 def _see(numbered: list[Numbered]) -> str:
     return f" See {listed([one.number for one in numbered])}." if numbered else ""
 
 
 def _opening(results: Results | ValidationResults) -> list[Text]:
     target = terms_of(results).target
-    title = f"External validation of a model to predict {target}"
+    model = "point score" if is_point_score(results) else "model"
+    title = f"External validation of a {model} to predict {target}"
     if isinstance(results, Results):
         validation = "internal validation" if results.holdout is None else "validation"
-        title = f"Development and {validation} of a model to predict {target}"
+        title = f"Development and {validation} of a {model} to predict {target}"
         if not sentences.offers_model(results):
             title = f"A cross-validated search for markers that predict {target}"
     return [
@@ -173,7 +190,8 @@ def _opening(results: Results | ValidationResults) -> list[Text]:
         ),
         Text("heading", "Abstract"),
         Text("note", "Summarise the study, following TRIPOD+AI for Abstracts (item 2)."),
-        Text("heading", "Introduction"),
+        # LibreOffice would leave a heading alone at the foot of a first page that is full.
+        Text("page", "Introduction"),
         Text(
             "note", "Give the clinical context, the intended use and the objectives (items 3, 4)."
         ),

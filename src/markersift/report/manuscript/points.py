@@ -15,23 +15,37 @@ def without_points(results: Results, rounding: Rounding) -> str:
     )
 
 
-def points_statement(results: Results) -> dict[str, str]:
-    """Return the methods text on the point score under its topic, if the model is one."""
-    rounding = results.rounding
-    if rounding is None:
-        return {}
-    text = (
+def gaps_on_the_card(results: Results) -> str:
+    """Return a sentence, after a space, on how a point score departs from the imputation."""
+    if results.rounding is None or results.procedure.gap_filling == "median":
+        return ""
+    return (
+        " That served the selection of markers only: in the point score, a missing value scored "
+        "as the training median or most common category."
+    )
+
+
+def points_statement(results: Results) -> str:
+    """Return the methods text on the point score, or nothing if the model is none."""
+    if results.rounding is None:
+        return ""
+    return (
         "Within each training set, the panel was then converted to an integer point score. Numeric "
         f"markers were cut at up to {MOST_CUTS} round values in their own units. Cuts and points "
         "were chosen by stepwise weighted least squares, to approximate the panel's linear "
-        "predictor after a partial Newton step towards the outcomes. A missing value scored as the "
-        "training median or most common category. The outcome was regressed on the total, with "
-        "the slope shrunk as the panel's was. The saved model and its reported performance are "
-        "those of the point score. The unrounded panel's cross-validated "
-        f"{terms_of(results).statistic} was "
+        "predictor after a partial Newton step towards the outcomes. The score's risks come from "
+        "a regression of the outcome on the total, with the slope shrunk as the panel's was. The "
+        "final model and its reported performance are those of the point score."
+    )
+
+
+def rounding_loss(results: Results) -> str:
+    """Return the results text on the loss by rounding, or nothing if the model is not rounded."""
+    rounding = results.rounding
+    if rounding is None:
+        return ""
+    return (
+        f"The unrounded panel's cross-validated {terms_of(results).statistic} was "
         f"{with_ci(rounding.concordance_unrounded)}, and the loss by rounding was "
         f"{with_ci(rounding.concordance_loss, 'z.3f')}."
     )
-    if rounding.without_points:
-        text += f" {without_points(results, rounding)}"
-    return {"points": text}

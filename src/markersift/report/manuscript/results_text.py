@@ -2,9 +2,10 @@
 
 from markersift.core.errors import counted
 from markersift.report import sentences
-from markersift.report.formatting import with_ci
+from markersift.report.formatting import number, with_ci
 from markersift.report.kinds import kind_of, terms_of
 from markersift.report.manuscript.cohort import group_counts
+from markersift.report.manuscript.points import rounding_loss, without_points
 from markersift.results.common import Evaluation
 from markersift.results.external import ValidationResults
 from markersift.results.study import Results
@@ -23,7 +24,8 @@ def results_text(results: Results | ValidationResults) -> dict[str, str]:
         paragraphs[MODEL] = _final_model(results)
         paragraphs[PERFORMANCE] = _cross_validation(results)
         if (holdout := results.holdout) is not None:
-            paragraphs[HOLDOUT] = _performance(holdout, where="In the held-out cohort")
+            performance = _performance(holdout, where="In the held-out cohort")
+            paragraphs[HOLDOUT] = f"{_participants(holdout, 'that were held out')} {performance}"
     else:
         paragraphs[PERFORMANCE] = _validation(results)
         if results.updating is not None:
@@ -32,14 +34,14 @@ def results_text(results: Results | ValidationResults) -> dict[str, str]:
     return {heading: " ".join(text.split()) for heading, text in paragraphs.items()}
 
 
-def _participants(results: Evaluation) -> str:
+def _participants(results: Evaluation, which: str = "in the data set") -> str:
     data = results.data
     n_read = data.n_samples + sum(data.left_out.values())
-    text = f"All {counted(n_read, 'record')} in the data set were analysed"
+    text = f"All {counted(n_read, 'record')} {which} were analysed"
     if data.left_out:
-        text = (
-            f"Of the {counted(n_read, 'record')} in the data set, {data.n_samples:,} were analysed"
-        )
+        text = f"Of the {counted(n_read, 'record')} {which}, {data.n_samples:,} were analysed"
+    if isinstance(results, Results) and results.procedure.holdout:
+        text += " for development"
     text += f"{group_counts(results)}."
     if data.n_incomplete:
         text += f" At least one marker was missing in {data.n_incomplete:,} of these."
@@ -47,21 +49,26 @@ def _participants(results: Evaluation) -> str:
 
 
 def _final_model(results: Results) -> str:
+    unscored = ""
+    if results.rounding is not None and results.rounding.without_points:
+        unscored = f" {without_points(results, results.rounding)}"
     if results.verdict != "signal":
-        return "Cross-validation showed no signal, so no model is proposed."
+        text = "Cross-validation showed no signal, so no model is proposed."
+        return text if results.panel.markers else text + unscored
     if not results.panel.markers:
-        return "No marker entered the final model, so none is proposed."
+        return f"No marker entered the final model, so none is proposed.{unscored}"
     size = counted(len(results.panel.markers), "marker")
+    model = "had" if results.rounding is None else "was a point score of"
     text = (
-        f"The final model had {size}: {sentences.panel_names(results, 40)}."
-        f"{sentences.panel_cost(results)}{sentences.normalisers(results)}"
+        f"The final model {model} {size}: {sentences.panel_names(results, 40)}."
+        f"{sentences.panel_cost(results)}{sentences.normalisers(results)}{unscored}"
     )
     if results.finding("given-panel"):
         return text
     selection = results.selection
     text += f" The models of the outer folds had {selection.mean_size:.1f} markers on average"
     if selection.stability is not None:
-        text += f", and their stability index was {selection.stability:.2f}"
+        text += f", and their stability index was {number(selection.stability, 'z.2f')}"
     return f"{text}."
 
 
@@ -70,6 +77,7 @@ def _performance(results: Evaluation, *, where: str, beside: str = "") -> str:
     of_kind = kind_of(results).sentences(results)
     pieces = [
         f"{sentences.discrimination(results, where=where)}.{sentences.without_signal(results)}",
+        sentences.within_blocks(results),
         beside,
         of_kind.results_statement or " ".join(of_kind.headline_figures),
         of_kind.calibration or "",
@@ -88,6 +96,7 @@ def _cross_validation(results: Results) -> str:
     beside = f"The apparent {terms_of(results).statistic} was {apparent:.2f}."
     pieces = [
         _performance(results, where="In nested cross-validation", beside=beside),
+        rounding_loss(results),
         sentences.permutation_test(results) or "",
         sentences.added_value(results, results.added_value) if results.added_value else "",
         sentences.table_gains(results),

@@ -7,10 +7,11 @@ from markersift.methods.registry import REFIT
 from markersift.preprocessing.steps.registry import STEPS
 from markersift.report.formatting import listed, marker_list
 from markersift.report.kinds import kind_of, terms_of
+from markersift.report.kinds.shared import is_point_score
 from markersift.report.manuscript import cohort
 from markersift.report.manuscript.blocks import centring_statement, comparison_statement
 from markersift.report.manuscript.method_names import method_phrase
-from markersift.report.manuscript.points import points_statement
+from markersift.report.manuscript.points import gaps_on_the_card, points_statement
 from markersift.report.manuscript.selection import (
     curves_statement,
     selection_statement,
@@ -93,7 +94,7 @@ def study_methods(results: Results) -> MethodsText:
     cite = Citations()
     missing = _NOTHING_MISSING
     if results.finding("missing-values"):
-        missing = _GAP_FILLING[results.procedure.gap_filling]
+        missing = _GAP_FILLING[results.procedure.gap_filling] + gaps_on_the_card(results)
     patients = "development patients" if results.procedure.holdout else "patients"
     # Works are numbered as they are cited, so the statements are built in their final order.
     statements = {
@@ -108,8 +109,8 @@ def study_methods(results: Results) -> MethodsText:
         "missing": f"{cohort.missing_codes(results)} {missing}",
         "model": _model_building(results, cite),
         "imbalance": _class_imbalance(results, cite),
-        **points_statement(results),
         "recalibration": _recalibration(results, cite),
+        "points": points_statement(results),
         "final": f"The final model is this procedure applied to all {patients}, and came from "
         f"{method_phrase(results.panel.method, results, cite)}.",
         "output": kind_of(results).sentences(results).output_statement,
@@ -349,10 +350,11 @@ def _saved_model(results: ValidationResults, cite: Citations) -> str:
     markers = panel_names(results, 20)
     text = f"The model was a given logistic equation in {markers}, applied without refitting."
     if results.development is not None:
+        origin = "an integer point score, rounded from " if is_point_score(results) else ""
         text = (
-            f"The model ({method_phrase(results.panel.method, results, cite)}, on {markers}) "
-            f"had been developed on {results.development.n_samples:,} samples, and was applied "
-            "without refitting."
+            f"The model ({origin}{method_phrase(results.panel.method, results, cite)}, on "
+            f"{markers}) had been developed on {results.development.n_samples:,} samples, and was "
+            "applied without refitting."
         )
     if results.picked:
         text += " It had been picked from several after their validation."

@@ -25,6 +25,7 @@ _TALLEST_FIGURE = Mm(205)
 _FONT = "Arial"
 _LETTER_WIDTH = Mm(1.75)  # in a table
 _CELL_PADDING = Mm(4.5)
+_MOST_ROWS_KEPT_TOGETHER = 45  # so many rows of one line fit on a page
 # The Word style of each kind of paragraph.
 _STYLES = {
     "title": "Title",
@@ -133,7 +134,7 @@ class _Writer:
         widths = _column_widths(texts, grid.numeric)
         for column, width in zip(added.columns, widths, strict=True):
             column.width = width
-        stays_whole = len(texts) <= 25
+        stays_whole = len(texts) <= _MOST_ROWS_KEPT_TOGETHER
         for k, (row, own) in enumerate(zip(added.rows, texts, strict=True)):
             row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
             for cell, text, width, numeric in zip(
@@ -197,7 +198,9 @@ def _column_widths(texts: list[list[str]], numeric: list[bool]) -> list[Length]:
         words = heading.split() + (cells if is_numeric else " ".join(cells).split())
         longest_word = min(max(map(len, words), default=1), 20)
         least.append(_CELL_PADDING + _LETTER_WIDTH * longest_word)
-        lacking.append(1 + max(0, min(max(map(len, cells), default=0), 120) - longest_word))
+        lacking.append(1 + max(0, min(max(map(len, cells), default=0), 300) - longest_word))
+    if sum(least) > _TEXT_WIDTH and any(numeric):  # intervals must wrap, or else words would
+        return _column_widths(texts, [False] * len(numeric))
     spare = max(_TEXT_WIDTH - sum(least), 0)
     widths = [own + spare * more / sum(lacking) for own, more in zip(least, lacking, strict=True)]
     return [Length(int(width * _TEXT_WIDTH / sum(widths))) for width in widths]

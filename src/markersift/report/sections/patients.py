@@ -12,6 +12,7 @@ from markersift.report.kinds import terms_of
 from markersift.report.parts import Block, Part, Section
 from markersift.report.sections.distributions import name_with_unit
 from markersift.results.common import Evaluation, MarkerSummary
+from markersift.results.study import Results
 
 _MAX_UNFOLDED_ROWS = 25
 
@@ -92,8 +93,10 @@ def _baseline_table(results: Evaluation) -> Table:
     if with_concordance:
         caption += (
             f" A marker's own {statistic} (95% CI) is among the rows that have it, and is below "
-            "0.5 if low values go with the outcome. That of a selected marker is optimistic."
+            "0.5 if low values go with the outcome."
         )
+        if isinstance(results, Results):
+            caption += " That of a selected marker is optimistic."
     if results.model and any(step.changes_values for step in results.model.measuring_steps):
         caption += " Genes are as the preprocessing leaves them."
     if len(results.baseline) < results.data.n_markers:

@@ -5,12 +5,18 @@ from markersift.core.exhibits import Cell, Row, Table
 from markersift.model.card import card_lines, marker_title, point_score, risk_table
 from markersift.model.saved import Model
 from markersift.outcomes.survival import SurvivalLink
+from markersift.report.formatting import listed
 from markersift.report.kinds import terms_of
 from markersift.report.kinds.classes.names import class_name, target
-from markersift.report.kinds.survival.names import horizon
+from markersift.report.kinds.follow_up import horizon
+from markersift.report.kinds.shared import is_point_score
+from markersift.report.manuscript.cohort import missing_code_clauses
 from markersift.report.manuscript.points import without_points
 from markersift.report.parts import Section, interval_cell
+from markersift.report.sentences import offers_model
+from markersift.results.common import Evaluation
 from markersift.results.display_names import DisplayNames
+from markersift.results.external import ValidationResults
 from markersift.results.study import Results, Rounding
 from markersift.tables.scales import UNITS
 
@@ -27,11 +33,25 @@ def points_section(results: Results) -> Section | None:
     )
     if rounding.without_points:
         lead += f" {without_points(results, rounding)}"
-    parts = [_card(model, results.labels), _risks(results, model), _loss(results, rounding)]
+    parts = [_card(model, results), _risks(results, model), _loss(results, rounding)]
     return Section("The point score", lead, [*parts])
 
 
-def _card(model: Model, labels: DisplayNames) -> Table:
+def validated_card_section(results: ValidationResults) -> Section | None:
+    """Return the card that was validated, or None if there is no point score with a signal."""
+    if results.model is None or not is_point_score(results) or not offers_model(results):
+        return None
+    lead = "This is the card that was validated. For research use, and not for decisions on care."
+    if results.updating is not None:
+        lead += (
+            " Recalibration keeps its points and changes the risk of each total, so the study's "
+            "table of risks does not hold for the recalibrated model."
+        )
+    card = _card(results.model, results).model_copy(update={"name": "validated-card"})
+    return Section("The point score", lead, [card])
+
+
+def _card(model: Model, results: Evaluation) -> Table:
     caption = (
         "For each marker, take the one line that fits the patient, and add up the points. Use the "
         "units of the study's table, and do not round a value first. A missing value scores as the "
@@ -43,6 +63,8 @@ def _card(model: Model, labels: DisplayNames) -> Table:
             " A result such as <LOD takes the band at that end of the assay's range. If the limit "
             "is stated, <4 counts as 2, and >4 as 4."
         )
+    if codes := missing_code_clauses(results, model.assays):
+        caption += f" Take {listed(codes)} as no value."
     caption += _stand_ins(model)
     if any(ratio.if_zero for ratio in model.ratios.values()):
         caption += " A value of 0 or less counts as not detected."
@@ -51,7 +73,7 @@ def _card(model: Model, labels: DisplayNames) -> Table:
         title="Score card",
         caption=caption,
         columns=["Marker", "Value", "Points"],
-        rows=_labelled_lines(model, labels),
+        rows=_labelled_lines(model, results.labels),
     )
 
 
@@ -129,10 +151,10 @@ def _loss(results: Results, rounding: Rounding) -> Table:
         "patients alone. The loss is paired: both models are scored on the same held-out patients, "
         "with equal totals counted as ties."
     )
-    if len(results.methods) > 1:
-        caption += " Elsewhere on this page, the reference methods are not rounded."
+    if any(method.reference for method in results.methods.values()):
+        caption += " The reference methods are not rounded."
     if results.added_value:
-        caption += " Nor is the model of the covariates alone."
+        caption += " The model of the covariates alone is not rounded."
     return Table.with_intervals(
         name="points-loss",
         title="What rounding to points costs",

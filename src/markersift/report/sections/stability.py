@@ -4,7 +4,7 @@ import numpy as np
 
 from markersift.core.errors import counted
 from markersift.core.exhibits import Cell, Chart, Table, marker_bars
-from markersift.report.formatting import marker_list, price, yes_or_no
+from markersift.report.formatting import marker_list, number, price, yes_or_no
 from markersift.report.kinds import terms_of
 from markersift.report.parts import Part, Section
 from markersift.results.study import LARGEST_LOSS, LEAST_CORRELATION, Replacements, Results
@@ -18,8 +18,9 @@ def stability_section(results: Results) -> Section:
     lead = f"The panels of the outer folds held {selection.mean_size:.1f} markers on average."
     if selection.stability is not None:
         lead += (
-            f" Their stability index is {selection.stability:.2f}, where 1 means the same panel "
-            "every time and 0 a random one. The folds overlap, so new cohorts would agree less."
+            f" Their stability index is {number(selection.stability, 'z.2f')}, where 1 means the "
+            "same panel every time and 0 a random one of that size. The folds overlap, so new "
+            "cohorts would agree less."
         )
     parts: list[Part] = []
     if results.replacements:

@@ -11,6 +11,7 @@ from markersift.report.sections.performance import (
     paired_test_section,
     validation_performance_section,
 )
+from markersift.report.sections.points import validated_card_section
 from markersift.report.sections.sites import sites_section
 from markersift.results.external import ValidationResults
 
@@ -18,6 +19,8 @@ from markersift.results.external import ValidationResults
 def validation_sections(results: ValidationResults, methods: MethodsText) -> list[Section]:
     """Return the sections of a validation's report, in order."""
     sections = [missingness_section(results), validation_performance_section(results)]
+    if (card := validated_card_section(results)) is not None:
+        sections.append(card)
     if (sites := sites_section(results)) is not None:
         sections.append(sites)
     if results.comparison is not None:

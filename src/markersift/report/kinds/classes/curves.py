@@ -5,7 +5,7 @@ import numpy as np
 from markersift.core.exhibits import Axis, Chart, Plot, Series
 from markersift.report.kinds.calibration import band_series
 from markersift.report.kinds.classes.names import class_name, performance_of
-from markersift.report.kinds.shared import DECISION_CURVE, covariates_benefit, decision_plot
+from markersift.report.kinds.shared import covariates_benefit, decision_caption, decision_plot
 from markersift.results.classes import DECISION_THRESHOLDS, GRID, Roc
 from markersift.results.common import Evaluation
 from markersift.results.study import Results
@@ -50,7 +50,7 @@ def performance_charts(results: Evaluation) -> list[Chart]:
         chart(
             name="decision-curve",
             title="Decision curve",
-            caption=f"{DECISION_CURVE} That holds at this cohort's prevalence.",
+            caption=f"{decision_caption(results)} Net benefit is at this cohort's prevalence.",
             plot=_decision_plot(results),
         ),
     ]

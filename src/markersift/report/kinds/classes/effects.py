@@ -9,8 +9,8 @@ from markersift.report.kinds.classes.names import class_name, class_names
 from markersift.report.kinds.equation import formula
 from markersift.report.kinds.equation.effects import (
     AFTER_SELECTION,
-    CONTRASTS,
     contrast,
+    contrasts,
     forest_plot,
     unlisted_effects,
 )
@@ -31,7 +31,7 @@ def effect_parts(results: Results) -> list[Part]:
     plots = [forest_plot(title, list(of_pair), _AXIS, results.labels) for title, of_pair in by_pair]
     if len(plots) > _MAX_FOREST_PLOTS:
         return [_odds_ratio_table(results)]
-    caption = f"{CONTRASTS} An odds ratio above 1 favours the first class named."
+    caption = f"{contrasts(results)} An odds ratio above 1 favours the first class named."
     if any(ratio.refit for ratio in ratios):
         caption += f" The refit is Firth's logistic regression. {AFTER_SELECTION}"
     caption += unlisted_effects(results)

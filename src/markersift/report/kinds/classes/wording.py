@@ -36,7 +36,7 @@ def measures_statement(results: Evaluation, cite: Citations) -> str:
     if not results.data.positive:
         averaged = f", averaged over pairs of classes{cite('pairs')}"
     proportions = "sensitivity and specificity"
-    if results.operating_point is not None:
+    if results.operating_point is not None and results.verdict == "signal":
         proportions = "sensitivity, specificity and the predictive values"
     text = (
         f"We assessed discrimination by the ROC curve and the area under it (AUC){averaged}; "
@@ -132,13 +132,7 @@ def _calibration(results: Evaluation) -> str | None:
     }
     positive = results.data.positive
     if not positive:
-        if not means:
-            return None
-        each = [
-            f"{predicted} against {observed} for '{class_name(results, label)}'"
-            for label, (predicted, observed) in means.items()
-        ]
-        return f"The mean predicted risk and the observed proportion were {marker_list(each, 6)}."
+        return _calibration_of_each_class(results, means)
     line = _calibrations(results)[positive]
     text = ""
     if means:
@@ -149,6 +143,29 @@ def _calibration(results: Evaluation) -> str | None:
         return f"{text}, where 0 is ideal."
     slope = with_limits(line.slope, line.slope_limits)
     return f"{text} and the calibration slope {slope}, where 0 and 1 are ideal."
+
+
+def _calibration_of_each_class(
+    results: Evaluation, means: dict[str, tuple[str, str]]
+) -> str | None:
+    """Return the classes' calibration slopes, after any mean risks and observed proportions."""
+    pieces = []
+    if means:
+        each = [
+            f"{predicted} against {observed} for '{class_name(results, label)}'"
+            for label, (predicted, observed) in means.items()
+        ]
+        pieces.append(
+            f"The mean predicted risk and the observed proportion were {marker_list(each, 6)}."
+        )
+    slopes = [
+        f"{with_limits(line.slope, line.slope_limits)} for '{class_name(results, label)}'"
+        for label, line in _calibrations(results).items()
+        if line.slope is not None
+    ]
+    if slopes:
+        pieces.append(f"The calibration slope was {marker_list(slopes, 6)}, where 1 is ideal.")
+    return " ".join(pieces) or None
 
 
 def _miscalibration(results: Evaluation) -> str | None:

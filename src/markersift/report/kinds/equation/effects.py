@@ -8,6 +8,7 @@ import numpy as np
 from markersift.core.exhibits import Axis, Plot, Row, Series, Table
 from markersift.model.predictors.linear import Linear
 from markersift.report.formatting import MINUS, significant
+from markersift.report.kinds.shared import is_point_score
 from markersift.report.parts import interval_cell
 from markersift.results.display_names import NO_LABELS, DisplayNames
 from markersift.results.estimates import MOST_EFFECTS, Effect, Estimate
@@ -43,6 +44,16 @@ class RatioEffect(Effect):
             estimate, low, high = odds_ratio(logarithms, 1)
             refit = Estimate(estimate=estimate, low=low, high=high)
         return cls(**dict(effect) | {"refit": refit})
+
+
+def contrasts(results: Results) -> str:
+    """Return the start of a forest plot's legend, on what each effect compares."""
+    if is_point_score(results):
+        return (
+            "Each effect is adjusted for the other markers. It is that of a line of the score "
+            "card, against the first line of its marker."
+        )
+    return CONTRASTS
 
 
 def contrast(effect: Effect, labels: DisplayNames = NO_LABELS) -> str:

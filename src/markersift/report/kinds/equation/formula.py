@@ -51,7 +51,7 @@ def model_parts(results: Results, class_names: Sequence[str] = ()) -> list[Part]
     if model is None or not model.markers:
         return [no_calculator("This model holds patients' values, or is too large for the page.")]
     names = list(class_names)
-    formula = _read_formula(model, names, results.labels)
+    formula = _read_formula(results, model, names)
     parts = [*_equation_parts(formula), *ratio_parts(model, results.labels)]
     parts += _inputs_table(model, results.labels)
     if model.outcome_kind == "matched":  # one patient's score says nothing by itself
@@ -72,8 +72,9 @@ def model_parts(results: Results, class_names: Sequence[str] = ()) -> list[Part]
     return parts
 
 
-def _read_formula(model: Model, names: list[str], labels: DisplayNames) -> _Formula:
+def _read_formula(results: Results, model: Model, names: list[str]) -> _Formula:
     """Return the model's terms and equations, given the names of its classes."""
+    labels = results.labels
     terms = []
     for marker in model.markers:
         term = labels.name(marker.name)
@@ -87,7 +88,7 @@ def _read_formula(model: Model, names: list[str], labels: DisplayNames) -> _Form
             term = step.term(term)
         terms.append(term)
 
-    score = score_of(model, names, labels)
+    score = score_of(results, model, names)
     predictor = model.predictor
     equations = []
     fills = _fills(model, terms)
@@ -140,7 +141,7 @@ def _inputs_table(model: Model, labels: DisplayNames) -> list[Part]:
     table = Table(
         name="inputs",
         title="Units and coding of the markers",
-        caption="The equation takes each marker in this unit or coding, and markersift predict "
+        caption="The model takes each marker in this unit or coding, and markersift predict "
         "reads it from this column.",
         columns=["Marker", "Column", "Unit", "Coding"],
         rows=rows,

@@ -10,8 +10,9 @@ from markersift.model.saved import Model
 from markersift.outcomes.continuous import ContinuousLink
 from markersift.outcomes.matched import NO_ABSOLUTE_RISK, MatchedLink
 from markersift.outcomes.survival import SurvivalLink
-from markersift.report.formatting import MINUS, number, significant
-from markersift.results.display_names import NO_LABELS, DisplayNames
+from markersift.report.formatting import MINUS, number
+from markersift.report.kinds.follow_up import horizon, ratio_name
+from markersift.results.study import Results
 
 RISKS = np.array([0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999])
 
@@ -26,21 +27,19 @@ class Score(NamedTuple):
     at_risks: Floats | None  # its value at each of RISKS; None if it is the prediction itself
 
 
-def score_of(model: Model, class_names: list[str], labels: DisplayNames = NO_LABELS) -> Score:
+def score_of(results: Results, model: Model, class_names: list[str]) -> Score:
     """Return the words for a model's score. ``class_names`` is empty unless it is for classes."""
+    labels = results.labels
     link = model.link
     if isinstance(link, SurvivalLink):
         low, high = link.cuts
-        horizon = significant(link.horizon)
-        unit = labels.units.get(model.time or "", model.time_unit)
-        horizon = f"{horizon} {unit}" if unit else f"time {horizon}"
         return Score(
             noun="score",
-            title="Score (log hazard ratio)",
-            link=f"The risk by {horizon} is 1 {MINUS} exp({MINUS}"
+            title=f"Score (log {ratio_name(results)})",
+            link=f"The risk by {horizon(results)} is 1 {MINUS} exp({MINUS}"
             f"{link.baseline_hazard:.6g} \N{MULTIPLICATION SIGN} exp(score)). The risk group is "
             f"low up to a score of {number(low, '.6g')}, and high above {number(high, '.6g')}.",
-            prediction=f"Risk by {horizon}",
+            prediction=f"Risk by {horizon(results)}",
             at_risks=np.log(-np.log1p(-RISKS) / link.baseline_hazard),
         )
     if isinstance(link, MatchedLink):

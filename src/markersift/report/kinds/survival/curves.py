@@ -3,18 +3,18 @@
 import numpy as np
 
 from markersift.core.exhibits import Axis, Chart, Colour, Plot, Series
-from markersift.report.kinds.shared import (
-    DECISION_CURVE,
-    covariates_benefit,
-    decision_plot,
-    known_benefit,
-)
-from markersift.report.kinds.survival.names import (
+from markersift.report.kinds.follow_up import (
     estimator,
     has_competing,
     horizon,
     performance_of,
     time_label,
+)
+from markersift.report.kinds.shared import (
+    covariates_benefit,
+    decision_caption,
+    decision_plot,
+    known_benefit,
 )
 from markersift.results.common import Evaluation
 from markersift.results.study import Results
@@ -122,7 +122,7 @@ def decision_chart(results: Evaluation, at: AtHorizon) -> Chart:
     return Chart(
         name="decision-curve",
         title="Decision curve",
-        caption=f"For the event by {horizon(results)}. {DECISION_CURVE}",
+        caption=f"For the event by {horizon(results)}. {decision_caption(results)}",
         plots=[plot.model_copy(update={"x": x_axis})],
         narrow=True,
     )

@@ -6,13 +6,13 @@ from markersift.core.exhibits import Axis, Cell, Chart, Plot, Series, Table
 from markersift.report.formatting import term_name
 from markersift.report.kinds.equation.effects import (
     AFTER_SELECTION,
-    CONTRASTS,
     RatioEffect,
+    contrasts,
     effects_table,
     forest_plot,
     unlisted_effects,
 )
-from markersift.report.kinds.survival.names import (
+from markersift.report.kinds.follow_up import (
     has_competing,
     performance_of,
     ratio_name,
@@ -33,8 +33,8 @@ def effect_parts(results: Results) -> list[Part]:
     name = ratio_name(results).capitalize()
     is_robust = has_competing(results) or results.data.n_patients < results.data.n_samples
     caption = (
-        f"{CONTRASTS} The refit is without shrinkage, with {'robust' if is_robust else 'Wald'} "
-        f"confidence intervals. {AFTER_SELECTION}"
+        f"{contrasts(results)} The refit is without shrinkage, with "
+        f"{'robust' if is_robust else 'Wald'} confidence intervals. {AFTER_SELECTION}"
     )
     if has_competing(results):
         caption += " A marker that hastens the competing event can lower this ratio by that alone."
@@ -45,7 +45,7 @@ def effect_parts(results: Results) -> list[Part]:
         name="hazard-ratios",
         title=f"Adjusted {ratio_name(results)}s",
         labels=results.labels,
-        caption=f"Each is adjusted for the others.{unlisted_effects(results)}",
+        caption=caption,
     )
     title = f"Forest plot of the {ratio_name(results)}s"
     chart = Chart(name="hazard-ratios", title=title, caption=caption, plots=[plot])

@@ -2,6 +2,13 @@
 
 from markersift.core.exhibits import Cell, Interval, Row, Table
 from markersift.report.kinds.calibration import slope_help
+from markersift.report.kinds.follow_up import (
+    coefficient_cell,
+    estimator,
+    horizon,
+    performance_of,
+    ratio_name,
+)
 from markersift.report.kinds.shared import (
     AFTER_A_SEARCH,
     OF_A_FIXED_MODEL,
@@ -11,13 +18,6 @@ from markersift.report.kinds.shared import (
 )
 from markersift.report.kinds.survival import curves
 from markersift.report.kinds.survival.effects import hazards_parts
-from markersift.report.kinds.survival.names import (
-    coefficient_cell,
-    estimator,
-    horizon,
-    performance_of,
-    ratio_name,
-)
 from markersift.report.parts import Part, Section, Tile, interval_cell
 from markersift.results.common import Evaluation
 from markersift.results.external import Updating, ValidationResults

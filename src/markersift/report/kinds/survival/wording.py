@@ -6,7 +6,7 @@ from markersift.cohort.rare import listed_levels
 from markersift.report.formatting import percent, with_ci, with_limits, with_span
 from markersift.report.kinds.base import Group, Sentences, Terms
 from markersift.report.kinds.calibration import miscalibration
-from markersift.report.kinds.survival.names import (
+from markersift.report.kinds.follow_up import (
     duration,
     estimator,
     has_competing,
@@ -14,6 +14,7 @@ from markersift.report.kinds.survival.names import (
     performance_of,
     time_unit,
 )
+from markersift.report.kinds.shared import is_point_score
 from markersift.report.references import Citations
 from markersift.results.common import Evaluation
 from markersift.results.study import Results
@@ -53,6 +54,11 @@ def sentences(results: Evaluation) -> Sentences:
     by_horizon = f"by {horizon(results)}: {', '.join(figures)}"
     statement = f"Harrell's C {with_span(performance.concordance)}"
     model = "Fine and Gray's regression" if has_competing(results) else "a Cox regression"
+    score = "a score"
+    groups = "so that the groups are of equal size"
+    if is_point_score(results):
+        score = "the total of points"
+        groups = "and the groups differ in size because totals are tied"
     return Sentences(
         tiles_note=_follow_up(results),
         headline_figures=[
@@ -66,9 +72,9 @@ def sentences(results: Evaluation) -> Sentences:
         f"{_labels(results)}The prediction horizon was {horizon(results)}{_in_unit(results)}. "
         "Censored patients counted for as long as they were followed.",
         output_statement=f"The model is {model}, with Efron's method for tied times. Its output is "
-        f"a score, the risk of the event by {horizon(results)}, and a low, intermediate or high "
-        "risk group. The thresholds are the tertiles of the scores in the training patients, so "
-        "that the groups are of equal size.",
+        f"{score}, the risk of the event by {horizon(results)}, and a low, intermediate or high "
+        "risk group. The thresholds are the tertiles of the scores in the training patients, "
+        f"{groups}.",
         performance_statement=f"{statement}; {by_horizon}" if figures else statement,
         results_statement=_results_statement(results),
         miscalibration=_miscalibration(results),
