@@ -259,6 +259,7 @@ def test_an_interaction_that_no_card_can_hold_is_named_as_a_large_loss():
     study = discover(frame(x, 1 * y), "status", method="forward", **QUICK)
     assert study.results.rounding.auc_loss.low > 0.03
     assert study.results.finding("rounding-loss")
+    assert "Rounding to points costs much" in study._report.html.partition("</header>")[0]
 
 
 def test_a_panel_without_any_cut_is_a_score_of_zero():

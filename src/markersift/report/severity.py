@@ -20,6 +20,7 @@ _GRAVEST_FIRST = (
     "conflicting-copies",
     "suspect-code",
     "operating-point",
+    "rounding-loss",
     "stores-rows",
     "few-events",
     "marker-shift",
