@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 from markersift.cohort.types import Cohort
-from markersift.core.arrays import Floats
+from markersift.core.arrays import Floats, Ints
 from markersift.model.panel import Panel
 from markersift.model.predictors.base import Equation
 from markersift.results.estimates import MOST_EFFECTS, Effect, Estimate
@@ -36,7 +36,7 @@ def effects_of(
         column = equation.columns[k]
         j = panel.encoding.marker[column]
         level, reference = panel.encoding.contrast(column, markers)
-        step = 1.0 if level is not None else _step(markers.values[j])
+        step = 1.0 if level is not None else _step(markers.values[j], cohort.outcome.blocks)
         estimate, low, high = np.clip(refits[k] * step, -1e300, 1e300)
         yield Effect(
             marker=markers.names[j],
@@ -49,7 +49,14 @@ def effects_of(
         )
 
 
-def _step(values: Floats) -> float:
-    """Return the rise that an odds ratio is for: 1 for a marker such as 0/1, and else one SD."""
-    distinct = np.unique(values[~np.isnan(values)])
-    return 1.0 if len(distinct) == 2 and np.ptp(distinct) == 1 else shareable_moments(values)[1]
+def _step(values: Floats, blocks: Ints | None) -> float:
+    """Return the rise that an odds ratio is for: 1 for a marker such as 0/1, and else one SD.
+
+    The values may have been centred within their blocks, so each block is looked at alone.
+    """
+    known = ~np.isnan(values)
+    blocks = np.zeros(known.sum(), np.int64) if blocks is None else blocks[known]
+    lowest = np.full(blocks.max(initial=0) + 1, np.inf)
+    np.minimum.at(lowest, blocks, values[known])
+    rises = np.unique((values[known] - lowest[blocks]).round(9))
+    return 1.0 if rises.tolist() == [0, 1] else shareable_moments(values)[1]

@@ -1,6 +1,7 @@
 """The discrimination, accuracy and calibration of held-out class probabilities."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -116,13 +117,18 @@ def _roc_with_band(k: int, held_out: HeldOut, intervals: Intervals) -> Roc:
     """Return a class's mean ROC curve over the folds, with its pointwise 95% limits.
 
     A small fold's curve has coarse steps, and so lies too high at the lowest rates. The limits are
-    therefore those of all rows, ranked by their percentiles in their folds.
+    therefore those of all rows, ranked by their percentiles in their folds. Sites and batches stay
+    apart, because a percentile means less of a risk where cases are rare.
     """
     outcome = as_classes(intervals.outcome)
     roc = mean_roc(outcome, held_out, [k])
-    percentiles = Ranking(held_out.cells(outcome), held_out.response[..., [k]]).percentiles
-    pooled = [sensitivity_at(outcome.codes == k, one[:, 0], GRID) for one in percentiles]
-    low, high = intervals.roc_limits(np.mean(pooled, axis=0), k)
+    percentiles = Ranking(held_out.folds, held_out.response[..., [k]]).percentiles
+    pooled = replace(
+        held_out,
+        folds=np.zeros_like(held_out.folds),
+        response=np.broadcast_to(percentiles, held_out.response.shape),
+    )
+    low, high = intervals.roc_limits(mean_roc(outcome, pooled, [k]).sensitivity, k)
     limits = {"low": np.minimum(low, roc.sensitivity), "high": np.maximum(high, roc.sensitivity)}
     return roc.model_copy(update=limits)
 
