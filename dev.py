@@ -1,18 +1,22 @@
-"""Set up ``.venv`` if need be, then run one task: ``python3 dev.py demo | test | lint | docs``.
+"""Set up ``.venv`` if need be, then run one task.
 
-Further arguments go to ``markersift demo`` or to pytest.
+Usage: ``python3 dev.py app | demo | test | lint | docs``.
+Further arguments go to ``markersift app``, to ``markersift demo`` or to pytest.
 """
 
 import os
 import subprocess
 import sys
 import venv
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 TOOLS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+TARGETS = {"app": ".[app]", "demo": "."}  # every other task needs .[dev]
 TASKS = {
+    "app": [["markersift", "app"]],
     "demo": [["markersift", "demo"]],
     "test": [["pytest", "--numprocesses=auto", "--maxprocesses=4"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
@@ -22,8 +26,11 @@ TASKS = {
 
 def run(tool, *arguments):
     """Run a tool of ``.venv``, and exit if it fails."""
-    if status := subprocess.call([TOOLS / tool, *arguments], cwd=ROOT):
-        sys.exit(status)
+    process = subprocess.Popen([TOOLS / tool, *arguments], cwd=ROOT)
+    with suppress(KeyboardInterrupt):  # the tool got Ctrl-C too, and is left to stop by itself
+        process.wait()
+    if process.wait():
+        sys.exit(process.returncode)
 
 
 def set_up(target):
@@ -44,7 +51,7 @@ def main(task="", *arguments):
         sys.exit("markersift needs Python 3.11 or later.")
     if task not in TASKS:
         sys.exit(__doc__)
-    set_up("." if task == "demo" else ".[dev]")
+    set_up(TARGETS.get(task, ".[dev]"))
     for command in TASKS[task]:
         run(*command, *arguments)
 

@@ -9,7 +9,7 @@ from markersift.core.errors import InputError
 if TYPE_CHECKING:
     from markersift.api.outputs import redraw
     from markersift.api.processes import Processes
-    from markersift.api.studies import Study, discover, inspect, pick
+    from markersift.api.studies import Study, discover, estimate_time, inspect, pick
     from markersift.api.validations import Validation, validate
     from markersift.estimators.exhaustive import ExhaustivePanelClassifier
     from markersift.estimators.graph import GraphCoxCV, GraphLinearCV, GraphLogisticCV
@@ -47,6 +47,7 @@ _MODULES = {
     "ParetoKNNClassifier": "estimators.pareto_knn",
     "BackpropNetClassifier": "estimators.networks",
     "BayesianNetClassifier": "estimators.networks",
+    "estimate_time": "api.studies",
     "pick": "api.studies",
     "inspect": "api.studies",
     "fetch": "tables.fetch",
@@ -78,6 +79,7 @@ __all__ = [
     "delong_interval",
     "delong_test",
     "discover",
+    "estimate_time",
     "fetch",
     "inspect",
     "load_model",

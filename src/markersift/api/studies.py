@@ -12,6 +12,7 @@ from markersift.api.processes import Processes
 from markersift.api.validations import Validation
 from markersift.cohort.summary import Audit
 from markersift.core.errors import InputError
+from markersift.execution.processes import n_processes
 from markersift.execution.threads import Threads
 from markersift.model.saved import Model
 from markersift.options.base import declared
@@ -23,8 +24,8 @@ from markersift.results.files import load_results
 from markersift.results.study import Results
 from markersift.study.inspection import audit_table
 from markersift.study.pick import find_point, refit_point
-from markersift.study.run import Finished, run_study
-from markersift.study.running import Progress, Running
+from markersift.study.run import Finished, run_study, time_of_study
+from markersift.study.running import Progress, Running, TimeEstimate
 from markersift.study.settings import Settings, study_options
 from markersift.study.settings_file import SavedSettings, SettingsFile, lines_to_add, read_settings
 from markersift.tables.read import Source, without_frame
@@ -81,12 +82,12 @@ def discover(
         patients' predictions, and stay until you delete them.
     progress : called with the name of the stage, and the share of it that is done or None.
     """
-    of_run = {name: options.pop(name) for name in RunOptions.model_fields if name in options}
+    of_run = _take_run_options(options)
     table, samples, checked = _resolve(table, settings, {"outcome": outcome, **options})
     if checked.table.outcome is None:
         raise InputError("Name the column to predict with --outcome.")
     running = Running(
-        options=RunOptions.checked(of_run),
+        options=of_run,
         processes=processes,
         checkpoints=None if checkpoints is None else Path(checkpoints),
         progress=progress or (lambda stage, share: None),
@@ -99,6 +100,30 @@ def discover(
         raise InputError(f"{error} {lines_to_add(settings, checked, error.settles)}") from None
     positive = finished.results.data.positive
     return Study(finished, SavedSettings(finished.settings, table, samples, positive))
+
+
+@takes_options([*study_options(), *declared([RunOptions])])
+def estimate_time(
+    table: Source | None = None,
+    outcome: str | None = None,
+    *,
+    settings: str | PathLike[str] | None = None,
+    **options: Any,
+) -> TimeEstimate:
+    """Return roughly how long the command would take on this machine, and fit nothing.
+
+    It raises the ``InputError`` with which ``discover`` would refuse to begin. Print the result,
+    or read its ``hours`` and ``cores``.
+    """
+    of_run = _take_run_options(options)
+    given = _resolve(table, settings, {"outcome": outcome, **options})
+    return time_of_study(*given, Running(options=of_run), n_processes(of_run.jobs))
+
+
+def _take_run_options(options: dict[str, Any]) -> RunOptions:
+    """Remove the options of the run from all that were given, and return their record."""
+    names = [name for name in RunOptions.model_fields if name in options]
+    return RunOptions.checked({name: options.pop(name) for name in names})
 
 
 class Inspection(Audit):

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from markersift._version import __version__
-from markersift.cli import data, discover, external, models, samplesize
+from markersift.cli import browser, data, discover, external, models, samplesize
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -26,6 +26,7 @@ def _root(
 
 
 for command in (
+    browser.app,
     discover.discover,
     data.inspect,
     models.predict,

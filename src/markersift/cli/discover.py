@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from markersift.api import example
 from markersift.cli.parameters import Data, Folder, Force, SettingsFile, with_options
 from markersift.core.output import (
     CHECKPOINTS,
@@ -37,12 +38,8 @@ def discover(
 @with_options(declared([JobOptions]))
 def demo(out: Folder = Path("markersift-demo"), force: Force = False, **options: Any) -> None:
     """Study the Wisconsin breast cancer cohort (569 biopsies), into markersift-demo."""
-    from sklearn.datasets import load_breast_cancer
-
-    cohort = load_breast_cancer(as_frame=True)
-    table = cohort.data.assign(diagnosis=cohort.target_names[cohort.target])
-    print("Wisconsin Diagnostic Breast Cancer cohort (Wolberg, Street and Mangasarian, 1995).\n")
-    _study(table, out, force, outcome="diagnosis", positive="malignant", **options)
+    print(f"{example.CREDIT}\n")
+    _study(example.table(), out, force, **example.OPTIONS, **options)
 
 
 def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> None:

@@ -4,12 +4,11 @@ import inspect
 from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, get_origin
+from typing import Annotated, Any
 
 import typer
 
 from markersift.options.base import Declared
-from markersift.options.values import parse_list
 
 Command = Callable[..., None]
 
@@ -45,7 +44,7 @@ def with_options(options: Iterable[Declared]) -> Callable[[Command], Command]:
                 if value is None or value == []:
                     continue
                 if isinstance(value, list):
-                    value = (declaration.about.parse or parse_list)(value)
+                    value = declaration.parse(value)
                 arguments[name] = value
             command(**arguments)
 
@@ -63,7 +62,7 @@ def _parameter(declaration: Declared) -> inspect.Parameter:
     typed: Any = str
     if declaration.value_type in (bool, int, float):
         typed = declaration.value_type
-    elif get_origin(declaration.value_type) in (tuple, dict):
+    elif declaration.is_list:
         typed = list[str]
     details = typer.Option(
         "/".join(declaration.flags),

@@ -1,16 +1,26 @@
 """A progress bar with the time left, on standard error."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from markersift.api.progress_file import VARIABLE, ProgressFile
+
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
-    """Yields a function of the stage and the share done. A log gets a line at each tenth."""
+    """Yield a function of the stage and the share done. A log gets a line at each tenth.
+
+    A program that starts the command, as the app does, can ask for a file instead.
+    """
+    if VARIABLE in os.environ:
+        yield ProgressFile(Path(os.environ[VARIABLE]))
+        return
     console = Console(stderr=True)
     columns = (
         TextColumn("{task.description}"),

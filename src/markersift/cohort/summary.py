@@ -8,8 +8,10 @@ import pandas as pd
 
 from markersift.cohort.build import Examination
 from markersift.cohort.columns import read_column
+from markersift.cohort.distribution import Distribution, distribution_of
 from markersift.cohort.roles import Role
 from markersift.cohort.types import Cohort
+from markersift.core.arrays import Floats
 from markersift.core.errors import quoted
 from markersift.core.findings import Finding
 from markersift.outcomes.base import OutcomeKind, strata_sizes
@@ -43,7 +45,8 @@ class Audit:
     formats : those of the files that were recognised as exports.
     columns : a row for each column, with its ``name``, ``use``, ``missing`` count and ``values``.
     classes : the number of rows in each class, status or half; empty without an outcome.
-    stops : the findings that must be settled before ``discover`` runs.
+    stops : the findings that must be settled before ``discover`` runs. Each has ``choices``:
+        the options, by name, that would settle it.
     findings : the others, each with a ``code``, a ``message``, a ``remedy`` and ``ids``.
     """
 
@@ -58,6 +61,11 @@ class Audit:
     columns: pd.DataFrame
     stops: list[Finding]
     findings: list[Finding]
+    _contents: list[Floats | Labels]
+
+    def distribution(self, column: int) -> Distribution:
+        """Return the histogram, or the count of each category, of a row of ``columns``."""
+        return distribution_of(self._contents[column])
 
 
 def summarise(examination: Examination, cohort: Cohort | None = None) -> Audit:
@@ -70,6 +78,7 @@ def summarise(examination: Examination, cohort: Cohort | None = None) -> Audit:
     if cohort is None:
         cohort = examination.cohort
     outcome = None if cohort is None else cohort.outcome
+    columns, contents = _column_table(examination)
     return Audit(
         source=examination.table.source,
         formats=[export.format for export in examination.table.exports],
@@ -79,14 +88,15 @@ def summarise(examination: Examination, cohort: Cohort | None = None) -> Audit:
         classes={} if outcome is None else strata_sizes(outcome),
         outcome_kind=None if outcome is None else outcome.kind,
         positive=outcome.positive if isinstance(outcome, Classes) else None,
-        columns=_column_table(examination),
+        columns=columns,
         stops=list(examination.stops),
         findings=list(latest.findings),
+        _contents=contents,
     )
 
 
-def _column_table(examination: Examination) -> pd.DataFrame:
-    """Return a row for each column: its name, its use, its missing count and its values."""
+def _column_table(examination: Examination) -> tuple[pd.DataFrame, list[Floats | Labels]]:
+    """Return a row for each column, with its name, use, missing count and values; and its cells."""
     table = examination.table
     values = examination.columns.values
     readings = {reading.column: reading for reading in examination.columns.readings}
@@ -100,9 +110,12 @@ def _column_table(examination: Examination) -> pd.DataFrame:
     maxima = np.fmax.reduce(values, axis=1).tolist()
 
     rows = []
+    contents: list[Floats | Labels] = list(values)
     for column, name in enumerate(table.names):
         reading = readings.get(column)
         content = None if reading is None else reading.content
+        if content is not None:
+            contents[column] = content.values if isinstance(content, Numbers) else content
         if column in examination.uses and isinstance(content, Numbers):
             n_missing[column] = np.isnan(content.values).sum()
             minima[column] = np.fmin.reduce(content.values)
@@ -128,7 +141,7 @@ def _column_table(examination: Examination) -> pd.DataFrame:
             if isinstance(content, Numbers) and content.unit:
                 description += f" {content.unit}"
         rows.append((name or f"column {column + 1}", use, n_missing[column], description))
-    return pd.DataFrame(rows, columns=["name", "use", "missing", "values"])
+    return pd.DataFrame(rows, columns=["name", "use", "missing", "values"]), contents
 
 
 def _describe_levels(labels: Labels) -> str:

@@ -1,16 +1,31 @@
 """The one error that users are meant to see, and the wording helpers its messages share."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+
+# One way past a problem: options by name. A list adds to what its option already holds.
+Choice = Mapping[str, str | bool | list[str]]
 
 
 class InputError(ValueError):
     """Input or settings that cannot be used. The message gives the place, cause and remedy."""
 
-    def __init__(self, message: str, settles: Mapping[str, str | list[str]] | None = None) -> None:
-        """Keep the options, by name, with which the run would most likely go on."""
+    def __init__(
+        self,
+        message: str,
+        settles: Mapping[str, str | list[str]] | None = None,
+        *,
+        choices: Sequence[Choice] = (),
+    ) -> None:
+        """Keep the options, by name, with which the run would most likely go on.
+
+        ``choices`` are all the ways on that the message offers, if that is not the only one.
+        """
         super().__init__(message)
         self.settles = settles or {}
+        self.choices = tuple(choices)
+        if settles and not choices:
+            self.choices = (settles,)
 
 
 def quoted(names: Iterable[str], most: int = 8) -> str:

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field, model_validator
 
+from markersift.core.errors import Choice
 from markersift.core.schema import Record
 
 # The default remedy of each code.
@@ -133,6 +134,8 @@ class Finding(Record):
     ids: tuple[str, ...] = Field(default=(), exclude=True)
     # For a finding about single cells, the column of each of the IDs.
     columns: tuple[str, ...] = Field(default=(), exclude=True)
+    # For a finding that stops a study, the options that would settle it. Any one of them will do.
+    choices: tuple[Choice, ...] = Field(default=(), exclude=True)
 
     @model_validator(mode="before")
     @classmethod

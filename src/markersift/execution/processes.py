@@ -89,6 +89,13 @@ class _Worker:
         self._pool.shutdown(kill_workers=True)
 
 
+def n_processes(jobs: int) -> int:
+    """Return the number of processes that ``--jobs`` gives on this machine."""
+    if checked_jobs(jobs) < 0:
+        jobs = memory_limit() // _BYTES_PER_PROCESS
+    return max(1, min(jobs, cpu_count()))
+
+
 class ProcessPool(Executor):
     """Runs tasks on ``jobs`` processes, this one among them. Use it in a ``with`` block.
 
@@ -97,9 +104,7 @@ class ProcessPool(Executor):
     """
 
     def __init__(self, jobs: int, warm_up: Callable[[], None]) -> None:
-        if checked_jobs(jobs) < 0:
-            jobs = memory_limit() // _BYTES_PER_PROCESS
-        self.jobs: int = max(1, min(jobs, cpu_count()))
+        self.jobs: int = n_processes(jobs)
         self._idle: SimpleQueue[_Worker | None] = SimpleQueue()
         self._idle.put(None)  # this process
         self._workers = [_Worker(warm_up, self._idle.put) for _ in range(self.jobs - 1)]

@@ -12,6 +12,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, Union, get_args, get
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from markersift.core.errors import InputError, suggestion
+from markersift.options.values import FileName, parse_list
 
 # In Python, ``table`` is the first table, so the list of the others has another name than its flag.
 _IN_THE_SINGULAR = {"tables": "table"}
@@ -100,6 +101,20 @@ class Declared:
     def is_file(self) -> bool:
         """Whether its value is a path."""
         return self.about.metavar == "FILE"
+
+    @property
+    def may_be_file(self) -> bool:
+        """Whether its value is a path, or may be one, as that of ``--compare`` may."""
+        return self.is_file or FileName in get_args(self.annotation)
+
+    @property
+    def is_list(self) -> bool:
+        """Whether it may be given several times."""
+        return get_origin(self.value_type) in (tuple, dict)
+
+    def parse(self, texts: list[str]) -> Any:
+        """Return the value of a list, from what was typed each time that it was given."""
+        return (self.about.parse or parse_list)(texts)
 
     @property
     def help(self) -> str:

@@ -1,6 +1,7 @@
 """The types of options' values, which accept what people give in Python, TOML and a shell."""
 
 import csv
+import io
 from collections.abc import Iterable, Mapping
 from os import PathLike, fspath
 from typing import Annotated, Any
@@ -62,6 +63,13 @@ def parse_list(texts: Iterable[str]) -> list[str]:
     lines = (" ".join(text.splitlines()) for text in texts)
     rows = csv.reader(lines, skipinitialspace=True)
     return [name.strip() for row in rows for name in row if name.strip()]
+
+
+def list_text(names: Iterable[str]) -> str:
+    """Return the text from which ``parse_list`` gets these names."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="").writerow(" ".join(name.splitlines()) for name in names)
+    return text.getvalue()
 
 
 def parse_merges(texts: list[str]) -> dict[str, list[str]]:

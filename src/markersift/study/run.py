@@ -15,7 +15,7 @@ from markersift.results.study import Results
 from markersift.study.external import Validated
 from markersift.study.gather import Evidence, gather
 from markersift.study.holdout import checked_holdout
-from markersift.study.running import Progress, Running
+from markersift.study.running import Progress, Running, TimeEstimate
 from markersift.study.settings import Settings
 from markersift.study.setup import Stage, StudySetup, set_up
 from markersift.study.tables import without_each_table
@@ -54,6 +54,16 @@ def run_study(
         if holdout is not None:
             results, validated = holdout.validate(model, results)
     return Finished(results, model, study.settings, study.cohort, evidence.nested.whole, validated)
+
+
+def time_of_study(
+    source: Source, samples: Source | None, settings: Settings, running: Running, workers: int
+) -> TimeEstimate:
+    """Make every check that ``run_study`` makes before it fits, and return the estimated time."""
+    study = set_up(source, samples, settings)
+    if study.input.split is not None:
+        checked_holdout(study, study.input.split)
+    return running.require_feasible(study, workers)
 
 
 def _fit_and_validate(study: StudySetup, executor: Executor, progress: Progress) -> Evidence:

@@ -19,6 +19,18 @@ Progress = Callable[[str, float | None], None]
 _TYPICAL_SHARE = 0.7  # of the rows, in a training set at either level
 
 
+@dataclass(frozen=True)
+class TimeEstimate:
+    """Roughly how many ``hours`` the fits of a study take on so many ``cores``."""
+
+    hours: float
+    cores: int
+
+    def __str__(self) -> str:
+        time = "under 2 minutes" if self.hours < 2 / 60 else f"roughly {_duration(self.hours)}"
+        return f"{time} on {counted(self.cores, 'core')}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Running:
     """Where a study's tasks go, and who hears of its progress."""
@@ -49,8 +61,8 @@ class Running:
         inputs = (study.cohort, study.procedure, study.settings.flat(), versions())
         return Checkpointed(executor, self.checkpoints, inputs)
 
-    def require_feasible(self, study: StudySetup, workers: int) -> None:
-        """Refuse a study that would take longer than ``--max-hours``, and say what to lower."""
+    def require_feasible(self, study: StudySetup, workers: int) -> TimeEstimate:
+        """Return the study's time. If it is past ``--max-hours``, refuse and say what to lower."""
         options = study.settings.validation
         outcome = study.cohort.outcome
         n_outer = study.splitter.n_folds * study.splitter.n_repeats * study.n_cross_validations
@@ -64,7 +76,7 @@ class Running:
             seconds[name] = efforts[name].seconds * (n_fits + efforts[name].extra_fits)
         hours = sum(seconds.values()) / 3600 / workers
         if hours <= self.options.max_hours:
-            return
+            return TimeEstimate(hours, workers)
         slowest = max(seconds, key=seconds.__getitem__)
         to_lower = []
         if options.permutations:

@@ -2,14 +2,14 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from markersift.core.arrays import Bools, Ints
-from markersift.core.errors import InputError, quoted, suggestion
+from markersift.core.errors import Choice, InputError, quoted, suggestion
 from markersift.core.findings import Finding
 from markersift.tables.cells import Cells, number_text
 from markersift.tables.choices import Export, StatedScale
@@ -64,9 +64,9 @@ class Table:
     plates: tuple[str, ...] = ()  # the names of an export's columns of plates or batches
     aliases: Mapping[str, str] = field(default_factory=dict)  # other names that columns answer to
 
-    def error(self, message: str) -> InputError:
+    def error(self, message: str, choices: Sequence[Choice] = ()) -> InputError:
         """Return an error whose message starts with the table's source."""
-        return InputError(f"{self.source}: {message}")
+        return InputError(f"{self.source}: {message}", choices=choices)
 
     def cell_error(self, row: int, column: int, message: str) -> InputError:
         """Return an error whose message starts with the source, row and column of a cell."""

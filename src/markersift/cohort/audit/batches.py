@@ -60,20 +60,21 @@ def check_batches(
             f"'{reading.name}' to correct for it: both compare patients only within one. Or study "
             f"one in which the outcome varies, with --where '{reading.name}=VALUE'."
         )
-        option = "site" if blocks is None else "batch"
+        options = ["site", "batch"] if blocks is None else ["batch", "site"]
         if tests[0].outcome.kind == "matched":
             remedy = (
                 f"Give --site '{reading.name}' to compare only the rows of a set that share it."
             )
             cause = f"{cause}, also within matched sets"
-            option = "site"
+            options = ["site"]
         stops.add(
             "batch-effect",
             f"column '{reading.name}' looks like a site or a batch, and {cause}. So a panel can "
             "predict the outcome by recognising the batch, and cross-validation would reward it. "
             f"{remedy}",
+            choices=[{option: reading.name} for option in options],
         )
-        stops.settles.setdefault(option, reading.name)
+        stops.settles.setdefault(options[0], reading.name)
 
 
 def confounding_dropped(

@@ -8,7 +8,7 @@ from markersift.cohort.groups import require_grouped
 from markersift.cohort.roles import Role
 from markersift.cohort.types import Markers
 from markersift.core.arrays import Ints
-from markersift.core.errors import InputError, quoted
+from markersift.core.errors import Choice, InputError, quoted
 from markersift.core.findings import Finding
 from markersift.tables.numbers import Numbers, require_numbers
 from markersift.tables.table import Table
@@ -38,22 +38,27 @@ class Stops:
         self.settles: dict[str, str | list[str]] = {}  # the options that would settle them
         self._prefix = f"{table.source}: "
 
-    def add(self, code: str, message: str, *, drop: Sequence[str] = ()) -> None:
-        """Record a problem, and the columns to ``drop`` if that settles it.
+    def add(
+        self, code: str, message: str, *, drop: Sequence[str] = (), choices: Sequence[Choice] = ()
+    ) -> None:
+        """Record a problem, and the columns to ``drop`` or else allow if that settles it.
 
-        The table's name at the start of the message is left out.
+        ``choices`` are any other options that settle it. The table's name at the start of the
+        message is left out.
         """
         if drop:
             self.settles["drop"] = [*self.settles.get("drop", ()), *drop]
-        self.findings.append(Finding(code=code, message=message.removeprefix(self._prefix)))
+            choices = [*choices, {"drop": list(drop)}, {"allow": list(drop)}]
+        message = message.removeprefix(self._prefix)
+        self.findings.append(Finding(code=code, message=message, choices=tuple(choices)))
 
     @contextmanager
-    def catching(self, code: str) -> Iterator[None]:
+    def catching(self, code: str, choices: Sequence[Choice] = ()) -> Iterator[None]:
         """Record an ``InputError`` that the block raises as a problem with this code, and go on."""
         try:
             yield
         except InputError as error:
-            self.add(code, str(error))
+            self.add(code, str(error), choices=[*error.choices, *choices])
             self.settles |= error.settles
 
 
@@ -70,6 +75,7 @@ def check_follow_up(stops: Stops, columns: Columns, *, has_time: bool) -> None:
             f"and would give it away. Leave it out with --drop '{name}' or, if it is known "
             f"beforehand, keep it with --allow '{name}'.{as_time}",
             drop=[name],
+            choices=[] if has_time else [{"time": name}],
         )
 
 
@@ -101,7 +107,11 @@ def check_repeated_ids(
     if id_column is not None:
         id_columns.insert(0, id_column)
     for column in id_columns:
-        with stops.catching("repeated-id"):
+        name = table.names[column]
+        choices: list[Choice] = [{"group": name}]
+        if column != id_column:
+            choices += [{"drop": [name]}, {"allow": [name]}]
+        with stops.catching("repeated-id", choices):
             require_grouped(table, column, groups)
 
 
@@ -112,9 +122,18 @@ def check_markers(stops: Stops, table: Table, columns: Columns, markers: Markers
         "with --below or --above. Otherwise name the column in --categorical or --drop."
     )
     for reading in columns.readings:
-        if reading.role is Role.MARKER and isinstance(reading.content, Numbers):
-            with stops.catching("not-a-number"):
-                require_numbers(table, reading.column, reading.content, remedy)
+        numbers = reading.content
+        if reading.role is Role.MARKER and isinstance(numbers, Numbers) and numbers.words.any():
+            word = table.text(reading.column)[int(numbers.words.argmax())]
+            choices: list[Choice] = [
+                {"missing": [f"{reading.name}={word}"]},
+                {"below": [word]},
+                {"above": [word]},
+                {"categorical": [reading.name]},
+                {"drop": [reading.name]},
+            ]
+            with stops.catching("not-a-number", choices):
+                require_numbers(table, reading.column, numbers, remedy)
     if not markers.names:
         stops.add(
             "no-markers",

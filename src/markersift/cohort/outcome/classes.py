@@ -10,7 +10,7 @@ from markersift.cohort.outcome.positive import are_ambiguous_codes, positive_by_
 from markersift.cohort.outcome.reading import FEWEST_PATIENTS, OutcomeReading
 from markersift.cohort.rare import listed_levels, shareable_levels
 from markersift.core.arrays import Bools, Ints
-from markersift.core.errors import InputError, counted, quoted, suggestion
+from markersift.core.errors import Choice, InputError, counted, quoted, suggestion
 from markersift.core.findings import Finding
 from markersift.options.table import CohortOptions, TableOptions
 from markersift.outcomes.classes import Classes
@@ -195,6 +195,7 @@ def require_no_missing_code(source: OutcomeColumn, levels: tuple[str, ...]) -> N
             f"which often means 'unknown'. If it does, give --missing '{','.join(declared)}'. If "
             f"it is a class, give --classes '{','.join(levels)}'.",
             {"missing": declared},
+            choices=[{"missing": declared}, {"classes": list(levels)}],
         )
 
 
@@ -208,6 +209,7 @@ def require_positive(table: Table, outcome: Classes, options: TableOptions) -> N
                 f"either can be the event: in R's survival data {low} means censored, and in "
                 f"questionnaires it means yes. Give --positive {high} or --positive {low}.",
                 {"positive": low},  # as a study of version 0.1.0 had it
+                choices=[{"positive": high}, {"positive": low}],
             )
 
 
@@ -275,6 +277,10 @@ def require_patients(
     if n_patients[rarest] >= FEWEST_PATIENTS:
         return
     remedy = "Add patients."
+    choices: list[Choice] = []
+    large_enough = np.array(outcome.classes)[n_patients >= FEWEST_PATIENTS].tolist()
+    if len(large_enough) >= 2:
+        choices.append({"classes": large_enough})
     if len(outcome.classes) > 2:
         remedy = (
             "Join it to another class with --merge NEW=A,B, or name the classes to keep with "
@@ -282,7 +288,9 @@ def require_patients(
         )
     if _are_scores(outcome.classes):
         remedy += " If they are amounts, such as a score, give --outcome-kind continuous."
+        choices.append({"outcome_kind": "continuous"})
     if evidence:
+        choices.append({"independent": True})
         remedy += (
             f" Rows were taken to be of one patient from {' and '.join(evidence)}. If they are "
             "not, give --independent."
@@ -294,5 +302,6 @@ def require_patients(
     raise table.error(
         f"class '{outcome.classes[rarest]}' of '{outcome.name}'{example} has "
         f"{counted(n_patients[rarest], 'independent patient')}, and every class needs at least "
-        f"{FEWEST_PATIENTS}. {remedy}"
+        f"{FEWEST_PATIENTS}. {remedy}",
+        choices,
     )

@@ -9,7 +9,7 @@ from markersift.cohort.outcome.classes import read_classes, require_patients
 from markersift.cohort.outcome.follow_up import Wanted, read_follow_up
 from markersift.cohort.outcome.reading import FEWEST_PATIENTS, OutcomeReading
 from markersift.core.arrays import Ints
-from markersift.core.errors import counted
+from markersift.core.errors import Choice, counted
 from markersift.options.table import TableOptions
 from markersift.outcomes.base import Outcome
 from markersift.outcomes.classes import Classes
@@ -45,9 +45,11 @@ def require_enough_patients(
     problem = too_few(outcome, groups, FEWEST_PATIENTS)
     if problem is not None:
         remedy = "Add patients."
+        choices: list[Choice] = []
         if evidence:
+            choices.append({"independent": True})
             remedy += f" If {' and '.join(evidence)} mislead, give --independent."
-        raise table.error(f"{problem} {remedy}")
+        raise table.error(f"{problem} {remedy}", choices)
 
 
 def too_few(outcome: Outcome, groups: Ints | None, fewest: int) -> str | None:

@@ -69,7 +69,8 @@ def statuses_of(
         raise table.error(
             f"'{source.name}' has {quoted(others)}, but a follow-up ends in the event or in "
             "censoring, and a third code is never taken for censoring. Name a competing event in "
-            "--competing, or join codes with --merge, as in --merge event=1,2."
+            "--competing, or join codes with --merge, as in --merge event=1,2.",
+            [{"competing": [level]} for level in others],
         )
     if event is not None:
         code = source.find_level(levels, event, "--positive")
@@ -80,7 +81,8 @@ def statuses_of(
             if other != levels[code] and not are_bare([other]) and polarity(label_key(other)) > 0:
                 raise table.error(
                     f"'{other}' in '{source.name}' reads as an event. Name it in --competing or, "
-                    f"if it is censoring, give --merge 'censored={other}'."
+                    f"if it is censoring, give --merge 'censored={other}'.",
+                    [{"competing": [other]}, {"merge": [f"censored={other}"]}],
                 )
     elif (level := _event_by_label(source, others)) is not None:
         statuses[levels.index(level)] = EVENT
@@ -105,4 +107,5 @@ def _event_by_label(source: OutcomeColumn, levels: tuple[str, ...]) -> str | Non
         f"{cause or 'neither says that it is the event'}. Name the event with --merge event=LABEL "
         "or, in a study, with --positive.",
         {"positive": levels[-1]},
+        choices=[{"positive": level} for level in levels],
     )

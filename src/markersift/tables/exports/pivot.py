@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from markersift.core.arrays import Bools, Ints
-from markersift.core.errors import InputError, quoted
+from markersift.core.errors import Choice, InputError, quoted
 from markersift.options.table import Replicates
 from markersift.tables import limits
 from markersift.tables.cells import Cells
@@ -141,7 +142,11 @@ def pivot(records: Records, long: LongColumns, choices: Choices) -> Pivot:
     gathered = replicates.gather(long.values, slots, shape[0] * shape[1], rule)
     if gathered.unsettled:
         raise _two_values(
-            records, long, gathered.unsettled, f"{replicates.replicates_remedy(rule)}."
+            records,
+            long,
+            gathered.unsettled,
+            f"{replicates.replicates_remedy(rule)}.",
+            [{"replicates": other} for other in get_args(Replicates) if other != rule],
         )
     return Pivot(
         cells=gathered.cells.reshaped(shape),
@@ -182,18 +187,20 @@ def _require_one_visit(records: Records, long: LongColumns, slots: Ints, visit: 
             f"'{records.table.names[long.visit_column]}' has the visits {visits}. Choose one with "
             f"--visit NAME, or make each a row of its patient with --visit {ALL_VISITS}."
         )
-        raise _two_values(records, long, pair, remedy)
+        named = [*filter(None, visit.levels), ALL_VISITS]
+        raise _two_values(records, long, pair, remedy, [{"visit": [name]} for name in named])
 
 
 def _two_values(
-    records: Records, long: LongColumns, rows: tuple[int, int], remedy: str
+    records: Records, long: LongColumns, rows: tuple[int, int], remedy: str, choices: list[Choice]
 ) -> InputError:
     first = np.array(rows[:1])
     (sample,) = long.sample.at(first)
     (analyte,) = (long.label or long.analyte).at(first)
     return records.table.error(
         f"'{sample}' has two values of '{analyte}', on "
-        f"{records.location(rows[0])} and {records.location(rows[1])}. {remedy}"
+        f"{records.location(rows[0])} and {records.location(rows[1])}. {remedy}",
+        choices,
     )
 
 

@@ -135,7 +135,8 @@ def _choose_sheet(path: Path, headers: dict[str, list[str]], expected: Collectio
     if len(matching) > 1:
         raise InputError(
             f"{path}: the sheets {quoted(matching)} could each be the table. Choose one with "
-            "--sheet."
+            "--sheet.",
+            choices=[{"sheet": name} for name in matching],
         )
     return matching[0] if matching else next(iter(headers))
 

@@ -1,0 +1,1 @@
+"""``markersift app``: pages on this computer, over the API and the commands."""
