@@ -61,6 +61,11 @@ _audit = lru_cache(maxsize=3)(_answer)
 _estimate = lru_cache(maxsize=64)(_answer)
 
 
+def forget() -> None:
+    """Let go of the tables that were audited, as when one of them is deleted."""
+    _audit.cache_clear()
+
+
 def check(form: Form, folder: Path, *, timed: bool) -> Check:
     """Audit a study. If ``timed``, also make the checks of its start, and estimate its time."""
     if form.table is None:

@@ -41,7 +41,7 @@ def apply_texts(form: Form, sent: FormData) -> None:
     """Apply the changed options, roles and kind of outcome, and any choice that was clicked."""
     for field, was, text in changes(sent):
         prefix, _, name = field.partition(":")
-        if prefix == "option":
+        if prefix == "option" or (prefix == "unlisted" and text):
             _set(form, name, text)
         elif prefix == "role":
             _remove_role(form, *was.partition(":")[::2])
@@ -63,7 +63,8 @@ def _set(form: Form, name: str, text: str) -> None:
             form.texts = {key: own for key, own in form.texts.items() if key not in OF_ONE_OUTCOME}
             if form.kind and KINDS[form.kind].needs is None:
                 form.kind = ""
-        form.kind = _kind_that_needs(name) if text and _kind_that_needs(name) else form.kind
+        if text:
+            form.kind = _kind_that_needs(name) or form.kind
     form.texts[name] = text
 
 

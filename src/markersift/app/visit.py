@@ -75,8 +75,11 @@ class Visit:
             if command != "discover" or study.is_editable:
                 form = study.form(command)
                 form.error = error
+                before = study.setup.table
                 editing.apply_texts(form, self.sent)
                 unused = editing.apply_files(form, self.sent, received)
+                if before and study.setup.table and study.title == before.name:
+                    study.title = study.setup.table.name
             for field, _, text in editing.changes(self.sent):
                 if field == "title" and text:
                     study.title = text

@@ -17,7 +17,7 @@ from markersift.app.pages.downloads import files_under, names_patients
 from markersift.app.records import Output, Study, Upload
 from markersift.app.store import RESULT
 from markersift.app.visit import Visit
-from markersift.core.errors import InputError, counted
+from markersift.core.errors import InputError, counted, quoted
 
 if TYPE_CHECKING:
     from markersift.results.study import FrontPoint
@@ -52,6 +52,7 @@ def show(command: str, visit: Visit) -> Response:
         study,
         form=form,
         models=_models(study, visit.folder),
+        needed=quoted(markersift.load_model(visit.folder / _OWN_MODEL).assays, 15),
         topics=by_topic(fields),
         links={flag: f"#option-{name}" for name in fields for flag in fields[name].option.flags},
         outputs=[(output, _downloads(visit.folder, output)) for output in outputs],
@@ -78,9 +79,12 @@ def _first_rows(path: Path) -> list[list[str]]:
 
 def _shortened(cell: str) -> str:
     try:
-        return f"{float(cell):.3f}" if len(cell.partition(".")[2]) > 3 else cell
+        number = float(cell)
     except ValueError:
         return cell
+    if len(cell.partition(".")[2]) <= 3:
+        return cell
+    return f"{number:.4g}" if abs(number) < 1000 else f"{number:.0f}"
 
 
 def run(command: str, visit: Visit) -> Response:

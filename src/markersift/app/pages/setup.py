@@ -17,9 +17,8 @@ def show(visit: Visit) -> Response:
     study = visit.study()
     form = study.setup
     found = check(form, visit.folder, timed=study.is_editable)
-    if found.audit is None:
-        return visit.go("data")
-    columns = found.audit.columns["name"].tolist()
+    columns = found.audit.columns["name"].tolist() if found.audit else []
+    recognised = found.audit.outcome_kind if found.audit else None
     fields = fields_of(form, columns, _outcome_labels(form, found, columns))
     links = {flag: f"#option-{name}" for name in fields for flag in fields[name].option.flags}
     # What a kind cannot do without comes first.
@@ -32,7 +31,7 @@ def show(visit: Visit) -> Response:
         findings=findings_of(found, form, visit),
         outcome=fields["outcome"],
         kinds=KINDS,
-        kind=form.kind or found.audit.outcome_kind or "classes",
+        kind=form.kind or recognised or "classes",
         questions=[fields[name] for name in dict.fromkeys([*needed, *OF_KINDS])],
         topics=by_topic(fields, without=["outcome", *OF_KINDS]),
         links=links | {"--outcome-kind": "#kind"},
@@ -41,7 +40,8 @@ def show(visit: Visit) -> Response:
 
 def _outcome_labels(form: Form, found: Check, columns: list[str]) -> list[str]:
     """Return the labels that the outcome's column holds, and any class that merging has made."""
-    assert found.audit is not None
+    if found.audit is None:
+        return []
     outcome = key_of(form.texts.get("outcome", ""))
     labels = list(found.audit.classes) if found.audit.positive else []
     for k, name in enumerate(columns):
@@ -57,11 +57,10 @@ def save(visit: Visit) -> Response:
         return visit.go()
     if study.setup.error:
         return visit.go("setup")
-    if visit.text("then") == "start":
+    # A study starts only for the outcome whose check the user has seen.
+    if visit.text("then") == "start" and visit.text("checked") == study.setup.texts.get("outcome"):
         return start(visit)
-    return visit.go(
-        "setup#check" if visit.text("then") == "check" or visit.text("choice") else "setup"
-    )
+    return visit.go("setup#check" if visit.text("then") or visit.text("choice") else "setup")
 
 
 def start(visit: Visit) -> Response:

@@ -7,6 +7,7 @@ from starlette.responses import RedirectResponse, Response
 
 from markersift.api import example
 from markersift.api.interface import OPTIONS
+from markersift.app import checks
 from markersift.app.editing import sent_files
 from markersift.app.records import TABLE
 from markersift.app.rendering import render
@@ -68,4 +69,5 @@ def delete(visit: Visit) -> Response:
     """Stop a study, and delete it with its uploads."""
     visit.runs.end_all(visit.id)
     visit.store.delete(visit.id)
+    checks.forget()
     return RedirectResponse("/", 303)

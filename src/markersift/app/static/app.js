@@ -23,7 +23,7 @@ function keep(field) {
     if (!answer.ok) throw new Error(answer.statusText);
     was.value = value;
   }).catch(() => { busy.textContent = NO_ANSWER; }).finally(() => { unsaved -= 1; });
-  if (field.name !== "title") all(".stale").forEach((note) => { note.hidden = false; });
+  if (field.name !== "title") all(".stale").forEach((note) => { note.classList.add("shown"); });
 }
 
 // A file past the limit is not sent, so that the page stays as it is.
@@ -81,6 +81,7 @@ function reveal(hash) {
   const target = document.getElementById(hash.slice(1));
   for (let around = target; around; around = around.parentElement) {
     if (around.matches("details")) around.open = true;
+    around.hidden = false;  // a question of another kind of outcome
   }
   target?.focus();
 }
