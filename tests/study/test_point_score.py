@@ -239,6 +239,12 @@ def test_a_picked_model_is_the_point_score_of_that_size(scored):
     assert model.development.auc[0] == point.auc.estimate
 
 
+def test_the_card_has_the_users_labels(tmp_path):
+    (tmp_path / "labels.csv").write_text("column,label,unit\nCRP,C-reactive protein,mg/L\n")
+    study = discover(clinic(n=150), "status", labels=tmp_path / "labels.csv", **QUICK)
+    assert "C-reactive protein (mg/L)" in str(table_on_page(study, "Score card"))
+
+
 def test_without_a_signal_there_is_no_card():
     study = discover(frame(*shifted(0, 120, 10, shift=0)), "status", method="forward", **QUICK)
     assert study.verdict == "not_shown"
@@ -280,6 +286,11 @@ def test_the_command_and_its_settings_file_give_whole_points(run, tmp_path):
     assert "No prediction for 1 row" in printed
     written = pd.read_csv(out, dtype=str, keep_default_na=False)["points"].tolist()
     assert written == ["", *(f"{points:d}" for points in model.predict(new[1:])["points"])]
+    clinic(2, 120).to_csv(tmp_path / "other.csv", index=False)
+    arguments = (tmp_path / "model.json", tmp_path / "other.csv", "--out", tmp_path / "check")
+    printed = run("validate", *arguments, "--recalibrate")[1]
+    assert f"{load_model(tmp_path / 'check').risk_table()['p_case'].iloc[1]:.3f}" in printed
+    assert "No value" in printed
 
 
 def test_a_study_resumes_from_its_checkpoints_with_the_unrounded_panels(tmp_path, monkeypatch):

@@ -5,9 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
+from markersift.cli.models import print_any_card
 from markersift.cli.parameters import Folder, Force, ModelFile, with_options
 from markersift.core.output import check_folder, require_inputs_kept, require_no_study
 from markersift.options.base import declared
+from markersift.options.study import ReportOptions
 from markersift.options.table import ExternalOptions
 
 
@@ -35,13 +37,16 @@ def validate(
     print(f"{validation}\n\nReport: {out / 'report.html'}")
     if validation.model is not None:
         print(f"Recalibrated model: {out / 'model.json'}")
+        print_any_card(validation.model)
 
 
+@with_options(declared([ReportOptions]))
 def report(
     folder: Annotated[Path, typer.Argument(help="A study's or a validation's folder.")],
     force: Annotated[bool, typer.Option("--force", help="Replace edited files too.")] = False,
+    **options: Any,
 ) -> None:
-    """Draw the report, figures and tables again from results.json, without refitting."""
+    """Draw the report and the manuscript again from results.json, without refitting."""
     from markersift.api.outputs import redraw
 
-    print(f"Report: {redraw(folder, force=force)}")
+    print(f"Report: {redraw(folder, force=force, note=print, **options)}")

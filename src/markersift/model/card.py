@@ -38,6 +38,10 @@ def require_one_risk(outcome: Outcome) -> None:
             "--points needs two classes or a time to an event, and this outcome is continuous. "
             "Leave it out."
         )
+    if outcome.kind == "matched":
+        raise InputError(
+            "--points needs absolute risks, which matched sets do not give. Leave it out."
+        )
     if outcome.n_scores > 1:
         raise InputError(
             f"--points needs two classes, not {quoted(outcome.strata_names)}. Choose them with "
@@ -65,7 +69,7 @@ def card_lines(model: "Model") -> list[CardLine]:
             rows += _if_not_detected(ratio, item)
             missing += ", or neither is detected"
         rows.append((missing, item.points[typical]))
-        lines += [CardLine(_title(model, marker), value, points) for value, points in rows]
+        lines += [CardLine(marker_title(model, marker), value, points) for value, points in rows]
     return lines
 
 
@@ -76,7 +80,7 @@ def risk_table(model: "Model") -> NamedArrays:
     return {"points": totals, **prediction_columns(model, prediction, model.prevalence)}
 
 
-def _title(model: "Model", marker: Marker) -> str:
+def marker_title(model: "Model", marker: Marker) -> str:
     """Return what is to be looked up, with its unit and any column of another name."""
     if ratio := model.ratios.get(marker.name):
         sign = {"ratio": "/", "difference": "\N{MINUS SIGN}", "order": "against"}[ratio.form]
