@@ -131,7 +131,7 @@ def with_cell(table, column, value, rows=(7,)):
 def long_table():
     wide = clinic().drop(columns="grade")
     long = wide.melt(["patient", "status"], var_name="analyte").dropna()
-    return pd.concat([long, long[:1].assign(value=9.0)])
+    return pd.concat([long, long[:1].assign(value=5.5)])
 
 
 STATUS = {"outcome": "status"}

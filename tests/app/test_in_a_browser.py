@@ -106,7 +106,7 @@ def score(page, app, table, model="model.json"):
 
 def test_classes_from_a_table_with_a_leak_to_every_use_of_the_result(page, app, tmp_path):
     def cohort(seed):
-        return clinic(seed).rename(columns={"CRP": MARKUP})
+        return clinic(seed).rename(columns={"albumin": MARKUP})
 
     table = cohort(0).assign(code=lambda table: 1 * (table["status"] == "case"))
     begin(page, app, table, "status", name="<b>cohort.csv")
