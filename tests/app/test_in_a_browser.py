@@ -220,7 +220,7 @@ def test_matched_sets_go_on_when_the_tab_is_closed(page, app):
     address = page.url
     later = page.context.new_page()
     page.close()
-    wait_for(lambda: "Finished" in re.search(r"status\s.*\s(\w+)", app.text("/"))[1])
+    wait_for((app.folder(address) / "study" / "results.json").exists)
     later.goto(address)
     report(later)
     assert score(later, app, matched_table(1, n_sets=4, p=4)) == ["score"]
@@ -228,10 +228,9 @@ def test_matched_sets_go_on_when_the_tab_is_closed(page, app):
 
 def wait_for(condition):
     deadline = time.monotonic() + PATIENCE
-    while not (met := condition()):
+    while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
-    return met
 
 
 def test_a_measured_value_is_cancelled_resumed_and_repeated(
@@ -253,7 +252,8 @@ def test_a_measured_value_is_cancelled_resumed_and_repeated(
     type_options(page, **QUICK | {"repeats": "25"})
     press(page, "Start the study")
     folder = app.folder(page.url)
-    process = paused_after(2)
+    wait_for(lambda: app.get(f"/studies/{folder.name}/progress").json()["share"])
+    process = paused_after(0)
     expect(page.locator("#progress")).to_contain_text(re.compile(r"Validating: \d+%"))
     press(page, "Cancel the study")
     assert page.inner_text("h1") == "The study was cancelled"

@@ -121,7 +121,7 @@ class Runs:
             try:
                 words = [study.setup.table.path, f"--out={RESULT}", *arguments(study.setup)]
                 child = commands.start(["discover", *words], folder, log, {VARIABLE: _PROGRESS})
-            except (InputError, OSError) as error:
+            except (ValueError, OSError) as error:
                 study.phase = "failed"
                 study.failure = f"The study could not be started: {error}"
                 return
