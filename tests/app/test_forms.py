@@ -149,6 +149,8 @@ STOPS = {
         2,
     ),
     "event 1 or 2": (timed_table().assign(died=lambda table: table["died"] + 1), TIMED, 2),
+    "repeated ID": (clinic().assign(patient=[f"P{k % 50}" for k in range(60)]), STATUS, 3),
+    "sets": (matched_table().rename(columns={"pair": "patient id"}), STATUS, 4),
     "site": (sited_table("classes")[0], {"outcome": "y"}, 2),
     "replicates": (long_table(), STATUS | {"long": "patient,analyte,value"}, 3),
 }

@@ -93,6 +93,7 @@ ACTIONS = {
     "allow": "Keep {} among the markers",
     "time": "Use {} as the follow-up time",
     "group": "Keep the rows of each {} together",
+    "matched": "Compare within the sets of {}",
     "site": "Treat {} as the site",
     "batch": "Correct for {} as a batch",
     "positive": "Predict {}",
