@@ -149,8 +149,12 @@ STOPS = {
         2,
     ),
     "event 1 or 2": (timed_table().assign(died=lambda table: table["died"] + 1), TIMED, 2),
-    "repeated ID": (clinic().assign(patient=[f"P{k % 50}" for k in range(60)]), STATUS, 3),
-    "sets": (matched_table().rename(columns={"pair": "patient id"}), STATUS, 4),
+    "repeated ID": (clinic().assign(chart_no=400_000 + 997 * (np.arange(60) % 59)), STATUS, 3),
+    "sets": (
+        matched_table().assign(pair=np.arange(120) // 2).rename(columns={"pair": "chart_no"}),
+        STATUS | {"independent": "yes"},
+        4,
+    ),
     "site": (sited_table("classes")[0], {"outcome": "y"}, 2),
     "replicates": (long_table(), STATUS | {"long": "patient,analyte,value"}, 3),
 }
