@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from markersift.api import example
 from markersift.cli.parameters import Data, Folder, Force, SettingsFile, with_options
 from markersift.core.errors import InputError
 from markersift.core.output import (
@@ -53,15 +54,12 @@ def demo(
     **options: Any,
 ) -> None:
     """Study the Wisconsin breast cancer cohort (569 biopsies), into markersift-demo."""
-    from sklearn.datasets import load_breast_cancer
-
-    cohort = load_breast_cancer(as_frame=True)
-    table = cohort.data.assign(diagnosis=cohort.target_names[cohort.target])
-    print("Wisconsin Diagnostic Breast Cancer cohort (Wolberg, Street and Mangasarian, 1995).\n")
+    table = example.table()
+    print(f"{example.CREDIT}\n")
     if tables:
         _write_tutorial_tables(table, out, force)
     else:
-        _study(table, out, force, outcome="diagnosis", positive="malignant", **options)
+        _study(table, out, force, **example.OPTIONS, **options)
 
 
 def _write_tutorial_tables(table: "pd.DataFrame", out: Path, force: bool) -> None:

@@ -57,7 +57,8 @@ def require_grouped(
             f"column '{name}' seems to name matched sets or paired samples, since its values have "
             f"rows of both classes. Compare within them with --matched '{name}', or only keep them "
             f"in one fold with --group '{name}'. If they are no sets, use --drop '{name}', or "
-            f"--allow '{name}' to make it a marker."
+            f"--allow '{name}' to make it a marker.",
+            [{"matched": name}],
         )
     repeated_id = labels.levels[labels.codes[later]]
     raise table.error(

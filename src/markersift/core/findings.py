@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field, model_validator
 
+from markersift.core.errors import Choice
 from markersift.core.schema import Record
 
 # By topic and then by code: its "meaning" and its default "remedy".
@@ -27,6 +28,8 @@ class Finding(Record):
     ids: tuple[str, ...] = Field(default=(), exclude=True)
     # For a finding about single cells, the column of each of the IDs.
     columns: tuple[str, ...] = Field(default=(), exclude=True)
+    # For a finding that stops a study, the options that would settle it. Any one of them will do.
+    choices: tuple[Choice, ...] = Field(default=(), exclude=True)
 
     @model_validator(mode="before")
     @classmethod
