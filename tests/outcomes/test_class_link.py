@@ -13,6 +13,7 @@ from sklearn.metrics import recall_score, roc_curve
 from support import built_methods, cohort_from, shifted
 
 from markersift.methods.base import Training
+from markersift.model.predictors.points import Item, PointScore
 from markersift.model.predictors.registry import SavedPredictor
 from markersift.outcomes.base import Requirement
 from markersift.outcomes.class_link import ClassLink
@@ -20,6 +21,7 @@ from markersift.outcomes.classes import Classes
 
 seeds = st.integers(0, 10**6)
 VOTE = "pairwise-vote"
+POINTS = "points"
 # A method that gives each kind of predictor, with its options.
 METHOD_OF_KIND = {
     "logistic": ("sparse-ridge", {}),
@@ -28,6 +30,7 @@ METHOD_OF_KIND = {
     "knn": ("knn", {}),
     "trees": ("adaboost", {}),
     "networks": ("bayes-net", {}),
+    POINTS: ("forward", {}),
 }
 
 
@@ -51,6 +54,11 @@ def fitted(kind, n_classes):
     method = built_methods(cohort, [name], **options)[name]
     proposal = method.propose(Training.of(cohort, cohort.rows[:60], np.random.SeedSequence(0)))
     panel = proposal.panel(int(proposal.sizes.argmax()))
+    if kind == POINTS:
+        item = Item(scale="number", cuts=[-0.5, 0.5], points=[0, 1, 2])
+        score = PointScore(items=[item] * len(panel.markers))
+        link = ClassLink(slope=0.5, shift=np.array([0.0, -2.25]), threshold=0.5)
+        panel = replace(panel, predictor=score, link=link)
     assert panel.predictor.kind == kind
     return panel, cohort
 
@@ -124,8 +132,15 @@ def test_a_recalibrated_panel_keeps_every_row_on_its_side_of_the_threshold(kind)
             assert not np.allclose(after.response, before.response)
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("kind", [kind for kind in METHOD_OF_KIND if kind != VOTE])
+@pytest.mark.parametrize(
+    ("kind", "n_classes"),
+    [
+        (kind, n)
+        for kind in METHOD_OF_KIND
+        for n in (2, 3)
+        if kind != VOTE and (kind, n) != (POINTS, 3)
+    ],
+)
 def test_absorbing_a_link_changes_no_prediction(kind, n_classes):
     panel, cohort = fitted(kind, n_classes)
     x = panel.encoding.apply(cohort.markers.values, cohort.rows)

@@ -115,7 +115,7 @@ def _small_sites(sites: list[Site], outcome: Outcome) -> list[Finding]:
         return []
     message = (
         f"There are no figures for {quoted(names, 12)}: a site needs {_NEEDED[outcome.kind]}. "
-        "Such a site is still predicted, and counts in the headline figure "
+        "Such a site is still predicted, and counts in the overall estimate "
         "as far as its patients' outcomes differ."
     )
     return [Finding(code="small-site", message=message)]

@@ -36,8 +36,8 @@ def refusals(
         own = intervals.for_rows(cohort.outcome.take(~refused), cohort.groups_of(~refused))
         without = own.concordance(held_out.ranking.among(~refused))
         message += (
-            f" Without them, the headline figure is {without.estimate:.2f} ({without.low:.2f} to "
-            f"{without.high:.2f})."
+            f" Without them, the cross-validated estimate is {without.estimate:.2f} "
+            f"({without.low:.2f} to {without.high:.2f})."
         )
     ids = tuple(id for id, is_refused in zip(cohort.ids, refused, strict=True) if is_refused)
     record = Refusals(n_samples=n_refused, share=refused.mean(), concordance_without=without)

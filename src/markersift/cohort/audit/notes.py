@@ -228,9 +228,8 @@ def about_markers(markers: Markers, ids: Ids) -> Iterator[Finding]:
             code="missing-values",
             message=f"{counted(int(n_missing.sum()), 'missing value')} in "
             f"{counted(int((n_missing > 0).sum()), 'marker')}, most in '{markers.names[worst]}' "
-            f"({n_missing[worst]:,} of {len(ids):,} rows). Each is filled from the training "
-            "rows: from the panel's other markers where they predict it, and otherwise with the "
-            "median or the most common category.",
+            f"({n_missing[worst]:,} of {len(ids):,} rows). Each is imputed from the "
+            "training rows alone.",
             ids=tuple(ids[is_missing.any(axis=0)]),
         )
 

@@ -54,7 +54,7 @@ SPECS = (
     ),
     MethodSpec(
         name=LARGER_PANEL,
-        phrase="forward selection to three times the limit on the size",
+        phrase="forward selection of a panel of three times the maximum size",
         build=build_larger_panel,
         kinds=EVERY_KIND,
         why_not_in_auto=why_no_larger_panel,
