@@ -33,7 +33,7 @@ def waited(work):
 
 @contextmanager
 def started():
-    """Start the app, and yield a client, its origin, and the seconds until its first page."""
+    """Start the app, and yield a client, its pages' root, and the seconds until the first page."""
     with tempfile.TemporaryDirectory() as home, requests.Session() as client:
         client.trust_env = False
         command = [sys.executable, "-m", "markersift", "app", "--no-browser", "--folder", home]
@@ -43,7 +43,9 @@ def started():
                 address = re.search(r"http\S+", process.stdout.readline())[0]
                 client.get(address).raise_for_status()
                 client.headers["Origin"] = address.partition("/?")[0]
-                yield client, client.headers["Origin"], time.perf_counter() - start
+                (cookie,) = client.cookies
+                root = client.headers["Origin"] + cookie.path.rstrip("/")
+                yield client, root, time.perf_counter() - start
             finally:
                 process.terminate()
                 process.communicate()
@@ -79,11 +81,11 @@ def main():
         target(limit is None or seconds <= limit, name)
 
     show("Python with pandas", pandas_start)
-    with started() as (client, origin, first_page), ThreadPoolExecutor(1) as other_tab:
+    with started() as (client, root, first_page), ThreadPoolExecutor(1) as other_tab:
         show("The first page", first_page, max(3, 3 * pandas_start))
         files = {"file:data": ("wide.csv", wide_table())}
-        upload = other_tab.submit(waited, lambda: client.post(f"{origin}/studies", files=files))
-        meanwhile = slowest(client, origin, lambda: not upload.done())
+        upload = other_tab.submit(waited, lambda: client.post(f"{root}/studies", files=files))
+        meanwhile = slowest(client, root, lambda: not upload.done())
         seconds, page = upload.result()
         show(f"Uploading and auditing 100 × {N_COLUMNS:,}", seconds)  # noqa: RUF001
         show("The list of studies meanwhile, at worst", meanwhile, 2)

@@ -1,6 +1,7 @@
 """The app as its command starts it, on a free port of loopback and in a folder of the test's."""
 
 import html
+import os
 import re
 import subprocess
 import sys
@@ -24,9 +25,15 @@ class App:
         self.client = requests.Session()
         self.client.trust_env = False  # no proxy
         self.client.get(self.address).raise_for_status()
+        (cookie,) = self.client.cookies
+        self.root = cookie.path.rstrip("/")
+
+    def url(self, path):
+        """Return the address of a path, which may lack the root."""
+        return self.origin + self.root + path.removeprefix(self.root)
 
     def get(self, path, **keywords):
-        return self.client.get(self.origin + path, **keywords)
+        return self.client.get(self.url(path), **keywords)
 
     def text(self, path):
         """Return the words of a page."""
@@ -37,7 +44,7 @@ class App:
         changes = changes or {}
         fields = changes | {f"was:{name}": "" for name in changes} | buttons
         headers = {"Origin": self.origin}
-        return self.client.post(self.origin + path, fields, files=files, headers=headers)
+        return self.client.post(self.url(path), fields, files=files, headers=headers)
 
     def new_study(self, table=None, name="cohort.csv", **options):
         """Upload a table, set options, and return the study's path."""
@@ -58,9 +65,10 @@ class App:
 
 
 @contextmanager
-def running(home, environment=None):
+def running(home, **variables):
     command = [sys.executable, "-m", "markersift", "app", "--folder", home]
-    if environment is None:
+    environment = os.environ | variables
+    if "BROWSER" not in variables:
         command.append("--no-browser")
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:

@@ -15,10 +15,11 @@ from support import clinic, matched_table, sited_table, timed_table
 
 import markersift
 from markersift import InputError
+from markersift.api.file_names import NAMES_VARIABLE
 from markersift.api.interface import OPTIONS
 from markersift.app import editing
 from markersift.app.fields import fields_of
-from markersift.app.messages import linked, with_own_names
+from markersift.app.messages import linked, own_names, with_own_names
 from markersift.app.options import arguments, keywords, offered
 from markersift.app.records import Form, Upload
 from markersift.cli import discover
@@ -120,6 +121,38 @@ def test_messages_call_files_by_the_user_s_names(tmp_path):
     assert linked("<b> --drop, --other", {"--drop": "#d"}) == (
         '&lt;b&gt; <a class="flag" href="#d">--drop</a>, --other'
     )
+
+
+def test_results_call_copies_by_the_user_s_names(tmp_path, monkeypatch):
+    table = clinic(n=100).assign(site=["A", "B"] * 50)
+    table.drop(columns="CRP").to_csv(tmp_path / "data.csv", index=False)
+    table[["patient", "CRP"]].to_csv(tmp_path / "table-2.csv", index=False)
+    uploads = [Upload(name="own.csv", path=name) for name in ("data.csv", "table-2.csv")]
+    monkeypatch.setenv(NAMES_VARIABLE, json.dumps(own_names(uploads)))
+    monkeypatch.chdir(tmp_path)
+    quick = {"folds": 2, "repeats": 1, "max_size": 1, "method": "forward", "jobs": 1}
+    results = markersift.discover(
+        "data.csv", "status", tables=["table-2.csv"], holdout="site=B", **quick
+    ).results
+    assert results.data.file == results.holdout.data.file == "own.csv"
+    assert [one.name for one in results.tables] == ["own.csv", "own.csv (table-2)"]
+    assert results.finding("joined").message.startswith("Joined own.csv (table-2) by")
+    assert list(results.settings["tables"]) == ["table-2.csv"]  # which ``pick`` reads again
+
+
+@pytest.mark.parametrize("roles", [("time:days", "matched:pair"), ("matched:pair", "time:days")])
+def test_one_role_does_not_silently_undo_another(roles):
+    form = Form(command="discover")
+    for role in roles:
+        options = changed(form, role_1=(":", role))
+    assert options == {"time": "days", "matched": "pair"}
+    assert changed(form, kind=("classes", "survival")) == {"time": "days"}
+
+
+def test_the_check_of_a_time_to_an_event_shows_the_outcome_s_own_labels(app):
+    table = timed_table().assign(died=["relapse", "censored", "other"] * 50)
+    study = app.new_study(table, outcome="died", time="days", positive="relapse")
+    assert "holds censored (50), other (50), relapse (50)" in app.text(f"{study}/setup")
 
 
 def with_cell(table, column, value, rows=(7,)):

@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import closing
 from http.client import HTTPConnection
+from itertools import product
 
 import psutil
 import pytest
@@ -40,13 +41,14 @@ def test_every_path_needs_the_token_or_the_cookie(app):
     study = app.new_study()
     values = {"{id}": study.rpartition("/")[2], "{path:path}": "study/report.html"}
     addresses = [*_PAGES, ("GET", "/static/app.js"), ("GET", "/nothing"), ("HEAD", "/")]
-    for method, pattern in addresses:
+    for (method, pattern), root in product(addresses, ("", app.root)):
         path = re.sub(r"{.*?}", lambda found: values.get(found[0], "discover"), pattern)
         for query, given in (("", ""), ("?token=", ""), ("?token=%C3%A9", f"{cookie(app)}x")):
-            answer = ask(app, method, path + query, Origin=app.origin, Cookie=given)
+            answer = ask(app, method, root + path + query, Origin=app.origin, Cookie=given)
             assert answer.status == 403, path
             assert answer.getheader("set-cookie") is None
             assert "cohort.csv" not in answer.text
+            assert app.root not in answer.text
     assert ask(app, "GET", f"{study}/data", Cookie=cookie(app)).status == 200
     assert ask(app, "GET", "/static/app.js", Cookie=cookie(app)).status == 200
 
@@ -66,12 +68,14 @@ def test_the_browser_gets_a_token_that_works_once_and_no_start_has_another_s(
     browser = tmp_path / "browser"
     browser.write_text(f'#!/bin/sh\necho "$1" > "{opened}.new"\nmv "{opened}.new" "{opened}"\n')
     browser.chmod(0o700)
-    other = start_app(environment=os.environ | {"BROWSER": str(browser)})
+    other = start_app(BROWSER=str(browser))
     deadline = time.monotonic() + 60
     while not opened.exists() and time.monotonic() < deadline:
         time.sleep(0.02)
     link = opened.read_text().strip()
     assert link.startswith(other.origin)
+    assert other.root not in link
+    assert other.root != app.root
     assert [ask(other, "GET", link.removeprefix(other.origin)).status for _ in "12"] == [200, 403]
     assert ask(other, "GET", app.address.removeprefix(app.origin)).status == 403
 
@@ -105,6 +109,11 @@ def test_every_answer_has_a_policy_that_names_no_other_host(app, path):
     assert rules["default-src"] == rules["frame-ancestors"] == "'none'"
     assert set(" ".join(rules.values()).split()) <= {"'none'", "'self'", "data:"}
     assert headers["cache-control"] == "no-store"
+
+
+@pytest.mark.parametrize("path", ["/nothing", "/static/nothing", "/studies/none/data"])
+def test_an_error_s_page_leads_back_to_the_studies(app, path):
+    assert f'<a href="{app.root}/">All studies' in app.get(path).text
 
 
 @pytest.mark.parametrize(
@@ -165,6 +174,7 @@ def test_an_oversize_upload_is_refused_before_it_is_sent(app):
     answer = ask(app, "POST", f"{study}/data", Content_Length=str(2 * MOST_BYTES), **own)
     assert answer.status == 413
     assert "limit of 2 GB" in answer.text
+    assert f'href="{app.root}/"' in answer.text
     assert ask(app, "POST", f"{study}/data", Transfer_Encoding="chunked", **own).status == 411
     assert (app.folder(study) / "app.json").read_bytes() == before
 

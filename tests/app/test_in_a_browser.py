@@ -1,11 +1,14 @@
 """The app in a real browser, from a table to a report and to predictions."""
 
 import json
+import os
 import re
 import shlex
 import shutil
+import threading
 import time
 import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas as pd
 import psutil
@@ -22,6 +25,20 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 QUICK = {"folds": "2", "repeats": "1", "max_size": "2", "method": "forward", "jobs": "1"}
 MARKUP = '<img src=x onerror="alert(1)">'
 PATIENCE = 300  # seconds, since the first study on a machine compiles
+# As sitecustomize, it holds a study still at the share that the file "hold" in its folder gives.
+# So no study can finish before it is cancelled, however slow the test is.
+HOLDING = """
+import os, pathlib, threading
+if "MARKERSIFT_PROGRESS_FILE" in os.environ and os.path.exists("hold"):
+    from markersift.api.progress_file import ProgressFile
+    record = ProgressFile.__call__
+    def hold(self, stage, share):
+        record(self, stage, share)
+        if stage == "Validating" and (share or 0) >= float(pathlib.Path("hold").read_text()):
+            pathlib.Path("hold").unlink()
+            threading.Event().wait()
+    ProgressFile.__call__ = hold
+"""
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +51,8 @@ def browser():
 def page(browser):
     """A page that must ask nothing of another host, break no policy, and open no dialog."""
     context = browser.new_context(viewport={"width": 1280, "height": 760})
-    context.set_default_timeout(60_000)
+    context.set_default_timeout(1000 * PATIENCE)
+    expect.set_options(timeout=1000 * PATIENCE)
     asked = []
     trouble = []
     context.on("request", lambda request: asked.append(request.url))
@@ -78,7 +96,7 @@ def type_options(page, **options):
 
 def report(page):
     """Wait for the report, and return its frame."""
-    page.wait_for_url("**/report", timeout=1000 * PATIENCE)
+    page.wait_for_url("**/report")
     frame = page.frame_locator("iframe")
     assert "better than chance" in frame.locator("h1").inner_text()
     return frame
@@ -109,7 +127,7 @@ def test_classes_from_a_table_with_a_leak_to_every_use_of_the_result(page, app, 
         return clinic(seed).rename(columns={"albumin": MARKUP})
 
     table = cohort(0).assign(code=lambda table: 1 * (table["status"] == "case"))
-    begin(page, app, table, "status", name="<b>cohort.csv")
+    begin(page, app, table, "status", name='<b>"my" cohort.csv')
     assert "token" not in page.url
     type_options(page, **QUICK)
     press(page, "Leave out 'code'")
@@ -117,6 +135,7 @@ def test_classes_from_a_table_with_a_leak_to_every_use_of_the_result(page, app, 
     press(page, "Start the study")
     frame = report(page)
     folder = app.folder(page.url) / "study"
+    assert 'in <b>"my" cohort.csv.' in frame.locator(".kicker").inner_text()
 
     # The calculator works under the policy, in a frame that cannot reach the app.
     model = markersift.load_model(folder)
@@ -155,6 +174,15 @@ def test_classes_from_a_table_with_a_leak_to_every_use_of_the_result(page, app, 
     page.get_by_label("Model", exact=True).select_option(label="The panel of 1 marker")
     assert score(page, app, cohort(1), "model-size-1.json") == ["p_control", "p_case", "predicted"]
 
+    # A result is not shown as that of a corrected file, although the two have one name.
+    assert page.get_by_label("Sample sheet", exact=True).is_visible()
+    page.get_by_label("Model", exact=True).select_option(label="The study's model")
+    assert page.get_by_text("You have changed something").is_visible()
+    page.get_by_label("Model", exact=True).select_option(label="The panel of 1 marker")
+    add_table(page, as_file(cohort(3), "new.csv"))
+    assert page.locator("h2").all_inner_texts() == ["Earlier"]
+    assert page.locator("#predictions").count() == 0
+
     press(page, "Validate", "link")
     add_table(page, as_file(cohort(2).rename(columns={"status": "group"}), "other.csv"))
     press(page, "Validate the model")
@@ -164,11 +192,12 @@ def test_classes_from_a_table_with_a_leak_to_every_use_of_the_result(page, app, 
     with page.expect_navigation():
         page.keyboard.press("Enter")
     assert "In this cohort" in page.frame_locator("iframe").locator("h1").inner_text()
+    assert "in other.csv." in page.frame_locator("iframe").locator(".kicker").inner_text()
 
     press(page, "Delete", "link")
     press(page, "Delete the study")
     assert not folder.parent.exists()
-    assert "<b>cohort.csv" not in page.inner_text("main")
+    assert "<b>" not in page.inner_text("main")
 
 
 def test_a_time_to_an_event_by_keyboard_alone(page, app):
@@ -180,6 +209,15 @@ def test_a_time_to_an_event_by_keyboard_alone(page, app):
             if page.evaluate(label).startswith(name):
                 return
         pytest.fail(f"Tab does not reach {name}")
+
+    def choose(name, value):
+        """Go down a menu. Typing its value would depend on the time between the keys."""
+        tab_to(name)
+        for _ in range(20):
+            if page.evaluate("document.activeElement.value") == value:
+                return
+            page.keyboard.press("ArrowDown")
+        pytest.fail(f"{name} has no {value}")
 
     def enter(name):
         tab_to(name)
@@ -193,16 +231,14 @@ def test_a_time_to_an_event_by_keyboard_alone(page, app):
     chooser.value.set_files(as_file(timed_table(n=90, p=4, effect=1.2)))
     enter("Read the table")
     enter("Next: set up")
-    tab_to("Outcome column")
-    page.keyboard.type("died")
+    choose("Outcome column", "died")
     enter("Continue")
     assert not page.get_by_label("Horizon").is_visible()
     tab_to("Classes")
     page.keyboard.press("ArrowRight")
     assert page.get_by_label("Horizon").is_visible()
     assert not page.get_by_label("Classes to use").is_visible()
-    tab_to("Follow-up time column")
-    page.keyboard.type("days")
+    choose("Follow-up time column", "days")
     enter("Check again")
     app.post(page.url.removeprefix(app.origin), {f"option:{name}": QUICK[name] for name in QUICK})
     enter("Start the study")
@@ -239,29 +275,30 @@ def test_a_measured_value_is_cancelled_resumed_and_repeated(
     def checkpoints():
         return {file: file.stat().st_mtime_ns for file in folder.rglob("checkpoints/**/*.npz")}
 
-    def paused_after(n_checkpoints):
-        """Return the study's process, held still so that it cannot finish before the next click."""
-        wait_for(lambda: len(checkpoints()) > n_checkpoints)
-        process = psutil.Process(json.loads((folder / "app.json").read_text())["process"]["pid"])
-        process.suspend()
-        return process
+    def held_at(share, button):
+        """Start the study, and return its process once that is held still."""
+        (folder / "hold").write_text(share)
+        press(page, button)
+        wait_for(lambda: not (folder / "hold").exists())
+        return psutil.Process(json.loads((folder / "app.json").read_text())["process"]["pid"])
 
-    app = start_app()
+    (tmp_path / "holding").mkdir()
+    (tmp_path / "holding" / "sitecustomize.py").write_text(HOLDING)
+    paths = filter(None, [str(tmp_path / "holding"), os.environ.get("PYTHONPATH")])
+    app = start_app(PYTHONPATH=os.pathsep.join(paths))
     begin(page, app, measured_table(n=80, p=4, effect=1.2), "y")
     assert page.get_by_label("A measured value").is_checked()
-    type_options(page, **QUICK | {"repeats": "25"})
-    press(page, "Start the study")
+    type_options(page, **QUICK | {"repeats": "5"})
     folder = app.folder(page.url)
-    wait_for(lambda: app.get(f"/studies/{folder.name}/progress").json()["share"])
-    process = paused_after(0)
+    process = held_at("0.3", "Start the study")
     expect(page.locator("#progress")).to_contain_text(re.compile(r"Validating: \d+%"))
     press(page, "Cancel the study")
     assert page.inner_text("h1") == "The study was cancelled"
     assert not process.is_running()
     kept = checkpoints()
+    assert kept
 
-    press(page, "Resume")
-    process = paused_after(len(kept))
+    process = held_at("0.7", "Resume")
     assert kept.items() < checkpoints().items()
     page.goto("about:blank")
     assert app.stop() == 0
@@ -279,6 +316,25 @@ def test_a_measured_value_is_cancelled_resumed_and_repeated(
     assert (program, run(*words, "--jobs=1")[0]) == ("markersift", 0)
     for name in ("model.json", "heldout.csv"):
         assert (tmp_path / "again" / name).read_bytes() == (folder / "study" / name).read_bytes()
+
+
+def test_the_cookie_is_not_sent_to_another_port(page, app):
+    cookies = []
+
+    class Other(BaseHTTPRequestHandler):
+        def do_GET(self):
+            cookies.append(self.headers["Cookie"])
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+
+    page.goto(app.address)
+    assert page.reload().ok
+    with ThreadingHTTPServer(("127.0.0.1", 0), Other) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        page.goto(f"http://127.0.0.1:{other.server_port}/studies")
+        other.shutdown()
+    assert set(cookies) == {None}
 
 
 def test_bad_files_the_back_button_and_a_reload_lose_nothing(page, app, run, tmp_path, monkeypatch):

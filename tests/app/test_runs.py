@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
@@ -106,6 +107,19 @@ def test_after_the_app_was_killed_a_study_is_adopted_or_resumed(store, started, 
         then(store, id, FINISH)
         reaches(store, id, "finished")
     assert len(started) == (1 if outlives_the_app else 2)
+
+
+def test_a_study_that_a_second_app_leaves_is_taken_up(store, started, monkeypatch):
+    first = Runs(store)
+    has_looked = threading.Event()
+    advance = first._advance
+    monkeypatch.setattr(first, "_advance", lambda: (advance(), has_looked.set())[0])
+    monkeypatch.setattr("markersift.app.runs._IDLE_SECONDS", 0.05)
+    with first.watching():
+        assert has_looked.wait(60)
+        id = submitted(store, Runs(Store(store.home)))
+        then(store, id, FINISH)
+        reaches(store, id, "finished")
 
 
 def test_a_damaged_record_and_other_files_do_not_hide_the_studies(store):

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from markersift.api.file_names import with_file_names
 from markersift.api.labels import label_rows, with_labels
 from markersift.api.outputs import HOLDOUT_PREDICTIONS, Output, model_files
 from markersift.api.processes import Processes
@@ -102,7 +103,8 @@ def discover(
             raise
         raise InputError(f"{error} {lines_to_add(settings, checked, error.settles)}") from None
     columns = [*finished.columns, *finished.cohort.markers.names, *finished.model.assays]
-    finished = replace(finished, results=with_labels(finished.results, labels, columns))
+    results = with_labels(with_file_names(finished.results), labels, columns)
+    finished = replace(finished, results=results)
     if finished.holdout is not None and finished.results.holdout is not None:
         holdout = replace(finished.holdout, results=finished.results.holdout)
         finished = replace(finished, holdout=holdout)

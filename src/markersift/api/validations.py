@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from markersift.api.file_names import with_file_names
 from markersift.api.labels import label_rows, with_labels
 from markersift.api.outputs import Output, model_files
 from markersift.core.output import require_no_study
@@ -48,4 +49,4 @@ def validate(model: Model | str | PathLike[str], table: Source, **options: Any) 
     labels = label_rows(checked.labels)
     validated = run_validation(loaded, table, samples, checked)
     results = with_labels(validated.results, labels, [*validated.columns, *loaded.assays])
-    return Validation(replace(validated, results=results))
+    return Validation(replace(validated, results=with_file_names(results)))

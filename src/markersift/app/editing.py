@@ -64,12 +64,20 @@ def _set(form: Form, name: str, text: str) -> None:
             if form.kind and KINDS[form.kind].needs is None:
                 form.kind = ""
         if text:
-            form.kind = _kind_that_needs(name) or form.kind
+            _infer_kind(form, name)
     form.texts[name] = text
 
 
-def _kind_that_needs(name: str) -> str:
-    return next((key for key, kind in KINDS.items() if kind.needs == name), "")
+def _infer_kind(form: Form, name: str) -> None:
+    """Take the kind of outcome that needs this option, if there is one.
+
+    If that would put aside the column that another kind needs, no kind is taken. The API then gets
+    both, and says whether they go together.
+    """
+    needing = {kind.needs: key for key, kind in KINDS.items() if kind.needs}
+    if name in needing:
+        rivals = (needing.keys() - {name}) & texts_in_force(form).keys()
+        form.kind = "" if rivals else needing[name]
 
 
 def _add(form: Form, name: str, value: str) -> None:
@@ -80,7 +88,7 @@ def _add(form: Form, name: str, value: str) -> None:
     text = form.texts.get(name, "")
     if not option.is_list:
         _set(form, name, value)
-        form.kind = _kind_that_needs(name) or form.kind
+        _infer_kind(form, name)
     elif option.about.parse is not None:  # each of its lines is one value
         _set(form, name, "\n".join(dict.fromkeys([*text.splitlines(), value])))
     else:
@@ -134,6 +142,11 @@ def sent_files(sent: FormData) -> Iterator[tuple[str, UploadFile]]:
             yield field.removeprefix("file:"), value
 
 
+def name_of(file: UploadFile) -> str:
+    """Return a file's name as its owner sees it. Browsers send a quotation mark as ``%22``."""
+    return " ".join(str(file.filename).replace("%22", '"').split())
+
+
 def receive_files(
     store: Store, id: str, form: Form, sent: FormData
 ) -> Iterator[tuple[str, Upload]]:
@@ -150,8 +163,8 @@ def receive_files(
             if options[name].is_list:
                 stem = next(f"{stem}-{k}" for k in count(2) if f"{stem}-{k}" not in taken)
                 taken.add(stem)
-        require_size(file.filename, file.size or 0)
-        yield name, store.receive(id, file.file, str(file.filename), stem)
+        require_size(name_of(file), file.size or 0)
+        yield name, store.receive(id, file.file, name_of(file), stem)
 
 
 def apply_files(form: Form, sent: FormData, received: Received) -> list[Upload]:

@@ -41,13 +41,15 @@ class Keys:
     """The secrets of one start of the app.
 
     Other accounts can see the command that opens the browser, so that has a token of its own,
-    which works once.
+    which works once. A browser sends a cookie to every port of a host, but only under its path. So
+    the pages are under a random ``root``, which only a request with a token or the cookie learns.
     """
 
     def __init__(self) -> None:
         self.printed = secrets.token_urlsafe(24)
         self.for_browser: str | None = secrets.token_urlsafe(24)
         self.cookie = secrets.token_urlsafe(24)
+        self.root = f"/{secrets.token_hex(12)}"
 
     def accept(self, token: str) -> bool:
         """Return whether a token is one of these, and use up the one for the browser."""
@@ -64,11 +66,11 @@ def _same(given: str, secret: str) -> bool:
 class Guard:
     """Wraps the whole app, so that no path is served without the checks.
 
-    ``refuse`` makes the answer from a status and a message.
+    ``refuse`` makes the answer from a status, a message and, if it may be shown, the root.
     """
 
     def __init__(
-        self, app: ASGIApp, port: int, keys: Keys, refuse: Callable[[int, str], Response]
+        self, app: ASGIApp, port: int, keys: Keys, refuse: Callable[..., Response]
     ) -> None:
         self._app = app
         self._keys = keys
@@ -86,6 +88,9 @@ class Guard:
         if not refusal and not has_token and not has_cookie:
             refusal = self._refuse(403, _NO_KEY)
         refusal = refusal or self._too_large(request)
+        root = self._keys.root
+        # The address with the token lacks the root, as other accounts can see the browser's.
+        scope = {**scope, "root_path": root, "path": root + scope["path"].removeprefix(root)}
 
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -93,8 +98,8 @@ class Guard:
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
                 if has_token:
-                    cookie = f"{self._cookie}={self._keys.cookie}"
-                    headers.append("set-cookie", f"{cookie}; Path=/; HttpOnly; SameSite=Strict")
+                    cookie = f"{self._cookie}={self._keys.cookie}; Path={root}/"
+                    headers.append("set-cookie", f"{cookie}; HttpOnly; SameSite=Strict")
             await send(message)
 
         await (refusal or self._app)(scope, receive, with_headers)
@@ -115,5 +120,5 @@ class Guard:
         if "transfer-encoding" in request.headers:
             return self._refuse(411, "An upload must state its length.")
         if int(request.headers.get("content-length", 0)) > MOST_BYTES + _FORM_BYTES:
-            return self._refuse(413, _TOO_LARGE)
+            return self._refuse(413, _TOO_LARGE, self._keys.root)
         return None

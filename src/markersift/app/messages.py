@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from markupsafe import Markup, escape
 
+from markersift.api.file_names import renamed
 from markersift.app.records import Upload
 
 UNEXPECTED = (
@@ -15,22 +16,20 @@ UNEXPECTED = (
 _FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z0-9-]*[a-z0-9])")
 
 
-def with_own_names(message: str, folder: Path, uploads: Iterable[Upload]) -> str:
-    """Return a message with each file called what the user calls it, and no path of the app's."""
+def own_names(uploads: Iterable[Upload]) -> dict[str, str]:
+    """Return what the user calls each file, by each way in which a command may name its copy."""
     names: dict[str, str] = {}
     for upload in uploads:
-        spellings = (upload.path, str(Path(upload.path)), PurePosixPath(upload.path).name)
-        names |= dict.fromkeys(spellings, upload.name)
-    message = re.sub(re.escape(str(folder)) + r"[/\\]?", "", message)
-    if not names:
-        return message
-    known = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    # Without an ending, a file's bare name is an ordinary word, and only its path is replaced.
-    return re.sub(
-        rf"(?<![\w.-])(?:{known})(?![\w-])",
-        lambda found: names[found[0]] if re.search(r"[./\\]", found[0]) else found[0],
-        message,
-    )
+        path = PurePosixPath(upload.path)
+        is_taken = upload.name in names.values()
+        name = f"{upload.name} ({path.name.partition('.')[0]})" if is_taken else upload.name
+        names |= dict.fromkeys((upload.path, str(Path(path)), path.name), name)
+    return names
+
+
+def with_own_names(message: str, folder: Path, uploads: Iterable[Upload]) -> str:
+    """Return a message with each file called what the user calls it, and no path of the app's."""
+    return renamed(re.sub(re.escape(str(folder)) + r"[/\\]?", "", message), own_names(uploads))
 
 
 def linked(message: str, links: Mapping[str, str]) -> Markup:

@@ -45,6 +45,7 @@ class Output(BaseModel):
     title: str
     path: str  # a file or a folder, within the study's folder
     message: str
+    given: list[str] = []  # the command's model, table and options
     made: datetime = Field(default_factory=datetime.now)
 
 

@@ -29,7 +29,7 @@ def render(template: str, status: int = 200, **values: Any) -> HTMLResponse:
     return HTMLResponse(_TEMPLATES.get_template(f"{template}.html").render(values), status)
 
 
-def notice(status: int, message: str) -> HTMLResponse:
+def notice(status: int, message: str, root: str = "") -> HTMLResponse:
     """Return an error's page. It needs no other file, since those may be refused too."""
     title = _TITLES.get(status, HTTPStatus(status).phrase)
-    return render("notice", status, title=title, message=message)
+    return render("notice", status, title=title, message=message, root=root)

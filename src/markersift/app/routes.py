@@ -65,13 +65,14 @@ def application(store: Store, runs: Runs) -> Starlette:
         return Route(path, endpoint, methods=[method])
 
     def explain(request: Request, error: Exception) -> Response:
+        root = request.scope.get("app_root_path", request.scope["root_path"])
         if isinstance(error, NoSuchStudy):
-            return notice(404, "This study has been deleted.")
+            return notice(404, "This study has been deleted.", root)
         if isinstance(error, HTTPException):
-            return notice(error.status_code, error.detail)
+            return notice(error.status_code, error.detail, root)
         if isinstance(error, InputError):
-            return notice(400, with_own_names(str(error), store.home, []))
-        return notice(500, UNEXPECTED)
+            return notice(400, with_own_names(str(error), store.home, []), root)
+        return notice(500, UNEXPECTED, root)
 
     return Starlette(
         routes=[

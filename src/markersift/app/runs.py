@@ -3,6 +3,7 @@
 A study's phase and process are in its record, so that another start of the app finds them.
 """
 
+import json
 import subprocess
 import threading
 from collections.abc import Iterator, Sequence
@@ -11,17 +12,24 @@ from datetime import datetime
 
 import psutil
 
+from markersift.api.file_names import NAMES_VARIABLE
 from markersift.api.progress_file import VARIABLE, State, read_progress
 from markersift.app import commands
-from markersift.app.messages import with_own_names
+from markersift.app.messages import own_names, with_own_names
 from markersift.app.options import arguments
-from markersift.app.records import Phase, Process, Study
+from markersift.app.records import Form, Phase, Process, Study
 from markersift.app.store import RESULT, NoSuchStudy, Store
 from markersift.core.errors import InputError
 
 _LOG = "run.log"
 _PROGRESS = "progress.jsonl"
 _PAUSE_SECONDS = 0.25
+_IDLE_SECONDS = 2.0  # after which a study is noticed that another app on this folder has left
+
+
+def _naming(form: Form) -> dict[str, str]:
+    """Return the variable by which a command's results call its files what the user does."""
+    return {NAMES_VARIABLE: json.dumps(own_names(form.uploads))}
 
 
 class Runs:
@@ -41,7 +49,6 @@ class Runs:
             for study in self._store.studies():
                 if study.phase == "running" and self._process(study) is None:
                     self._stop(study.id, "waiting")
-        self._wake.set()
         watcher = threading.Thread(target=self._watch, daemon=True)
         watcher.start()
         try:
@@ -79,9 +86,10 @@ class Runs:
         """Return how far a running study is."""
         return read_progress(self._store.folder(study.id) / _PROGRESS)
 
-    def run(self, id: str, words: Sequence[str]) -> str:
+    def run(self, id: str, words: Sequence[str], form: Form) -> str:
         """Run a brief command to its end, and return what it said, or raise its error."""
-        with commands.start(words, self._store.folder(id), subprocess.PIPE, {}) as process:
+        folder = self._store.folder(id)
+        with commands.start(words, folder, subprocess.PIPE, _naming(form)) as process:
             self._brief[process] = id
             output = process.communicate()[0].decode(errors="replace")
             del self._brief[process]
@@ -90,16 +98,14 @@ class Runs:
         return output.strip()
 
     def _watch(self) -> None:
-        while self._wake.wait() and not self._stopping.is_set():
+        while not self._stopping.is_set():
             self._wake.clear()
             try:
                 is_busy = self._advance()
             except (InputError, OSError, NoSuchStudy):  # as on a full disk, which may pass
                 is_busy = True
-            if is_busy and not self._stopping.wait(_PAUSE_SECONDS):
-                self._wake.set()
-            elif self._stopping.is_set():
-                return
+            if not self._stopping.is_set():
+                self._wake.wait(_PAUSE_SECONDS if is_busy else _IDLE_SECONDS)
 
     def _advance(self) -> bool:
         """Note a study that has ended, or start the next. Return whether there was any to watch."""
@@ -120,7 +126,8 @@ class Runs:
             (folder / _PROGRESS).unlink(missing_ok=True)
             try:
                 words = [study.setup.table.path, f"--out={RESULT}", *arguments(study.setup)]
-                child = commands.start(["discover", *words], folder, log, {VARIABLE: _PROGRESS})
+                variables = {VARIABLE: _PROGRESS} | _naming(study.setup)
+                child = commands.start(["discover", *words], folder, log, variables)
             except (ValueError, OSError) as error:
                 study.phase = "failed"
                 study.failure = f"The study could not be started: {error}"

@@ -31,6 +31,11 @@ class Visit:
         return str(self.request.path_params["id"])
 
     @property
+    def root(self) -> str:
+        """The path under which all pages are."""
+        return str(self.request.scope["root_path"])
+
+    @property
     def folder(self) -> Path:
         """That study's folder."""
         return self.store.folder(self.id)
@@ -50,11 +55,12 @@ class Visit:
     def page(self, template: str, study: Study, **values: Any) -> Response:
         """Return one of a study's pages."""
         step = self.request.url.path.rpartition("/")[2]
-        return render(template, study=study, base=f"/studies/{study.id}", step=step, **values)
+        base = f"{self.root}/studies/{study.id}"
+        return render(template, study=study, root=self.root, base=base, step=step, **values)
 
     def go(self, page: str = "", id: str | None = None) -> Response:
         """Return a redirect to one of a study's pages, so that a reload sends nothing again."""
-        return RedirectResponse(f"/studies/{id or self.id}/{page}", 303)
+        return RedirectResponse(f"{self.root}/studies/{id or self.id}/{page}", 303)
 
     def save(self, command: str, id: str | None = None) -> Study:
         """Keep what was typed and uploaded for a command, and return the study.

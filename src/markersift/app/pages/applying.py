@@ -2,7 +2,8 @@
 
 import csv
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +15,7 @@ from markersift.app.fields import by_topic, fields_of
 from markersift.app.messages import with_own_names
 from markersift.app.options import arguments
 from markersift.app.pages.downloads import files_under, names_patients
-from markersift.app.records import Output, Study, Upload
+from markersift.app.records import Form, Output, Study, Upload
 from markersift.app.store import RESULT
 from markersift.app.visit import Visit
 from markersift.core.errors import InputError, counted, quoted
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _OWN_MODEL = f"{RESULT}/model.json"
 _MOST_ROWS_SHOWN = 100
+_JOINED = ("samples", "tables")  # always in sight, since they stay when the table is replaced
 # Where each command writes. {} stands for a name that no earlier run has.
 _TARGETS = {"predict": "predictions/{}/predictions.csv", "validate": "validations/{}"}
 
@@ -39,6 +41,13 @@ def _models(study: Study, folder: Path) -> dict[str, str]:
     return models
 
 
+def _given(form: Form, models: Collection[str]) -> list[str]:
+    """Return the model, the table and the options that a form gives its command."""
+    if form.table is None:
+        raise InputError("Add a table of patients first.")
+    return [form.model if form.model in models else _OWN_MODEL, form.table.path, *arguments(form)]
+
+
 def show(command: str, visit: Visit) -> Response:
     """Show the form of ``predict`` or ``validate``, and what its runs gave, the latest first."""
     study = visit.study()
@@ -47,16 +56,22 @@ def show(command: str, visit: Visit) -> Response:
     form = study.form(command)
     fields = fields_of(form)
     outputs = [output for output in reversed(study.outputs) if output.command == command]
+    models = _models(study, visit.folder)
+    is_current = False
+    with suppress(InputError):
+        is_current = bool(outputs) and outputs[0].given == _given(form, models)
     return visit.page(
         command,
         study,
         form=form,
-        models=_models(study, visit.folder),
+        models=models,
         needed=quoted(markersift.load_model(visit.folder / _OWN_MODEL).assays, 15),
-        topics=by_topic(fields),
+        joined=[fields[name] for name in _JOINED],
+        topics=by_topic(fields, without=_JOINED),
         links={flag: f"#option-{name}" for name in fields for flag in fields[name].option.flags},
         outputs=[(output, _downloads(visit.folder, output)) for output in outputs],
-        rows=_first_rows(visit.folder / outputs[0].path) if outputs else [],
+        is_current=is_current,
+        rows=_first_rows(visit.folder / outputs[0].path) if is_current else [],
         most_rows=_MOST_ROWS_SHOWN,
     )
 
@@ -94,26 +109,24 @@ def run(command: str, visit: Visit) -> Response:
     if study.phase != "finished" or form.error or visit.text("then") != "run":
         return visit.go(command)
     models = _models(study, visit.folder)
-    model = form.model if form.model in models else _OWN_MODEL
     target = _TARGETS[command].format(secrets.token_hex(4))
     try:
-        if form.table is None:
-            raise InputError("Add a table of patients first.")
-        words = [model, form.table.path, *arguments(form)]
+        words = _given(form, models)
     except InputError as error:
         return _failed(visit, command, str(error))
+    assert form.table is not None
+    model = words[0]
     title = form.table.name if model == _OWN_MODEL else f"{form.table.name} ({models[model]})"
     known = [*form.uploads, Upload(name=models[model], path=model)]
-    return _produce(
-        visit, Output(command=command, title=title, path=target, message=""), words, known
-    )
+    output = Output(command=command, title=title, path=target, message="", given=words)
+    return _produce(visit, output, form, known)
 
 
-def _produce(visit: Visit, output: Output, words: Sequence[str], known: list[Upload]) -> Response:
+def _produce(visit: Visit, output: Output, form: Form, known: list[Upload]) -> Response:
     """Run the command of an output, and keep either the output or the command's message."""
     command = output.command
     try:
-        said = visit.runs.run(visit.id, [command, *words, f"--out={output.path}"])
+        said = visit.runs.run(visit.id, [command, *output.given, f"--out={output.path}"], form)
     except InputError as error:
         return _failed(visit, command, with_own_names(str(error), visit.folder, known))
     written = Upload(name=Path(output.path).name, path=output.path)
@@ -165,5 +178,5 @@ def pick(visit: Visit) -> Response:
         title += f" that costs {point.cost:g}"
     path = f"{RESULT}/model-{name.replace('=', '-')}.json"
     words = [RESULT, study.setup.table.path, f"--{name}", "--force"]
-    output = Output(command="pick", title=title, path=path, message="")
-    return _produce(visit, output, words, study.setup.uploads)
+    output = Output(command="pick", title=title, path=path, message="", given=words)
+    return _produce(visit, output, study.setup, study.setup.uploads)

@@ -7,12 +7,11 @@ import re
 import shlex
 import subprocess
 import zipfile
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, HTMLResponse, Response
 
-from markersift.app.records import Study
 from markersift.app.store import RESULT
 from markersift.app.visit import Visit
 from markersift.core.output import CHECKPOINTS
@@ -84,12 +83,7 @@ def report(visit: Visit) -> Response:
     study = visit.study()
     if study.phase != "finished":
         return visit.go()
-    return visit.page("report", study, path=f"{RESULT}/report.html", stored=_stored_names(study))
-
-
-def _stored_names(study: Study) -> dict[str, str]:
-    """Return each upload's own name, by the name that it has in the report and the settings."""
-    return {PurePosixPath(upload.path).name: upload.name for upload in study.setup.uploads}
+    return visit.page("report", study, path=f"{RESULT}/report.html")
 
 
 def show(visit: Visit) -> Response:

@@ -30,12 +30,21 @@ def show(visit: Visit) -> Response:
         check=found,
         findings=findings_of(found, form, visit),
         outcome=fields["outcome"],
+        outcome_values=_outcome_values(found),
         kinds=KINDS,
         kind=form.kind or recognised or "classes",
         questions=[fields[name] for name in dict.fromkeys([*needed, *OF_KINDS])],
         topics=by_topic(fields, without=["outcome", *OF_KINDS]),
         links=links | {"--outcome-kind": "#kind"},
     )
+
+
+def _outcome_values(found: Check) -> str:
+    """Return the values of the outcome's column with their counts, as the Data page has them."""
+    if found.audit is None:
+        return ""
+    columns = found.audit.columns
+    return "".join(columns["values"][columns["use"] == "outcome"])
 
 
 def _outcome_labels(form: Form, found: Check, columns: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from starlette.responses import RedirectResponse, Response
 from markersift.api import example
 from markersift.api.interface import OPTIONS
 from markersift.app import checks
-from markersift.app.editing import sent_files
+from markersift.app.editing import name_of, sent_files
 from markersift.app.records import TABLE
 from markersift.app.rendering import render
 from markersift.app.visit import Visit
@@ -16,8 +16,9 @@ from markersift.app.visit import Visit
 
 def index(visit: Visit) -> Response:
     """Show the first page."""
+    store = visit.store
     return render(
-        "index", studies=visit.store.studies(), home=visit.store.home, credit=example.CREDIT
+        "index", root=visit.root, studies=store.studies(), home=store.home, credit=example.CREDIT
     )
 
 
@@ -25,8 +26,8 @@ def create(visit: Visit) -> Response:
     """Begin a study with the table that was sent."""
     table = dict(sent_files(visit.sent)).get(TABLE)
     if table is None:
-        return RedirectResponse("/", 303)
-    study = visit.store.create(str(table.filename))
+        return RedirectResponse(f"{visit.root}/", 303)
+    study = visit.store.create(name_of(table))
     visit.save("discover", study.id)
     return visit.go("data", study.id)
 
@@ -70,4 +71,4 @@ def delete(visit: Visit) -> Response:
     visit.runs.end_all(visit.id)
     visit.store.delete(visit.id)
     checks.forget()
-    return RedirectResponse("/", 303)
+    return RedirectResponse(f"{visit.root}/", 303)

@@ -5,8 +5,11 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 const busy = document.getElementById("busy");
 const NO_ANSWER = "The app does not answer. If it was stopped, start it again and open its new address.";
 
-// The cookie has taken the token's place.
-if (new URLSearchParams(location.search).has("token")) history.replaceState(null, "", location.pathname);
+// The cookie has taken the token's place, and is sent only under the root.
+if (new URLSearchParams(location.search).has("token")) {
+  const { root } = document.body.dataset;
+  history.replaceState(null, "", root + location.pathname.replace(root, ""));
+}
 
 // A field is kept as soon as it changes. Saves go one after another, and leaving waits for them.
 let saving = Promise.resolve();
