@@ -85,7 +85,7 @@ def main():
         show("The first page", first_page, max(3, 3 * pandas_start))
         files = {"file:data": ("wide.csv", wide_table())}
         upload = other_tab.submit(waited, lambda: client.post(f"{root}/studies", files=files))
-        meanwhile = slowest(client, root, lambda: not upload.done())
+        meanwhile = slowest(client, f"{root}/", lambda: not upload.done())
         seconds, page = upload.result()
         show(f"Uploading and auditing 100 × {N_COLUMNS:,}", seconds)  # noqa: RUF001
         show("The list of studies meanwhile, at worst", meanwhile, 2)

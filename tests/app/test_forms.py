@@ -89,6 +89,12 @@ def test_a_page_that_is_out_of_date_undoes_nothing():
     assert options == {"drop": ["a", "b"], "seed": 2}
 
 
+def test_a_list_that_two_tabs_edit_keeps_the_changes_of_both():
+    form = Form(command="discover", texts={"drop": "a,b,c"})
+    changed(form, role_1=(":d", "drop:d"), role_2=("drop:a", ":a"))
+    assert changed(form, option_drop=("a,b,c", "a, c, e")) == {"drop": ["c", "d", "e"]}
+
+
 def test_roles_move_a_column_between_options():
     form = Form(command="discover", texts={"drop": "Age, other"})
     options = changed(form, role_1=("drop:age", "keep:age"), role_2=(":a, b: c", "drop:a, b: c"))

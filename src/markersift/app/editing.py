@@ -5,7 +5,7 @@ So a page that is out of date, as after the Back button, undoes nothing that was
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 from pathlib import PurePosixPath
 
@@ -16,6 +16,7 @@ from markersift.app.options import YES, offered, texts_in_force
 from markersift.app.records import TABLE, Form, Upload
 from markersift.app.store import Store
 from markersift.core.errors import Choice
+from markersift.options.base import Declared
 from markersift.options.guide import KINDS, OF_ONE_OUTCOME, ROLES
 from markersift.options.values import list_text, parse_list
 
@@ -42,7 +43,7 @@ def apply_texts(form: Form, sent: FormData) -> None:
     for field, was, text in changes(sent):
         prefix, _, name = field.partition(":")
         if prefix == "option" or (prefix == "unlisted" and text):
-            _set(form, name, text)
+            _set(form, name, _merged(form, name, was, text))
         elif prefix == "role":
             _remove_role(form, *was.partition(":")[::2])
             _add(form, *text.partition(":")[::2])
@@ -51,6 +52,27 @@ def apply_texts(form: Form, sent: FormData) -> None:
             form.kind = text
     if choice := text_of(sent, "choice"):
         _settle(form, json.loads(choice))
+
+
+def _values(option: Declared, text: str) -> list[str]:
+    """Return the values of a list: its lines if the option parses each, and otherwise its names."""
+    return text.splitlines() if option.about.parse is not None else parse_list([text])
+
+
+def _text(option: Declared, values: Iterable[str]) -> str:
+    distinct = dict.fromkeys(values)
+    return "\n".join(distinct) if option.about.parse is not None else list_text(distinct)
+
+
+def _merged(form: Form, name: str, was: str, text: str) -> str:
+    """Return an edited list with what another tab has added to it or taken from it meanwhile."""
+    option = offered(form.command).get(name)
+    present = form.texts.get(name, "")
+    if option is None or not option.is_list or present in (was, text):
+        return text
+    shown, typed, kept = (_values(option, one) for one in (was, text, present))
+    staying = [value for value in kept if value in typed or value not in shown]
+    return _text(option, [*staying, *(value for value in typed if value not in shown)])
 
 
 def _set(form: Form, name: str, text: str) -> None:
@@ -89,10 +111,8 @@ def _add(form: Form, name: str, value: str) -> None:
     if not option.is_list:
         _set(form, name, value)
         _infer_kind(form, name)
-    elif option.about.parse is not None:  # each of its lines is one value
-        _set(form, name, "\n".join(dict.fromkeys([*text.splitlines(), value])))
     else:
-        _set(form, name, list_text(dict.fromkeys([*parse_list([text]), value])))
+        _set(form, name, _text(option, [*_values(option, text), value]))
 
 
 def _remove_role(form: Form, role: str, column: str) -> None:
