@@ -327,6 +327,7 @@ def test_the_cookie_is_not_sent_to_another_port(page, app):
             self.send_response(200)
             self.send_header("Content-Type", "text/html")
             self.end_headers()
+            self.wfile.write(b'<link rel="icon" href="data:,">')  # or the browser asks again
 
     page.goto(app.address)
     assert page.reload().ok
