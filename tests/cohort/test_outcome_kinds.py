@@ -75,6 +75,24 @@ def test_patients_who_were_lost_are_censored():
     assert (outcome_of(TIMED.assign(died=np.where(DIED, "dead", censored))).status == DIED).all()
 
 
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        (["death, other", "censored"], {}),
+        (["second cancer", "censored"], {}),
+        (["2", "withdrawn"], {"positive": "relapse"}),
+        (["other death"], {}),
+        (["transplanted"], {"positive": "relapse"}),
+    ],
+)
+def test_another_event_is_never_taken_for_censoring(labels, options):
+    table = TIMED.assign(died=np.where(DIED, "relapse", np.resize(labels, 150)))
+    with pytest.raises(InputError, match="reads as an event"):
+        outcome_of(table, **options)
+    as_competing = outcome_of(table, competing=labels[:1], **options)
+    assert ((as_competing.status == 2) == (table["died"] == labels[0])).all()
+
+
 def test_the_horizon_may_be_the_end_of_the_study():
     table = TIMED.assign(days=TIMED["days"].clip(0, 200), died=DIED * (TIMED["days"] <= 200))
     at_horizon = discover(table, "died", horizon=200, **QUICK).results.performance.at_horizon

@@ -60,3 +60,8 @@ def suggestion(wanted: str, known: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean '{by_key[nearest[0]]}'?"
     return f"Choose from {quoted(by_key.values())}."
+
+
+def as_list(names: Iterable[str]) -> str:
+    """Return names as an option takes them: with commas between, and quoted if they have one."""
+    return ",".join(f'"{name}"' if "," in name else name for name in names)

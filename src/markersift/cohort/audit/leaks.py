@@ -17,13 +17,13 @@ from markersift.cohort.audit.association import (
     cramers_v,
     one_row_per_patient,
 )
-from markersift.cohort.audit.stops import Stops, as_list
+from markersift.cohort.audit.stops import Stops
 from markersift.cohort.columns import Columns, Reading, significance_level
 from markersift.cohort.parts import clinical_columns
 from markersift.cohort.roles import CLINICAL_WIDTH, MOST_LEVELS
 from markersift.cohort.types import Markers
 from markersift.core.arrays import Bools, Floats, Ints
-from markersift.core.errors import clauses_of, quoted
+from markersift.core.errors import as_list, clauses_of, quoted
 from markersift.core.findings import Finding
 from markersift.outcomes.classes import Classes
 from markersift.outcomes.matched import Matched

@@ -1,6 +1,6 @@
 """The problems that stop a study, collected so that ``inspect`` can show them all at once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from markersift.cohort.columns import Columns
@@ -8,7 +8,7 @@ from markersift.cohort.groups import require_grouped
 from markersift.cohort.roles import Role
 from markersift.cohort.types import Markers
 from markersift.core.arrays import Ints
-from markersift.core.errors import Choice, InputError, quoted
+from markersift.core.errors import Choice, InputError, as_list, quoted
 from markersift.core.findings import Finding
 from markersift.tables.numbers import Numbers, require_numbers
 from markersift.tables.table import Table
@@ -90,11 +90,6 @@ def check_doubtful_columns(stops: Stops, columns: Columns) -> None:
                 f"if it is {if_harmless}, name it in --allow.",
                 drop=names,
             )
-
-
-def as_list(names: Iterable[str]) -> str:
-    """Return names as an option takes them: with commas between, and quoted if they have one."""
-    return ",".join(f'"{name}"' if "," in name else name for name in names)
 
 
 def check_repeated_ids(

@@ -5,11 +5,11 @@ from collections.abc import Collection
 import numpy as np
 from scipy.stats import rankdata
 
-from markersift.cohort.audit.stops import Stops, as_list
+from markersift.cohort.audit.stops import Stops
 from markersift.cohort.roles import CLINICAL_WIDTH, MOST_LEVELS
 from markersift.cohort.types import Markers
 from markersift.core.arrays import Floats
-from markersift.core.errors import quoted
+from markersift.core.errors import as_list, quoted
 from markersift.outcomes.base import Outcome
 from markersift.outcomes.continuous import Continuous
 from markersift.outcomes.survival import Survival

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from markersift.cohort.outcome.classes import MOST_CLASSES, OutcomeColumn, require_no_missing_code
 from markersift.cohort.outcome.positive import are_ambiguous_codes, polarity, positive_by_label
 from markersift.cohort.rare import concealed
-from markersift.core.errors import InputError, quoted
+from markersift.core.errors import InputError, as_list, quoted
 from markersift.outcomes.survival import STATUS_NAMES
 from markersift.stats.follow_up import CENSORED, COMPETING, EVENT
 from markersift.tables.labels import Labels, label_key, match_label
@@ -16,6 +16,10 @@ _CENSORING_NAME = re.compile(
     r"\b(cnsr|cens|censor\w*|alive|living|survived|survivor)\b|free$|^survival$"
 )
 _BARE_LABEL = re.compile(r"\d+|y|n|yes|no|true|false")
+_NO_EVENT = re.compile(
+    r"^(\d+ )?(no|not|without)\b|^0\b|\b(alive|living|free|censored|remission)\b"
+)
+_ENDS_FOLLOW_UP = re.compile(r"\b(dead|died|deaths?|deceased|transplant\w*)\b")
 _LOST = re.compile(
     r"(\d+ )?(lost( to (follow ?up|fu))?|ltfu?|lfu|withdr[ae]wn?a?l?|drop(ped)? ?out|moved( away)?"
     r"|emigrated|censored|end of (study|follow ?up))"
@@ -76,17 +80,34 @@ def statuses_of(
         code = source.find_level(levels, event, "--positive")
         if statuses[code] == COMPETING:
             raise InputError(f"'{event}' is in both --positive and --competing. Choose one.")
-        statuses[code] = EVENT
-        for other in others:
-            if other != levels[code] and not are_bare([other]) and polarity(label_key(other)) > 0:
-                raise table.error(
-                    f"'{other}' in '{source.name}' reads as an event. Name it in --competing or, "
-                    f"if it is censoring, give --merge 'censored={other}'.",
-                    [{"competing": [other]}, {"merge": [f"censored={other}"]}],
-                )
-    elif (level := _event_by_label(source, others)) is not None:
-        statuses[levels.index(level)] = EVENT
+        event = levels[code]
+    else:
+        event = _event_by_label(source, others)
+    if event is None:
+        return statuses
+    statuses[levels.index(event)] = EVENT
+    for other in others:
+        if other != event and _may_be_an_event(other, beside_censoring=bool(lost)):
+            raise table.error(
+                f"'{other}' in '{source.name}' reads as an event. Name it in --competing or, "
+                f"if it is censoring, give --merge 'censored={as_list([other])}'.",
+                [{"competing": [other]}, {"merge": [f"censored={as_list([other])}"]}],
+            )
     return statuses
+
+
+def _may_be_an_event(label: str, *, beside_censoring: bool) -> bool:
+    """Return whether the label that is left over beside the event may be another event.
+
+    If a further label stands for censoring, this one is censoring only if it says so too.
+    """
+    words = name_words(label)
+    sign = polarity(label_key(label))
+    if sign < 0 or _NO_EVENT.search(words):
+        return False
+    if beside_censoring:
+        return True
+    return not are_bare([label]) and (sign > 0 or bool(_ENDS_FOLLOW_UP.search(words)))
 
 
 def _event_by_label(source: OutcomeColumn, levels: tuple[str, ...]) -> str | None:
