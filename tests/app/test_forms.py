@@ -157,7 +157,7 @@ def test_one_role_does_not_silently_undo_another(roles):
 
 def test_the_check_of_a_time_to_an_event_shows_the_outcome_s_own_labels(app):
     table = timed_table().assign(died=["relapse", "censored", "other"] * 50)
-    study = app.new_study(table, outcome="died", time="days", positive="relapse")
+    study = app.new_study(table, outcome="died", time="days", competing="other")
     assert "holds censored (50), other (50), relapse (50)" in app.text(f"{study}/setup")
 
 
