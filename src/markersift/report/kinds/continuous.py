@@ -18,6 +18,7 @@ from markersift.report.kinds.shared import (
     AFTER_A_SEARCH,
     OF_A_FIXED_MODEL,
     measures_table,
+    recalibration_table,
     subgroups_table,
     tile,
 )
@@ -244,14 +245,7 @@ def recalibration_section(results: ValidationResults, updating: Updating) -> Sec
         ]
         for name, one in models.items()
     ]
-    table = Table.with_intervals(
-        name="recalibration",
-        title="Performance before and after recalibration",
-        caption=f"The second row is cross-validated ({updating.folds} folds, {updating.repeats} "
-        "times).",
-        columns=["Model", _R2, "RMSE", "Calibration slope", "Coverage"],
-        rows=rows,
-    )
+    table = recalibration_table(updating, [_R2, "RMSE", "Calibration slope", "Coverage"], rows)
     lead = (
         f"In this folder's model.json, the predictions were multiplied by {updating.slope:.3g}, "
         f"{number(updating.shift[0], '+.3g')} was added, and the intervals come from this cohort's "

@@ -23,6 +23,7 @@ from markersift.report.kinds.shared import (
     AFTER_A_SEARCH,
     OF_A_FIXED_MODEL,
     measures_table,
+    recalibration_table,
     subgroups_table,
     tile,
 )
@@ -199,17 +200,11 @@ def method_exhibits(results: Results) -> tuple[list[Chart], list[Table]]:
 def recalibration_section(results: ValidationResults, updating: Updating) -> Section:
     """Return the section that says what the recalibration changed, and with what effect."""
     models = {"As saved": _performance_of(results), "Recalibrated": _performance_of(updating)}
-    table = Table.with_intervals(
-        name="recalibration",
-        title="Performance before and after recalibration",
-        caption=f"The second row is cross-validated ({updating.folds} folds, {updating.repeats} "
-        "times).",
-        columns=["Model", "Calibration slope", "Conditional Brier score"],
-        rows=[
-            [name, one.calibration_slope, interval_cell(one.conditional_brier)]
-            for name, one in models.items()
-        ],
-    )
+    rows: list[Row] = [
+        [name, one.calibration_slope, interval_cell(one.conditional_brier)]
+        for name, one in models.items()
+    ]
+    table = recalibration_table(updating, ["Calibration slope", "Conditional Brier score"], rows)
     lead = (
         f"In this folder's model.json, the scores were multiplied by {updating.slope:.3g}, and "
         "centred on this cohort."

@@ -11,6 +11,7 @@ from markersift.report.formatting import number, span, term_name
 from markersift.report.parts import Tile, interval_cell
 from markersift.results.common import Evaluation
 from markersift.results.estimates import Estimate
+from markersift.results.external import Updating
 from markersift.results.study import Results
 from markersift.stats.odds import benefit_of_treating
 
@@ -53,6 +54,23 @@ def measures_table(rows: list[Row], caption: str) -> Table:
         columns=["Measure", "Estimate", "Interpretation"],
         rows=rows,
         decimals=2,
+    )
+
+
+def recalibration_table(
+    updating: Updating, measures: list[str], rows: list[Row], *, lead: str = "", end: str = "."
+) -> Table:
+    """Return some measures of the model as it was saved, and as it was recalibrated.
+
+    ``lead`` opens the caption, and ``end`` closes its sentence on the cross-validation.
+    """
+    return Table.with_intervals(
+        name="recalibration",
+        title="Performance before and after recalibration",
+        caption=f"{lead}The second row is cross-validated ({updating.folds} folds, "
+        f"{updating.repeats} times){end}",
+        columns=["Model", *measures],
+        rows=rows,
     )
 
 

@@ -3,6 +3,7 @@
 from markersift.core.exhibits import Row, Table
 from markersift.report.formatting import number
 from markersift.report.kinds.classes.names import performance_of
+from markersift.report.kinds.shared import recalibration_table
 from markersift.report.parts import Section, interval_cell
 from markersift.results.external import Updating, ValidationResults
 
@@ -26,9 +27,9 @@ def recalibration_section(results: ValidationResults, updating: Updating) -> Sec
 
 def _before_and_after(results: ValidationResults, updating: Updating) -> Table:
     positive = results.data.positive
-    columns = ["Model", "AUC", "Sensitivity", "Specificity", "Brier score"]
+    measures = ["AUC", "Sensitivity", "Specificity", "Brier score"]
     if positive:
-        columns += ["Calibration slope", "Calibration intercept"]
+        measures += ["Calibration slope", "Calibration intercept"]
     models = {"As saved": performance_of(results), "Recalibrated": performance_of(updating)}
     rows = []
     for name, performance in models.items():
@@ -43,11 +44,5 @@ def _before_and_after(results: ValidationResults, updating: Updating) -> Table:
             calibration = performance.classes[positive].calibration
             row += [calibration.slope, calibration.intercept]
         rows.append(row)
-    return Table.with_intervals(
-        name="recalibration",
-        title="Performance before and after recalibration",
-        caption=f"The second row is cross-validated ({updating.folds} folds, {updating.repeats} "
-        "times): no patient's risk comes from a recalibration that saw that patient.",
-        columns=columns,
-        rows=rows,
-    )
+    end = ": no patient's risk comes from a recalibration that saw that patient."
+    return recalibration_table(updating, measures, rows, end=end)

@@ -13,6 +13,7 @@ from markersift.report.kinds.shared import (
     AFTER_A_SEARCH,
     OF_A_FIXED_MODEL,
     measures_table,
+    recalibration_table,
     subgroups_table,
     tile,
 )
@@ -174,14 +175,8 @@ def recalibration_section(results: ValidationResults, updating: Updating) -> Sec
             slope = None if line.slope is None else line.slope.estimate
             ratio = line.observed_to_expected.estimate
             rows.append([name, interval_cell(at.brier), ratio, slope, line.ici])
-    table = Table.with_intervals(
-        name="recalibration",
-        title="Performance before and after recalibration",
-        caption=f"By {horizon(results)}. The second row is cross-validated ({updating.folds} "
-        f"folds, {updating.repeats} times).",
-        columns=["Model", "Brier score", "Observed / expected", "Calibration slope", "ICI"],
-        rows=rows,
-    )
+    measures = ["Brier score", "Observed / expected", "Calibration slope", "ICI"]
+    table = recalibration_table(updating, measures, rows, lead=f"By {horizon(results)}. ")
     lead = (
         f"In this folder's model.json, the scores were multiplied by {updating.slope:.3g} and "
         "centred, and the baseline hazard is this cohort's. That changes the risks, and neither "
