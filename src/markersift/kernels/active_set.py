@@ -1,7 +1,7 @@
 """The Gaussian lasso by an active-set method (Osborne, Presnell and Turlach 2000).
 
 Coordinate descent is slow where a path has almost as many columns as rows. The Hessian of least
-squares never changes, so one Cholesky factor can follow the active columns along a whole path.
+squares never changes, so its inverse can follow the active columns along a whole path.
 The result is a warm start for ``prox_newton``, which checks it in float64 and has usually nothing
 to add. So this method may give up, as it does at linearly dependent columns.
 """
@@ -15,128 +15,141 @@ from markersift.core.arrays import Bools, Floats, Ints, Singles
 from markersift.kernels.jit import helper
 from markersift.kernels.problem import Problem, State
 from markersift.kernels.prox_newton import dot
-from markersift.kernels.simd import LANES, load, store, vectors
+from markersift.kernels.reference import by_reference
+from markersift.kernels.simd import LANES, load, splat_double, store, vectors
 
-MOST_ROWS = 500  # with more, coordinate descent is as quick
-_MOST_CHANGES = 2 * MOST_ROWS  # of the active set, at one penalty
+_MOST_ROWS = 500  # with more, coordinate descent is as quick
+_MOST_CHANGES = 2 * _MOST_ROWS  # of the active set, at one penalty
 _LEAST_PIVOT = 1e-5  # the share of a column's variance that the active ones must leave
 
 # The rows of ActiveSet.values. For each active column they hold its coefficient's sign, its
-# gradient less that of the penalty, and its step.
-_SIGN, _EXCESS, _STEP = range(3)
-_WEIGHTS, _RESIDUALS, _COLUMN = range(3)  # the rows of ActiveSet.rows
+# gradient less that of the penalty, its step, and its correlation with a column that enters.
+_SIGN, _EXCESS, _STEP, _CORRELATION = range(4)
+_RESIDUALS, _COLUMN = range(2)  # the rows of ActiveSet.rows
 
 
+@by_reference
 class ActiveSet(NamedTuple):
-    """The active columns in the order of their entry, with the factor of their Gram matrix."""
+    """The active columns, with the inverse of their weighted correlation matrix."""
 
     size: Ints  # (1,)
     columns: Ints
     is_active: Bools  # (all columns,)
-    upper: Floats  # U, for which U'U is the weighted correlation matrix
-    values: Floats  # (3, active columns)
-    rows: Singles  # (3, vectors, LANES): the weights, weighted residuals, and a weighted column
+    inverse: Floats  # (capacity, padded capacity), zero beyond the size
+    values: Floats  # (4, padded capacity)
+    rows: Singles  # (2, vectors, LANES): the weighted residuals, and a weighted column
 
 
 def empty_active_set(problem: Problem) -> ActiveSet:
-    """Return the active set without columns, for the problem's present row weights."""
+    """Return the active set without columns. With too many rows, it has no room for any."""
     n_columns, n_vectors, _ = problem.x.shape
-    n = len(problem.weights)
-    capacity = min(n, n_columns)
-    rows = vectors(3, n_vectors)
-    rows[_WEIGHTS].reshape(-1)[:n] = problem.weights
+    capacity = min(problem.n_rows, n_columns) if problem.n_rows <= _MOST_ROWS else 0
+    width = -(-capacity // LANES)  # rounded up
+    memory = vectors(capacity + 4, width, dtype=np.float64).reshape(capacity + 4, width * LANES)
     return ActiveSet(
         size=np.zeros(1, np.int64),
         columns=np.zeros(capacity, np.int64),
         is_active=np.zeros(n_columns, np.bool_),
-        upper=np.zeros((capacity, capacity)),
-        values=np.zeros((3, capacity)),
-        rows=rows,
+        inverse=memory[:capacity],
+        values=memory[capacity:],
+        rows=vectors(2, n_vectors),
     )
 
 
 @helper
-def _solve_transposed(upper: Floats, values: Floats, size: int) -> None:
-    """Overwrite the steps s with the solution of U'u = s."""
-    for a in range(size):
-        if values[_STEP, a] != 0.0:
-            value = values[_STEP, a] / upper[a, a]
-            values[_STEP, a] = value
-            for b in range(np.uint64(a + 1), np.uint64(size)):
-                values[_STEP, b] -= upper[a, b] * value
+def _solve(active: ActiveSet, right_side: int) -> None:
+    """Set the steps to the inverse times a row of ``values``."""
+    values = active.values
+    for v in range(values.shape[1] // LANES):
+        store(values, (_STEP, v), splat_double(0.0))
+    n_vectors = (active.size[0] + LANES - 1) // LANES
+    for a in range(active.size[0]):
+        weight = values[right_side, a]
+        if weight != 0.0:
+            for v in range(n_vectors):
+                product = load(active.inverse, (a, v)) * weight
+                store(values, (_STEP, v), load(values, (_STEP, v)) + product)
 
 
 @helper
-def _add(x: Singles, mean: Floats, scale: Floats, active: ActiveSet, j: int) -> bool:
-    """Give the factor column j as its last, and return whether that was possible."""
-    sizes, columns, is_active, upper, values, rows = active
-    size = sizes[0]
-    if size == len(columns):
+def _update_inverse(active: ActiveSet, pivot: float) -> None:
+    """Add the outer product of the steps, divided by ``pivot``, to the inverse."""
+    n_vectors = (active.size[0] + LANES - 1) // LANES
+    for a in range(active.size[0]):
+        weight = active.values[_STEP, a] / pivot
+        for v in range(n_vectors):
+            product = load(active.values, (_STEP, v)) * weight
+            store(active.inverse, (a, v), load(active.inverse, (a, v)) + product)
+
+
+@helper
+def _add(problem: Problem, active: ActiveSet, j: int) -> bool:
+    """Make column j the last active one, and return whether that was possible."""
+    x = problem.x
+    values = active.values
+    size = active.size[0]
+    if size == len(active.columns):
         return False
     for v in range(x.shape[1]):
-        store(rows, (_COLUMN, v), (load(x, (j, v)) - mean[j]) * load(rows, (_WEIGHTS, v)))
+        centred = load(x, (j, v)) - problem.mean[j]
+        store(active.rows, (_COLUMN, v), centred * load(problem.weights, v))
     for a in range(size):
-        values[_STEP, a] = dot(x, columns[a], rows, _COLUMN) * scale[columns[a]] * scale[j]
-    _solve_transposed(upper, values, size)
+        other = np.uint64(active.columns[a])
+        scale = problem.scale[other] * problem.scale[j]
+        values[_CORRELATION, a] = dot(x, other, active.rows, _COLUMN) * scale
+    _solve(active, _CORRELATION)
     pivot = 1.0
     for a in range(size):
-        upper[a, size] = values[_STEP, a]
-        pivot -= values[_STEP, a] * values[_STEP, a]
+        pivot -= values[_CORRELATION, a] * values[_STEP, a]
     if not pivot > _LEAST_PIVOT:
         return False
-    upper[size, size] = math.sqrt(pivot)
-    columns[size] = j
-    is_active[j] = True
-    sizes[0] = size + 1
+    active.columns[size] = j
+    active.is_active[j] = True
+    active.size[0] = size + 1
+    values[_STEP, size] = -1.0
+    _update_inverse(active, pivot)
     return True
 
 
 @helper
 def _remove(active: ActiveSet, position: int) -> None:
-    """Take a column out, and make the factor triangular again by Givens rotations."""
-    sizes, columns, is_active, upper, values, _ = active
-    size = sizes[0] - 1
-    sizes[0] = size
-    is_active[columns[position]] = False
-    for a in range(size + 1):
-        for b in range(np.uint64(max(position, a - 1)), np.uint64(size)):
-            upper[a, b] = upper[a, b + np.uint64(1)]
-    for a in range(position, size):
-        columns[a] = columns[a + 1]
-        values[_SIGN, a] = values[_SIGN, a + 1]
-        values[_EXCESS, a] = values[_EXCESS, a + 1]
-        norm = math.sqrt(upper[a, a] * upper[a, a] + upper[a + 1, a] * upper[a + 1, a])
-        cosine = upper[a, a] / norm
-        sine = upper[a + 1, a] / norm
-        for b in range(np.uint64(a), np.uint64(size)):
-            above = upper[a, b]
-            below = upper[a + 1, b]
-            upper[a, b] = cosine * above + sine * below
-            upper[a + 1, b] = cosine * below - sine * above
+    """Take a column out, and give its position to the last one."""
+    inverse = active.inverse
+    values = active.values
+    last = active.size[0] - 1
+    for v in range(values.shape[1] // LANES):
+        store(values, (_STEP, v), load(inverse, (position, v)))
+    _update_inverse(active, -inverse[position, position])
+    for a in range(last + 1):
+        inverse[a, position] = inverse[a, last]
+        inverse[a, last] = 0.0
+    for v in range(values.shape[1] // LANES):
+        store(inverse, (position, v), load(inverse, (last, v)))
+        store(inverse, (last, v), splat_double(0.0))
+    active.is_active[active.columns[position]] = False
+    active.columns[position] = active.columns[last]
+    values[_SIGN, position] = values[_SIGN, last]
+    values[_EXCESS, position] = values[_EXCESS, last]
+    active.size[0] = last
 
 
 @helper
 def _update_residuals(problem: Problem, state: State, active: ActiveSet) -> None:
     """Compute the weighted residuals of the active columns' fit."""
     x = problem.x
-    y = problem.y
-    mean = problem.mean
-    scale = problem.scale
-    coef = state.coef
     rows = active.rows
-    columns = active.columns
-    for i in range(y.shape[1]):
-        rows[_RESIDUALS, i // LANES, i % LANES] = y[0, i]
+    for v in range(x.shape[1]):
+        store(rows, (_RESIDUALS, v), load(problem.y, (0, v)))
     intercept = state.intercept[0]
     for a in range(active.size[0]):
-        j = columns[a]
-        slope = coef[0, j] * scale[j]
-        intercept -= slope * mean[j]
+        j = np.uint64(active.columns[a])
+        slope = state.coef[0, j] * problem.scale[j]
+        intercept -= slope * problem.mean[j]
         for v in range(x.shape[1]):
             store(rows, (_RESIDUALS, v), load(rows, (_RESIDUALS, v)) - load(x, (j, v)) * slope)
     for v in range(x.shape[1]):
         residuals = load(rows, (_RESIDUALS, v)) - intercept
-        store(rows, (_RESIDUALS, v), residuals * load(rows, (_WEIGHTS, v)))
+        store(rows, (_RESIDUALS, v), residuals * load(problem.weights, v))
 
 
 @helper
@@ -145,25 +158,17 @@ def _step(coef: Floats, factor: Floats, active: ActiveSet) -> int:
 
     Returns the position of that column, whose coefficient is now zero, or -1 at the minimum.
     """
-    sizes, columns, _, upper, values, _ = active
-    size = sizes[0]
-    for a in range(size):
-        values[_STEP, a] = values[_EXCESS, a]
-    _solve_transposed(upper, values, size)
+    values = active.values
+    _solve(active, _EXCESS)
     length = 1.0
     first_to_flip = -1
-    for a in range(size - 1, -1, -1):
-        known = 0.0
-        for b in range(np.uint64(a + 1), np.uint64(size)):
-            known += upper[a, b] * values[_STEP, b]
-        step = (values[_STEP, a] - known) / upper[a, a]
-        values[_STEP, a] = step
-        j = columns[a]
-        if factor[j] > 0.0 and values[_SIGN, a] * (coef[0, j] + length * step) < 0.0:
-            length = -coef[0, j] / step
+    for a in range(active.size[0]):
+        j = np.uint64(active.columns[a])
+        if factor[j] > 0.0 and values[_SIGN, a] * (coef[0, j] + length * values[_STEP, a]) < 0.0:
+            length = -coef[0, j] / values[_STEP, a]
             first_to_flip = a
-    for a in range(size):
-        j = columns[a]
+    for a in range(active.size[0]):
+        j = np.uint64(active.columns[a])
         coef[0, j] = 0.0 if a == first_to_flip else coef[0, j] + length * values[_STEP, a]
         values[_EXCESS, a] *= 1.0 - length
     return first_to_flip
@@ -171,24 +176,29 @@ def _step(coef: Floats, factor: Floats, active: ActiveSet) -> int:
 
 @helper
 def solve_lasso(
-    problem: Problem, state: State, active: ActiveSet, l1: float, tolerance: float
+    problem: Problem, state: State, active: ActiveSet, l1: float, l2: float, tolerance: float
 ) -> None:
     """Move ``state.coef`` to the lasso's solution on the working set, or at least towards it.
 
-    At the minimum for the active columns, the column that most violates its KKT condition enters.
+    At the minimum for the active columns, those that violate their KKT conditions enter.
     """
+    if l2 > 0.0 or not len(active.columns):
+        return
     x = problem.x
-    mean = problem.mean
     scale = problem.scale
     factor = problem.factor
     coef = state.coef
     working_set = state.members[1 : state.bounds[1]]
-    sizes, columns, is_active, _, values, rows = active
+    sizes = active.size
+    columns = active.columns
+    is_active = active.is_active
+    values = active.values
+    rows = active.rows
     for a in range(sizes[0] - 1, -1, -1):
         if coef[0, columns[a]] == 0.0:
             _remove(active, a)
     for j in working_set:
-        if coef[0, j] != 0.0 and not is_active[j] and not _add(x, mean, scale, active, j):
+        if coef[0, j] != 0.0 and not is_active[j] and not _add(problem, active, j):
             return
     _update_residuals(problem, state, active)
     for a in range(sizes[0]):
@@ -203,17 +213,14 @@ def solve_lasso(
             _remove(active, flipped)
             continue
         _update_residuals(problem, state, active)
-        entering = -1
-        largest = 0.5 * tolerance
-        sign = 0.0
+        size = sizes[0]
         for j in working_set:
-            if not is_active[j]:
-                gradient = dot(x, j, rows, _RESIDUALS) * scale[j]
-                if abs(gradient) - l1 * factor[j] > largest:
-                    entering = j
-                    largest = abs(gradient) - l1 * factor[j]
-                    sign = math.copysign(1.0, gradient)
-        if entering < 0 or not _add(x, mean, scale, active, entering):
+            if is_active[j]:
+                continue
+            gradient = dot(x, j, rows, _RESIDUALS) * scale[j]
+            excess = abs(gradient) - l1 * factor[j]
+            if excess > 0.5 * tolerance and _add(problem, active, j):
+                values[_SIGN, sizes[0] - 1] = math.copysign(1.0, gradient)
+                values[_EXCESS, sizes[0] - 1] = math.copysign(excess, gradient)
+        if sizes[0] == size:
             return
-        values[_SIGN, sizes[0] - 1] = sign
-        values[_EXCESS, sizes[0] - 1] = sign * largest

@@ -2,7 +2,7 @@
 
 from markersift.core.arrays import Floats, Singles
 from markersift.kernels.jit import kernel
-from markersift.kernels.simd import exp, load, maximum, minimum, splat, store, total
+from markersift.kernels.simd import exp, load, splat, store, total
 
 
 @kernel
@@ -35,7 +35,7 @@ def descend(
                 for v in range(n_vectors):
                     store(work, (u, v), load(work, (u, v)) + weight * load(x, (a, v)))
             for v in range(n_vectors):
-                clipped = maximum(minimum(load(work, (u, v)), 15.0), -15.0)
+                clipped = max(min(load(work, (u, v)), 15.0), -15.0)
                 tanh = 1.0 - 2.0 / (exp(clipped * 2.0) + 1.0)
                 store(work, (u, v), tanh)
                 store(work, (n_units, v), load(work, (n_units, v)) + tanh * output[u])

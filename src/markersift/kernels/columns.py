@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from markersift.core.arrays import Floats, Ints, Singles
 from markersift.kernels.jit import kernel
 
+LEAST_VARIANCE = 1e-24  # of a standardised column. Any less is rounding error.
 _CLASS_BITS = 16
 _CLASS_MASK = 2**_CLASS_BITS - 1
 
@@ -100,7 +101,7 @@ def moments(x: Singles, weights: Floats) -> tuple[Floats, Floats]:
         for i in range(len(weights)):
             variance += weights[i] * (x[c, i] - mean) ** 2
         means[c] = mean
-        variances[c] = variance if variance > 1e-24 else 0.0
+        variances[c] = variance if variance > LEAST_VARIANCE else 0.0
     return means, variances
 
 

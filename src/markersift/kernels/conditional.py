@@ -11,12 +11,12 @@ import numpy as np
 
 from markersift.core.arrays import Floats, Ints
 from markersift.core.likelihood import RiskSets
-from markersift.kernels.jit import helper
+from markersift.kernels.jit import allocating
 
 _NO_SUBSET = -1e200  # the logarithm of an empty sum
 
 
-@helper
+@allocating
 def _log_totals(scores: Floats, rows: Ints, n_cases: int) -> Floats:
     """Return at [i, k] the log of the sum of odds over the subsets of k rows from the i-th on."""
     totals = np.zeros((len(rows) + 1, n_cases + 1))
@@ -30,7 +30,7 @@ def _log_totals(scores: Floats, rows: Ints, n_cases: int) -> Floats:
     return totals
 
 
-@helper
+@allocating
 def conditional_loss(
     x: Floats, event: Floats, sets: RiskSets, scores: Floats, expected: Floats, products: Floats
 ) -> float:

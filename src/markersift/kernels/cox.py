@@ -11,9 +11,9 @@ import numpy as np
 from markersift.core.arrays import Floats, Singles
 from markersift.core.likelihood import RiskSets
 from markersift.kernels.conditional import conditional_loss
-from markersift.kernels.jit import helper, inlined, kernel
+from markersift.kernels.jit import allocating, helper, kernel
 from markersift.kernels.logistic import cholesky, cholesky_solve
-from markersift.kernels.simd import LANES, Vector, load, store, vectors
+from markersift.kernels.simd import LANES, element, set_element, vectors
 
 Columns = Floats | Singles
 
@@ -49,7 +49,7 @@ class CoxMemory(NamedTuple):
     sums: Sums  # for one column
 
 
-@helper
+@allocating
 def cox_memory(sets: RiskSets) -> CoxMemory:
     """Allocate the memory for these risk sets."""
     n = len(sets.order)
@@ -64,28 +64,12 @@ def lane_sums(sets: RiskSets) -> Sums:
     return Sums(*(vectors(length, dtype=np.float64) for length in lengths))
 
 
-@inlined
-def _get(array: Floats, index: int) -> Vector:
-    """Return an element of one of ``Sums``: a number, or a vector of them."""
-    if array.ndim == 1:
-        return array[np.uint64(index)]
-    return load(array, index)
-
-
-@inlined
-def _set(array: Floats, index: int, value: Vector) -> None:
-    if array.ndim == 1:
-        array[np.uint64(index)] = value
-    else:
-        store(array, index, value)
-
-
 @helper
 def _sum_over_rows(event: Floats, sets: RiskSets, risk: Floats, sums: Sums) -> None:
     """Sum risk * ``block`` over each time's risk set, and over its events."""
     order, starts, uncensored, lingering, separate = sets
     block, of_risk_set, of_events = sums
-    zero = _get(block, 0) * 0.0
+    zero = element(block, 0) * 0.0
     running = zero
     competing = 0.0
     for t in range(len(uncensored) - 1, -1, -1):
@@ -94,19 +78,19 @@ def _sum_over_rows(event: Floats, sets: RiskSets, risk: Floats, sums: Sums) -> N
         events = zero
         for k in range(starts[t], starts[t + 1]):
             i = order[k]
-            value = _get(block, i) * risk[i]
+            value = element(block, i) * risk[i]
             running = running + value
             events = events + value * event[i]
             competing += lingering[i]
-        _set(of_risk_set, t, running)
-        _set(of_events, t, events)
+        set_element(of_risk_set, t, running)
+        set_element(of_events, t, events)
     if competing > 0.0:
         running = zero
         for t in range(len(uncensored)):
-            _set(of_risk_set, t, _get(of_risk_set, t) + running * uncensored[t])
+            set_element(of_risk_set, t, element(of_risk_set, t) + running * uncensored[t])
             for k in range(starts[t], starts[t + 1]):
                 i = order[k]
-                running = running + _get(block, i) * (risk[i] * lingering[i])
+                running = running + element(block, i) * (risk[i] * lingering[i])
 
 
 @helper
@@ -117,24 +101,24 @@ def _sum_over_times(event: Floats, sets: RiskSets, risk: Floats, sums: Sums) -> 
     """
     order, starts, uncensored, lingering, separate = sets
     block, of_risk_set, of_events = sums
-    zero = _get(block, 0) * 0.0
+    zero = element(block, 0) * 0.0
     running = zero
     competing = 0.0
     for t in range(len(uncensored)):
         if separate:
             running = zero
-        running = running + _get(of_risk_set, t)
+        running = running + element(of_risk_set, t)
         for k in range(starts[t], starts[t + 1]):
             i = order[k]
-            _set(block, i, (running - _get(of_events, t) * event[i]) * risk[i])
+            set_element(block, i, (running - element(of_events, t) * event[i]) * risk[i])
             competing += lingering[i]
     if competing > 0.0:
         running = zero
         for t in range(len(uncensored) - 1, -1, -1):
             for k in range(starts[t], starts[t + 1]):
                 i = order[k]
-                _set(block, i, _get(block, i) + running * (risk[i] * lingering[i]))
-            running = running + _get(of_risk_set, t) * uncensored[t]
+                set_element(block, i, element(block, i) + running * (risk[i] * lingering[i]))
+            running = running + element(of_risk_set, t) * uncensored[t]
 
 
 @helper
@@ -215,10 +199,11 @@ def hessian_products(
                 block[i, lane] = 0.0
         _sum_over_rows(event, sets, risk, sums)
         for t in range(len(of_events)):
-            everyone = _get(of_risk_set, t)
-            events = _get(of_events, t)
-            _set(of_risk_set, t, everyone * by_time[_SQUARES, t] - events * by_time[_GONE, t])
-            _set(of_events, t, everyone * by_time[_GONE, t] - events * by_time[_GONE_SQUARED, t])
+            everyone = element(of_risk_set, t)
+            events = element(of_events, t)
+            gone = by_time[_GONE, t]
+            set_element(of_risk_set, t, everyone * by_time[_SQUARES, t] - events * gone)
+            set_element(of_events, t, everyone * gone - events * by_time[_GONE_SQUARED, t])
         _sum_over_times(event, sets, risk, sums)
         for lane in range(n_lanes):
             a = np.uint64(first + lane)
@@ -255,6 +240,22 @@ def partial_likelihood(
             information[b, a] = value / 2
     steps = memory.by_time[_STEP] * math.exp(-scores.max())
     return loss, memory.by_row[EXPECTED], steps, information
+
+
+@kernel
+def partial_losses(event: Floats, sets: RiskSets, scores: Floats) -> Floats:
+    """Return the loss of ``partial_likelihood`` for each model, given scores (models, rows)."""
+    n = len(event)
+    memory = cox_memory(sets)
+    weights = np.ones(n)
+    losses = np.zeros(len(scores))
+    no_columns = np.zeros((0, n))
+    for model, own in enumerate(scores):
+        if sets.separate:
+            losses[model] = conditional_loss(no_columns, event, sets, own, np.zeros(n), no_columns)
+        else:
+            losses[model] = cox_loss(event, weights, sets, own, memory)
+    return losses
 
 
 @kernel

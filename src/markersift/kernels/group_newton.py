@@ -35,6 +35,7 @@ from markersift.kernels.prox_newton import (
     take_step,
     update_other_equations,
 )
+from markersift.kernels.reference import by_reference
 from markersift.kernels.simd import load, splat, store, total, vectors
 
 # The rows of Latent.block.
@@ -49,6 +50,7 @@ class Groups(NamedTuple):
     tau: Floats  # (groups,)
 
 
+@by_reference
 class Latent(NamedTuple):
     """The latent parts and working memory. Arrays of parts are (equations, len(Groups.columns))."""
 

@@ -1,4 +1,4 @@
-"""Sixteen logistic fits at once, one per vector lane, in float32, and bounds on their ROC curves.
+"""Sixteen logistic fits at once, one per vector lane, in float32.
 
 Each lane minimises  sum_i ln(1 + exp(-margin_i)) + ridge / 2 * |slopes|^2.
 
@@ -11,16 +11,14 @@ from typing import NamedTuple
 
 from markersift.core.arrays import Singles
 from markersift.kernels.jit import helper
+from markersift.kernels.reference import by_reference
 from markersift.kernels.simd import (
+    LANES,
     Vector,
     absolute,
-    clear_last_bit,
     exp,
     load,
     log1p,
-    maximum,
-    minimum,
-    set_last_bit,
     splat,
     store,
     total,
@@ -37,15 +35,17 @@ _MARGIN_TOLERANCE = 0.1
 _SMALLEST_PIVOT = 2e-5
 
 
+@by_reference
 class Batch(NamedTuple):
     """The working memory of sixteen fits. Every array has a last axis of length ``LANES``.
 
     A slot is one column of a panel, and slot 0 is the intercept.
     """
 
-    z: Singles  # (slots, rows)
+    z: Singles  # (slots, padded rows)
     margins: Singles  # (rows,)
-    keys: Singles  # (rows,): the scores to be sorted, each with its label in its last bit
+    keys: Singles  # (rows,): the scores as they are binned or sorted
+    counts: Singles  # (2, bins): the positive and the negative rows in each bin of scores
     block: Singles  # (3, _BLOCK): residuals, curvatures, and curvatures times one column
     hessian: Singles  # (slots, slots)
     step: Singles  # (slots,)
@@ -56,9 +56,11 @@ class Batch(NamedTuple):
 def new_batch(n_rows: int, n_slots: int) -> Batch:
     """Allocate the memory for fits with up to ``n_slots`` coefficients."""
     return Batch(
-        z=vectors(n_slots, n_rows | 1),  # an odd stride keeps the slots in different cache sets
+        # Rows are padded to whole vectors. An odd stride keeps the slots in different cache sets.
+        z=vectors(n_slots, n_rows + -n_rows % LANES + 1),
         margins=vectors(n_rows),
         keys=vectors(n_rows),
+        counts=vectors(2, min(max(n_rows // 3, 32), 256)),
         block=vectors(3, _BLOCK),
         hessian=vectors(n_slots, n_slots),
         step=vectors(n_slots),
@@ -91,7 +93,7 @@ def ldl_solve(hessian: Singles, step: Singles, d: int) -> tuple[Vector, Vector]:
             right_side = right_side - ratio * load(step, b)
         floor = diagonal * _SMALLEST_PIVOT
         well_conditioned = well_conditioned * (floor < pivot)
-        inverse = 1.0 / maximum(pivot, floor)
+        inverse = 1.0 / max(pivot, floor)
         store(hessian, (a, a), inverse)
         store(step, a, right_side)
         decrement = decrement + right_side * right_side * inverse
@@ -111,7 +113,7 @@ def _update_margins(z: Singles, coef: Singles, margins: Singles, d: int) -> Vect
         margin = splat(0.0)
         for a in range(d):
             margin = margin + load(coef, a) * load(z, (a, i))
-        largest_change = maximum(largest_change, absolute(margin - load(margins, i)))
+        largest_change = max(largest_change, absolute(margin - load(margins, i)))
         store(margins, i, margin)
     return largest_change
 
@@ -134,7 +136,12 @@ def _dot(block: Singles, part: int, z: Singles, slot: int, first: int, count: in
 @helper
 def _derivatives(batch: Batch, d: int, ridge: float) -> Vector:
     """Fill in the Hessian, and the gradient in ``step``. Returns the penalised loss."""
-    z, margins, _, block, hessian, step, coef, _ = batch
+    z = batch.z
+    margins = batch.margins
+    block = batch.block
+    hessian = batch.hessian
+    step = batch.step
+    coef = batch.coef
     loss = splat(0.0)
     for a in range(d):
         penalty = splat(ridge if a else 0.0)
@@ -149,10 +156,10 @@ def _derivatives(batch: Batch, d: int, ridge: float) -> Vector:
         product = splat(0.0)  # of (1 + odds), less one: a single logarithm serves the block
         for i in range(count):
             margin = load(margins, first + i)
-            odds = exp(0.0 - minimum(absolute(margin), 30.0))
+            odds = exp(0.0 - min(absolute(margin), 30.0))
             larger_risk = 1.0 / (odds + 1.0)
             product = product * (odds + 1.0) + odds
-            loss = loss - minimum(margin, 0.0)
+            loss = loss - min(margin, 0.0)
             store(block, (0, i), where(margin < 0.0, larger_risk, odds * larger_risk))
             store(block, (1, i), odds * larger_risk * larger_risk)
         loss = loss + log1p(product)
@@ -172,7 +179,12 @@ def fit_lanes(batch: Batch, d: int, ridge: float) -> tuple[Vector, Vector, Vecto
     Returns three vectors: 1 in each lane that converged, a bound on the error in the difference
     of two margins, and a lower bound on the penalised deviance.
     """
-    z, margins, _, _, hessian, step, coef, accepted = batch
+    z = batch.z
+    margins = batch.margins
+    hessian = batch.hessian
+    step = batch.step
+    coef = batch.coef
+    accepted = batch.accepted
     _update_margins(z, coef, margins, d)
     for a in range(d):
         store(accepted, a, splat(0.0))
@@ -200,74 +212,3 @@ def fit_lanes(batch: Batch, d: int, ridge: float) -> tuple[Vector, Vector, Vecto
         coef_norm = coef_norm + absolute(load(coef, a))
     margin_error = margin_change * margin_change * 2.0 + coef_norm * 1e-4
     return converged * (coef_norm < 1e6), margin_error, deviance_bound
-
-
-@helper
-def _sort(keys: Singles) -> None:
-    """Sort each lane in place by Batcher's merge exchange.
-
-    Its comparisons do not depend on the data, so all lanes sort together.
-    """
-    n = len(keys)
-    top = 1
-    while 2 * top < n:
-        top *= 2
-    p = top
-    while p:
-        q = top
-        offset = 0
-        distance = p
-        while distance:
-            # The k-th index whose bit p is clear is k + (k & -p).
-            k = 0
-            i = offset
-            while i + distance < n:
-                low = load(keys, i)
-                high = load(keys, i + distance)
-                store(keys, i, minimum(low, high))
-                store(keys, i + distance, maximum(low, high))
-                k += 1
-                i = k + (k & -p) + offset
-            distance = q - p
-            offset = p
-            q >>= 1
-        p >>= 1
-
-
-@helper
-def roc_statistics(batch: Batch, n_positive: int, offset: Vector) -> tuple[Vector, Vector, Vector]:
-    """Summarise each lane's ROC curve, after adding ``offset`` to the scores of the positive rows.
-
-    Returns the number of concordant positive-negative pairs (a tie is half of one), the number of
-    tied pairs, and the least Q = (1 - TPR)^2 + FPR^2 along the curve.
-    """
-    margins = batch.margins
-    keys = batch.keys
-    n = len(keys)
-    # Each score carries its label through the sort in its last bit. The 1e-20 keeps a score
-    # of zero from turning into a subnormal number, which is slow.
-    for i in range(n_positive):
-        store(keys, i, set_last_bit(load(margins, i) + offset + 1e-20))
-    for i in range(n_positive, n):
-        store(keys, i, clear_last_bit(1e-20 - load(margins, i)))
-    _sort(keys)
-    wins = ties = negatives = positives = tied_negatives = tied_positives = splat(0.0)
-    least_q = splat(1.0)
-    previous = splat(-3e38)
-    for i in range(n):
-        key = load(keys, i)
-        score = clear_last_bit(key)
-        negative = key == score
-        same = score == previous
-        tied_negatives = tied_negatives * same + negative
-        tied_positives = tied_positives * same + (1.0 - negative)
-        ties = ties + where(negative, tied_positives, tied_negatives)
-        negatives = negatives + negative
-        positives = positives + (1.0 - negative)
-        wins = wins + where(negative, 0.0, negatives - tied_negatives)
-        false_negative_rate = (positives - tied_positives) * (1.0 / n_positive)
-        false_positive_rate = 1.0 - negatives * (1.0 / (n - n_positive))
-        q = false_negative_rate * false_negative_rate + false_positive_rate * false_positive_rate
-        least_q = minimum(least_q, q)
-        previous = score
-    return wins + ties * 0.5, ties, least_q

@@ -9,35 +9,40 @@ import numpy as np
 
 from markersift.core.arrays import Bools, Floats
 from markersift.kernels.jit import helper, kernel
+from markersift.kernels.simd import LANES, absolute, exp, load, log1p, store
 
 _STEP_TOLERANCE = 1e-8
 _MAX_FIRTH_STEP = 5.0
 _MAX_HALVINGS = 30
 
-# The rows of `per_row`: the linear predictor, weight * (y - risk), and weight * risk * (1 - risk).
-_SCORE, _RESIDUAL, _CURVATURE = range(3)
+# The rows of `per_row`: the linear predictor, weight * (y - risk), weight * risk * (1 - risk), the
+# odds of the less likely class, and the loss of the likelier one.
+_SCORE, _RESIDUAL, _CURVATURE, _ODDS, _LEAST_LOSS = range(5)
 
 
 @helper
 def _evaluate(x: Floats, y: Floats, weights: Floats, coef: Floats, per_row: Floats) -> float:
-    """Return the negative log-likelihood, and fill in ``per_row`` (3, rows)."""
+    """Return the negative log-likelihood, and fill in ``per_row`` (5, padded rows)."""
     n = x.shape[1]
     for i in range(n):
         per_row[_SCORE, i] = 0.0
     for a in range(len(coef)):
         for i in range(n):
             per_row[_SCORE, i] += coef[a] * x[a, i]
+    for v in range(per_row.shape[1] // LANES):
+        odds = exp(0.0 - min(absolute(load(per_row, (_SCORE, v))), 700.0))
+        store(per_row, (_ODDS, v), odds)
+        store(per_row, (_LEAST_LOSS, v), log1p(odds))
     loss = 0.0
     for i in range(n):
         sign = 2.0 * y[i] - 1.0
         margin = sign * per_row[_SCORE, i]
-        odds = math.exp(-abs(margin))
-        larger_risk = 1.0 / (1.0 + odds)
-        loss += weights[i] * (math.log1p(odds) + max(-margin, 0.0))
-        per_row[_RESIDUAL, i] = (
-            weights[i] * sign * (odds * larger_risk if margin > 0 else larger_risk)
-        )
-        per_row[_CURVATURE, i] = weights[i] * odds * larger_risk * larger_risk
+        smaller_odds = per_row[_ODDS, i]
+        larger_risk = 1.0 / (1.0 + smaller_odds)
+        smaller_risk = smaller_odds * larger_risk
+        loss += weights[i] * (per_row[_LEAST_LOSS, i] + max(-margin, 0.0))
+        per_row[_RESIDUAL, i] = weights[i] * sign * (smaller_risk if margin > 0 else larger_risk)
+        per_row[_CURVATURE, i] = weights[i] * smaller_risk * larger_risk
     return loss
 
 
@@ -119,7 +124,7 @@ def ridge_fit(x: Floats, y: Floats, ridge: float) -> tuple[Floats, Floats, float
     coef = np.zeros(d)
     step = np.zeros(d)
     hessian = np.zeros((d, d))
-    per_row = np.zeros((3, n))
+    per_row = np.zeros((5, n + -n % LANES))
     weights = np.ones(n)
     loss = _evaluate(x, y, weights, coef, per_row)
     for _ in range(50):
@@ -143,7 +148,7 @@ def ridge_fit(x: Floats, y: Floats, ridge: float) -> tuple[Floats, Floats, float
             _add_step(coef, step, -length, d)
         if largest < _STEP_TOLERANCE:
             break
-    return coef, per_row[_SCORE], 2.0 * loss
+    return coef, per_row[_SCORE, :n], 2.0 * loss
 
 
 @kernel
@@ -157,7 +162,7 @@ def firth_fit(x: Floats, y: Floats, weights: Floats, coef: Floats, n_free: int) 
     step = np.zeros(d)
     scratch = np.zeros(d)
     information = np.zeros((d, d))
-    per_row = np.zeros((3, n))
+    per_row = np.zeros((5, n + -n % LANES))
     value = -math.inf
     length = 0.0
     halvings = 0

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from markersift.core.arrays import Bools, Floats, Ints
-from markersift.kernels.jit import helper, kernel
-from markersift.kernels.simd import LANES, load, maximum, minimum, splat_double, store, vectors
+from markersift.kernels.jit import allocating, kernel
+from markersift.kernels.simd import LANES, load, splat_double, store, vectors
 
 TIE = 1e-9  # squared distances of standardised columns within this are equal
 _FAR = 1e300
@@ -26,7 +26,7 @@ class Sample(NamedTuple):
     n_classes: int
 
 
-@helper
+@allocating
 def _coordinates(sample: Sample, weights: Floats, out: Floats) -> int:
     """Write the columns of nonzero weight to ``out``, and return their number.
 
@@ -53,7 +53,7 @@ def _coordinates(sample: Sample, weights: Floats, out: Floats) -> int:
     return len(used)
 
 
-@helper
+@allocating
 def _tie_credit(
     y: Ints, distances: Floats, votes: Floats, radius: float, row: int, lane: int
 ) -> float:
@@ -155,11 +155,11 @@ def _errors(
                 second = load(distances, 2 * pair + 1)
                 for rank in range(k):
                     held = load(nearest, rank)
-                    smaller = minimum(held, first)
-                    first = maximum(held, first)
-                    store(nearest, rank, minimum(smaller, second))
-                    second = maximum(smaller, second)
-            radius = minimum(load(nearest, k - 1) + TIE, 0.5 * _FAR)
+                    smaller = min(held, first)
+                    first = max(held, first)
+                    store(nearest, rank, min(smaller, second))
+                    second = max(smaller, second)
+            radius = min(load(nearest, k - 1) + TIE, 0.5 * _FAR)
             store(nearest, k - 1, radius)
 
             for label in range(len(votes)):

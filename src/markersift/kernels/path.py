@@ -9,134 +9,179 @@ from typing import NamedTuple
 import numpy as np
 
 from markersift.core.arrays import Bools, Floats, Ints, Singles
-from markersift.core.likelihood import Likelihood, RiskSets
+from markersift.core.likelihood import Likelihood
 from markersift.kernels.active_set import ActiveSet, solve_lasso
-from markersift.kernels.columns import moments
+from markersift.kernels.columns import LEAST_VARIANCE
 from markersift.kernels.cox import SCORE_RANGE, cox_memory, lane_sums
 from markersift.kernels.jit import helper, kernel
-from markersift.kernels.losses import loss, null_intercept
-from markersift.kernels.problem import BINOMIAL, COX, FAMILY_CODES, Problem, State
-from markersift.kernels.prox_newton import minimise
-from markersift.kernels.simd import LANES, load, splat, total, vectors
+from markersift.kernels.losses import null_intercept
+from markersift.kernels.problem import FAMILY_CODES, CoxProblem, Problem, State
+from markersift.kernels.prox_newton import GRADIENT, MAX_DIRECT_SOLVE, minimise
+from markersift.kernels.reference import by_reference
+from markersift.kernels.simd import LANES, load, splat, splat_double, store, total, vectors, where
 
 _NO_ENTRY = 1e30  # a penalty that no gradient can overcome
-_NO_RISK_SETS = RiskSets(np.zeros(0, np.int64), np.zeros(1, np.int64), np.zeros(0), np.zeros(0))
 
 
+@by_reference
 class Screening(NamedTuple):
     """An upper bound on every column's absolute gradient, so that most need not be computed."""
 
     bound: Floats  # (equations, columns)
-    residuals: Floats  # (equations, rows): the residuals at which the bounds hold
+    residuals: Floats  # (equations, padded rows): the residuals at which the bounds hold
     residuals32: Singles  # (vectors, LANES): one equation's residuals in float32
-    in_working_set: Bools  # (equations, columns)
-    doubtful: Ints  # (columns,): room for those whose bound does not rule them out
+    # (equations, columns): the columns that the bounds do not rule out, then the working set
+    doubtful: Ints
+    n_doubtful: Ints  # (equations,)
+    is_doubtful: Bools  # (columns,): for one equation
+
+
+@by_reference
+class Solutions(NamedTuple):
+    """What ``solve_path`` finds at each penalty. A column that enters gets the next slot."""
+
+    columns: Ints  # (slots,)
+    coef: Floats  # (slots, lambdas, equations), for the standardised columns
+    intercept: Floats  # (lambdas, equations)
+    scores: Floats  # (lambdas, equations, rows)
+    # The rest is working memory.
+    slot: Ints  # (columns,): each column's slot plus one, or 0
+    last_seen: Ints  # (markers,): the number of steps after which each was last in the model
+    previous: Floats  # (equations, columns + 1): the solution before the last, the intercept last
 
 
 def workspace(
     x: Singles, likelihood: Likelihood, factor: Floats
 ) -> tuple[Problem, State, Screening]:
-    """Allocate the memory for one problem, for ``restart`` to fill.
+    """Allocate the memory for one problem. Its response and row weights are left to be filled in.
 
     ``x`` is (columns, padded rows), its second axis a multiple of ``LANES``. ``factor`` holds
-    the penalty factors: infinity keeps a column out. The problem has its own copy of the response.
+    the penalty factors: infinity keeps a column out.
     """
-    family = FAMILY_CODES[likelihood.family]
-    y = np.array(likelihood.y, np.float64, order="C")
-    risk_sets = likelihood.risk_sets or _NO_RISK_SETS
-    n_equations, n = y.shape
+    n_equations, n = likelihood.y.shape
     n_columns = len(x)
     n_vectors = x.shape[1] // LANES
+    sets = likelihood.risk_sets
+    by_row = vectors(6, n_equations, n_vectors, dtype=np.float64).reshape(6, n_equations, -1)
+    by_row32 = vectors(3 * n_equations + 2, n_vectors)
     problem = Problem(
         x=x.reshape(n_columns, n_vectors, LANES),
-        flat=x,
-        family=family,
-        y=y,
-        weights=np.zeros(n),
+        n_rows=n,
+        family=FAMILY_CODES[likelihood.family],
+        y=by_row[0],
+        weights=by_row[1, 0],
         mean=np.zeros(n_columns),
         scale=np.zeros(n_columns),
         factor=np.minimum(factor, _NO_ENTRY),
-        risk_sets=risk_sets,
-        cox=cox_memory(risk_sets),
-        lane_sums=lane_sums(risk_sets),
+        cox=CoxProblem(sets, cox_memory(sets), lane_sums(sets)) if sets else None,
     )
     max_entries = n_equations * (n_columns + 1)  # memory is only touched as far as it is used
+    most_direct = min(max_entries, MAX_DIRECT_SOLVE)
     state = State(
         coef=np.zeros((n_equations, n_columns)),
         intercept=np.zeros(n_equations),
-        scores=np.zeros(y.shape),
-        risks=np.zeros(y.shape),
-        residuals=np.zeros(y.shape),
-        members=np.zeros(max_entries, np.int64),
+        scores=by_row[2],
+        risks=by_row[3],
+        residuals=by_row[4],
+        members=np.empty(max_entries + 1, np.int64),
         bounds=np.zeros(n_equations + 1, np.int64),
         order=np.zeros(max_entries, np.int64),
-        entries=np.zeros((6, max_entries)),
-        z=vectors(max_entries, n_vectors),
-        curvature=vectors(n_equations, n_vectors),
-        change=vectors(n_equations + 1, n_vectors),
-        risks32=vectors(n_equations, n_vectors),
-        curved=vectors(max_entries if family == COX else 0, n_vectors),
+        entries=np.empty((6, max_entries)),
+        z=vectors(max_entries, n_vectors, zeroed=False),
+        curvature=by_row32[:n_equations],
+        risks32=by_row32[n_equations : 2 * n_equations],
+        change=by_row32[2 * n_equations : -1],
+        curved=vectors(max_entries if sets else 0, n_vectors, zeroed=False),
+        direct_entries=np.empty((2, most_direct), np.int64),
+        direct_system=np.empty((most_direct + 1, most_direct)),
     )
     screening = Screening(
         bound=np.zeros(state.coef.shape),
-        residuals=np.zeros(y.shape),
-        residuals32=vectors(n_vectors),
-        in_working_set=np.zeros(state.coef.shape, np.bool_),
-        doubtful=np.zeros(n_columns, np.int64),
+        residuals=by_row[5],
+        residuals32=by_row32[-1],
+        doubtful=np.empty(state.coef.shape, np.int64),
+        is_doubtful=np.empty(n_columns, np.bool_),
+        n_doubtful=np.zeros(n_equations, np.int64),
     )
     return problem, state, screening
 
 
-@kernel
-def restart(problem: Problem, state: State, screening: Screening, weights: Floats) -> None:
-    """Take new row weights, fit the unpenalised columns alone, and compute every gradient."""
-    n_equations, n = problem.y.shape
-    weight_sum = 0.0
-    for i in range(n):
-        weight_sum += weights[i]
-    for i in range(n):
-        problem.weights[i] = weights[i] / weight_sum
-        screening.residuals32[i // LANES, i % LANES] = 0.0
-    mean, variance = moments(problem.flat, problem.weights)
-    for j in range(len(mean)):
-        usable = variance[j] > 0.0 and problem.factor[j] < _NO_ENTRY
-        problem.mean[j] = mean[j]
-        problem.scale[j] = 1.0 / math.sqrt(variance[j]) if usable else 0.0
+def new_solutions(problem: Problem, n_lambdas: int, n_markers: int) -> Solutions:
+    """Allocate the memory for a path. That of the slots is only touched as far as it is used."""
+    n_columns = len(problem.x)
+    n_equations = len(problem.y)
+    return Solutions(
+        columns=np.empty(n_columns, np.int64),
+        coef=np.empty((n_columns, n_lambdas, n_equations)),
+        intercept=np.empty((n_lambdas, n_equations)),
+        scores=np.empty((n_lambdas, n_equations, problem.n_rows)),
+        slot=np.zeros(n_columns, np.int64),
+        last_seen=np.zeros(n_markers, np.int64),
+        previous=np.zeros((n_equations, n_columns + 1)),
+    )
+
+
+@helper
+def _standardise(problem: Problem) -> None:
+    """Find each column's mean and scale under the row weights."""
+    x = problem.x
+    for j in range(len(x)):
+        sums = splat_double(0.0)
+        for v in range(x.shape[1]):
+            sums = sums + load(problem.weights, v) * load(x, (j, v))
+        mean = total(sums)
+        sums = splat_double(0.0)
+        for v in range(x.shape[1]):
+            centred = load(x, (j, v)) - splat_double(mean)
+            sums = sums + load(problem.weights, v) * centred * centred
+        usable = total(sums) > LEAST_VARIANCE and problem.factor[j] < _NO_ENTRY
+        problem.mean[j] = mean
+        problem.scale[j] = 1.0 / math.sqrt(total(sums)) if usable else 0.0
+
+
+@helper
+def _restart(problem: Problem, state: State, screening: Screening) -> None:
+    """Under new row weights, fit the unpenalised columns alone, and compute every gradient."""
+    _standardise(problem)
+    n_equations = len(problem.y)
     for k in range(n_equations):
-        mean_response = 0.0
-        for i in range(n):
-            mean_response += problem.weights[i] * problem.y[k, i]
-            screening.residuals[k, i] = 0.0
-        state.intercept[k] = null_intercept(problem.family, n_equations, mean_response)
-        for j in range(len(mean)):
+        sums = splat_double(0.0)
+        for v in range(problem.x.shape[1]):
+            sums = sums + load(problem.weights, v) * load(problem.y, (k, v))
+            store(screening.residuals, (k, v), splat_double(0.0))
+        state.intercept[k] = null_intercept(problem.family, n_equations, total(sums))
+        for j in range(len(problem.x)):
             state.coef[k, j] = screening.bound[k, j] = 0.0
+    _doubt_all(screening)
     _choose_working_set(problem, state, screening, _NO_ENTRY)
     minimise(problem, state, _NO_ENTRY, 0.0, 1e-9)
     check_kkt(problem, state, screening, 0.0, _NO_ENTRY)
 
 
 @helper
+def _doubt_all(screening: Screening) -> None:
+    n_equations, n_columns = screening.doubtful.shape
+    for k in range(n_equations):
+        screening.n_doubtful[k] = n_columns
+        for j in range(n_columns):
+            screening.doubtful[k, j] = j
+
+
+@helper
 def _choose_working_set(
     problem: Problem, state: State, screening: Screening, threshold: float
 ) -> None:
-    """Choose the coefficients that are not zero, or whose gradient reaches the threshold."""
-    coef = state.coef
-    members = state.members
-    bound = screening.bound
-    in_working_set = screening.in_working_set
-    scale = problem.scale
-    factor = problem.factor
+    """Choose the doubtful coefficients that are not zero, or whose gradient reaches a threshold."""
     n_entries = 0
-    for k in range(len(coef)):
-        for j in range(len(scale)):
-            wanted = (coef[k, j] != 0.0) | (bound[k, j] >= threshold * factor[j])
-            in_working_set[k, j] = wanted & (scale[j] > 0.0)
-        members[n_entries] = -1
+    for k in range(len(state.coef)):
+        state.members[n_entries] = -1
         n_entries += 1
-        for j in range(len(scale)):
-            if in_working_set[k, j]:
-                members[n_entries] = j
-                n_entries += 1
+        for turn in range(screening.n_doubtful[k]):
+            j = np.uint64(screening.doubtful[k, turn])
+            reaches = screening.bound[k, j] >= threshold * problem.factor[j]
+            wanted = ((state.coef[k, j] != 0.0) | reaches) & (problem.scale[j] > 0.0)
+            state.members[np.uint64(n_entries)] = j  # it is kept only if it is counted
+            n_entries += wanted
         state.bounds[k + 1] = n_entries
 
 
@@ -148,42 +193,56 @@ def check_kkt(
 
     That condition is |gradient_j| <= l1 * f_j. The bounds in ``screening`` are updated on the way.
     With residuals r = a * r0 + d, a standardised column's gradient is at most |a| times what it
-    was at r0, plus the norm of d. It is computed only where that sum reaches the threshold.
+    was at r0, plus the norm of d. It is computed only where that sum reaches the threshold. The
+    working set's own gradients are those that ``kkt_violation`` stored.
     """
     x = problem.x
-    weights = problem.weights
-    scale = problem.scale
     factor = problem.factor
-    bound, old_residuals, residuals32, in_working_set, doubtful = screening
-    n_equations, n = old_residuals.shape
+    bound = screening.bound
+    doubtful = screening.doubtful
+    is_doubtful = screening.is_doubtful
     satisfied = True
-    for k in range(n_equations):
-        residual_sum = cross_product = old_squares = new_squares = 0.0
-        for i in range(n):
-            residual_sum += state.residuals[k, i]
-        for i in range(n):
-            if weights[i] > 0.0:
-                residual = state.residuals[k, i] - weights[i] * residual_sum
-                cross_product += residual * old_residuals[k, i] / weights[i]
-                old_squares += old_residuals[k, i] ** 2 / weights[i]
-                new_squares += residual**2 / weights[i]
-                old_residuals[k, i] = residuals32[i // LANES, i % LANES] = residual
-        projection = cross_product / old_squares if old_squares > 0.0 else 0.0
-        remainder_norm = math.sqrt(max(new_squares - projection * cross_product, 0.0))
-        # Listing the columns first spares the second loop a branch that cannot be predicted.
-        n_doubtful = 0
-        for j in range(len(scale)):
+    for k in range(len(bound)):
+        sums = cross_products = old_squares = new_squares = splat_double(0.0)
+        for v in range(x.shape[1]):
+            sums = sums + load(state.residuals, (k, v))
+        for v in range(x.shape[1]):
+            weights = load(problem.weights, v)
+            inverse = where(weights, 1.0 / weights, 0.0)
+            old = load(screening.residuals, (k, v))
+            new = load(state.residuals, (k, v)) - weights * total(sums)
+            cross_products = cross_products + new * old * inverse
+            old_squares = old_squares + old * old * inverse
+            new_squares = new_squares + new * new * inverse
+            store(screening.residuals, (k, v), new)
+            store(screening.residuals32, v, new)
+        cross_product = total(cross_products)
+        projection = cross_product / total(old_squares) if total(old_squares) > 0.0 else 0.0
+        remainder_norm = math.sqrt(max(total(new_squares) - projection * cross_product, 0.0))
+        for j in range(len(x)):
             bound[k, j] = abs(projection) * bound[k, j] + remainder_norm
-            doubtful[np.uint64(n_doubtful)] = j
-            n_doubtful += bound[k, j] >= threshold * factor[j]
+            is_doubtful[j] = bound[k, j] >= threshold * factor[j]
+        for entry in range(state.bounds[k] + 1, state.bounds[k + 1]):
+            is_doubtful[np.uint64(state.members[entry])] = False
+        # Listing the columns first spares the last loop a branch that cannot be predicted.
+        n_doubtful = 0
+        for j in range(len(x)):
+            doubtful[k, np.uint64(n_doubtful)] = j
+            n_doubtful += is_doubtful[j]
         for turn in range(n_doubtful):
-            column = np.uint64(doubtful[turn])
-            sums = splat(0.0)
-            for v in range(len(residuals32)):
-                sums = sums + load(x, (column, v)) * load(residuals32, v)
-            gradient = abs(total(sums)) * scale[column]
+            column = np.uint64(doubtful[k, turn])
+            products = splat(0.0)
+            for v in range(x.shape[1]):
+                products = products + load(x, (column, v)) * load(screening.residuals32, v)
+            gradient = abs(total(products)) * problem.scale[column]
             bound[k, column] = gradient
-            satisfied &= in_working_set[k, column] | (gradient <= l1 * factor[column])
+            satisfied &= gradient <= l1 * factor[column]
+        for entry in range(state.bounds[k] + 1, state.bounds[k + 1]):
+            column = np.uint64(state.members[entry])
+            bound[k, column] = abs(state.entries[GRADIENT, entry])
+            doubtful[k, np.uint64(n_doubtful)] = column
+            n_doubtful += 1
+        screening.n_doubtful[k] = n_doubtful
     return satisfied
 
 
@@ -191,15 +250,14 @@ def check_kkt(
 def _extrapolate(state: State, previous: Floats, ratio: float) -> None:
     """Extrapolate each coefficient by ``ratio`` times its last change, but not through zero.
 
-    ``previous`` (equations, columns + 1) holds the solution before the present one, with the
-    intercept last, and receives the present one.
+    ``previous`` holds the solution before the present one, and receives the present one.
     """
     for k in range(len(state.intercept)):
         current = state.intercept[k]
         state.intercept[k] += ratio * (current - previous[k, -1])
         previous[k, -1] = current
         for entry in range(state.bounds[k] + 1, state.bounds[k + 1]):
-            j = state.members[entry]
+            j = np.uint64(state.members[entry])
             current = state.coef[k, j]
             guess = current + ratio * (current - previous[k, j])
             state.coef[k, j] = guess if guess * current > 0.0 else 0.0
@@ -207,14 +265,44 @@ def _extrapolate(state: State, previous: Floats, ratio: float) -> None:
 
 
 @helper
-def _is_out_of_range(problem: Problem, state: State) -> bool:
+def _is_out_of_range(problem: Problem, state: State, cox: CoxProblem | None) -> bool:
     """Return whether a Cox model's hazard ratios are too large for floating point."""
+    if cox is None:
+        return False
     lowest = highest = 0.0
-    for i in range(len(problem.weights)):
+    for i in range(problem.n_rows):
         if problem.weights[i] > 0.0:
             lowest = min(lowest, state.scores[0, i])
             highest = max(highest, state.scores[0, i])
-    return problem.family == COX and highest - lowest > SCORE_RANGE
+    return highest - lowest > SCORE_RANGE
+
+
+@helper
+def _record(
+    state: State, found: Solutions, step: int, n_slots: int, marker: Ints
+) -> tuple[int, int]:
+    """Record the present solution. Returns the slots now in use, and its number of markers."""
+    _, n_lambdas, n_equations = found.coef.shape
+    n_markers = 0
+    for k in range(n_equations):
+        found.intercept[step, k] = state.intercept[k]
+        for i in range(found.scores.shape[2]):
+            found.scores[step, k, i] = state.scores[k, i]
+        for entry in range(state.bounds[k] + 1, state.bounds[k + 1]):
+            j = np.uint64(state.members[entry])
+            if state.coef[k, j] == 0.0:
+                continue
+            if found.slot[j] == 0:
+                found.columns[n_slots] = j
+                cleared = found.coef[n_slots].reshape(n_lambdas * n_equations)
+                for index in range(len(cleared)):
+                    cleared[index] = 0.0
+                n_slots += 1
+                found.slot[j] = n_slots
+            found.coef[found.slot[j] - 1, step, k] = state.coef[k, j]
+            n_markers += found.last_seen[marker[j]] <= step
+            found.last_seen[marker[j]] = step + 1
+    return n_slots, n_markers
 
 
 @kernel
@@ -222,36 +310,28 @@ def solve_path(
     problem: Problem,
     state: State,
     screening: Screening,
+    active: ActiveSet | None,
+    found: Solutions,
+    restart: bool,
     lambdas: Floats,
     l1_ratio: float,
     tol: float,
     marker: Ints,
     max_size: int,
-    active: ActiveSet | None,
-) -> tuple[int, Ints, Floats, Floats, Floats, bool]:
+) -> tuple[int, int, bool]:
     """Solve at each of the falling ``lambdas``, until more than ``max_size`` markers have entered.
 
-    A Cox path also ends where it puts the times in so perfect an order that it cannot be solved.
-    ``marker`` says which marker each column belongs to. ``active`` is for the Gaussian lasso. With
-    None, Numba leaves that method out of the compiled code. Returns:
-
-    - the number of steps that were completed;
-    - the (step, equation, column) of each coefficient that is not zero, as (coefficients, 3);
-    - the values of those coefficients, for the standardised columns;
-    - the intercepts (lambdas, equations);
-    - the scores (lambdas, equations, rows);
-    - whether every step converged.
+    It goes on from the present solution unless told to ``restart``, as it must be under new row
+    weights. A Cox path also ends where it puts the times in so perfect an order that it cannot be
+    solved. ``marker`` says which marker each column belongs to. ``active`` is for the Gaussian
+    family. Returns the steps and the slots of ``found`` that it filled, and whether all converged.
     """
-    n_equations, n = problem.y.shape
-    intercepts = np.zeros((len(lambdas), n_equations))
-    scores = np.zeros((len(lambdas), n_equations, n))
-    previous = np.zeros((n_equations, len(marker) + 1))
-    last_seen = np.zeros(len(marker), np.int64)
-    indices = np.zeros((0, 3), np.int64)
-    values = np.zeros(0)
-    n_stored = n_steps = 0
+    if restart:
+        _restart(problem, state, screening)
+    _doubt_all(screening)
+    n_steps = n_slots = 0
     converged = True
-    threshold = lambdas[0] * l1_ratio
+    threshold = lambdas[0] * l1_ratio if len(lambdas) else 0.0
     for step in range(len(lambdas)):
         penalty = lambdas[step]
         l1 = penalty * l1_ratio
@@ -261,100 +341,23 @@ def solve_path(
         if step > 1:
             log_step = math.log(penalty / lambdas[step - 1])
             ratio = min(1.0, log_step / math.log(lambdas[step - 1] / lambdas[step - 2]))
-        _extrapolate(state, previous, ratio)
-        # The sequential strong rule (Tibshirani et al. 2012) screens for the next penalty.
-        next_penalty = lambdas[min(step + 1, len(lambdas) - 1)]
-        threshold = l1_ratio * max(0.0, 2.0 * next_penalty - penalty)
+        _extrapolate(state, found.previous, ratio)
+        # A column joins the next working set if its present gradient reaches the next penalty. The
+        # sequential strong rule takes a quarter more, which costs more than the rare second solve.
+        threshold = l1_ratio * (lambdas[step + 1] if step + 1 < len(lambdas) else penalty)
         while True:
             if active is not None:
-                solve_lasso(problem, state, active, l1, tolerance)
+                solve_lasso(problem, state, active, l1, penalty - l1, tolerance)
             violation = minimise(problem, state, l1, penalty - l1, tolerance)
             if check_kkt(problem, state, screening, threshold, l1):
                 break
             _choose_working_set(problem, state, screening, threshold)
-        if violation > tolerance and step > 0 and _is_out_of_range(problem, state):
+        if violation > tolerance and step > 0 and _is_out_of_range(problem, state, problem.cox):
             break
         converged &= violation <= tolerance
-
-        if n_stored + state.bounds[-1] > len(values):
-            capacity = 4 * (n_stored + state.bounds[-1])
-            more_indices = np.zeros((capacity, 3), np.int64)
-            more_values = np.zeros(capacity)
-            for entry in range(n_stored):
-                more_values[entry] = values[entry]
-                for axis in range(3):
-                    more_indices[entry, axis] = indices[entry, axis]
-            indices = more_indices
-            values = more_values
-        end = n_stored
-        n_markers = 0
-        for k in range(n_equations):
-            intercepts[step, k] = state.intercept[k]
-            for i in range(n):
-                scores[step, k, i] = state.scores[k, i]
-            for entry in range(state.bounds[k] + 1, state.bounds[k + 1]):
-                j = state.members[entry]
-                if state.coef[k, j] != 0.0:
-                    indices[end, 0] = step
-                    indices[end, 1] = k
-                    indices[end, 2] = j
-                    values[end] = state.coef[k, j]
-                    end += 1
-                    n_markers += last_seen[marker[j]] <= step
-                    last_seen[marker[j]] = step + 1
+        slots_in_use, n_markers = _record(state, found, step, n_slots, marker)
         if n_markers > max_size:
             break
-        n_stored = end
+        n_slots = slots_in_use
         n_steps = step + 1
-    return n_steps, indices[:n_stored], values[:n_stored], intercepts, scores, converged
-
-
-@kernel
-def resampled_paths(
-    problem: Problem,
-    state: State,
-    screening: Screening,
-    weights: Floats,
-    test_weights: Floats,
-    lambdas: Floats,
-    tol: float,
-) -> tuple[Floats, Floats]:
-    """Fit one lasso path for each row of ``weights``, and score it under ``test_weights``.
-
-    Both are (runs, rows). Returns the weighted sum of the test losses (runs, lambdas), and
-    each column's absolute coefficients at the last penalty, summed over equations (runs, columns).
-    A probability counts as at least 1e-5, and Cox's risk sets hold the test rows alone.
-    """
-    y = problem.y
-    n_columns = len(problem.scale)
-    losses = np.zeros((len(weights), len(lambdas)))
-    magnitudes = np.zeros((len(weights), n_columns))
-    one_marker = np.zeros(n_columns, np.int64)  # so that no path stops early
-    for run in range(len(weights)):
-        restart(problem, state, screening, weights[run])
-        path = solve_path(problem, state, screening, lambdas, 1.0, tol, one_marker, n_columns, None)
-        last_step = path[0] - 1
-        scores = path[4]
-        for k in range(len(y)):
-            for j in range(n_columns):
-                magnitudes[run, j] += abs(state.coef[k, j])
-        if problem.family != BINOMIAL:
-            for step in range(len(lambdas)):
-                for i in range(y.shape[1]):
-                    problem.weights[i] = test_weights[run, i]
-                    state.scores[0, i] = scores[min(step, last_step), 0, i]
-                losses[run, step] = loss(problem, state)
-            continue
-        for i in range(y.shape[1]):
-            if not test_weights[run, i] > 0.0:
-                continue
-            for step in range(len(lambdas)):
-                true_class_score = 0.0
-                for k in range(len(y)):
-                    true_class_score += y[k, i] * scores[step, k, i]
-                # With one equation, the negative class has an implicit score of 0.
-                inverse_risk = math.exp(-true_class_score) if len(y) == 1 else 0.0
-                for k in range(len(y)):
-                    inverse_risk += math.exp(scores[step, k, i] - true_class_score)
-                losses[run, step] += test_weights[run, i] * math.log(min(inverse_risk, 1e5))
-    return losses, magnitudes
+    return n_steps, n_slots, converged

@@ -5,36 +5,50 @@ from typing import NamedTuple
 from markersift.core.arrays import Floats, Ints, Singles
 from markersift.core.likelihood import RiskSets
 from markersift.kernels.cox import CoxMemory, Sums
+from markersift.kernels.reference import by_reference
 
 # The families of the loss. The first is multinomial if there are several equations.
 BINOMIAL, GAUSSIAN, COX = range(3)
 FAMILY_CODES = {"binomial": BINOMIAL, "gaussian": GAUSSIAN, "cox": COX}
 
 
+@by_reference
+class CoxProblem(NamedTuple):
+    """What only Cox's family needs.
+
+    Numba drops the branch of ``if cox is not None`` where ``cox`` is an argument and is None, so
+    the other families never compile Cox's code.
+    """
+
+    risk_sets: RiskSets
+    memory: CoxMemory
+    lane_sums: Sums
+
+
+@by_reference
 class Problem(NamedTuple):
     """The data of one penalised fit."""
 
     x: Singles  # (columns, vectors, LANES), zero beyond the last row
-    flat: Singles  # the same memory as (columns, padded rows)
+    n_rows: int
     family: int
-    y: Floats  # (equations, rows): 0 or 1, or a standardised Gaussian response
-    weights: Floats  # (rows,)
+    y: Floats  # (equations, padded rows): 0 or 1, or a standardised Gaussian response
+    weights: Floats  # (padded rows,), zero beyond the last row
     mean: Floats  # (columns,), under the weights
     scale: Floats  # (columns,): 1 / standard deviation, and 0 for a column that may not enter
     factor: Floats  # (columns,): the penalty factors
-    risk_sets: RiskSets  # of no rows, unless the family is Cox's
-    cox: CoxMemory  # likewise
-    lane_sums: Sums  # likewise
+    cox: CoxProblem | None
 
 
+@by_reference
 class State(NamedTuple):
     """The solution and working memory. An entry is one coefficient in the working set."""
 
     coef: Floats  # (equations, columns)
     intercept: Floats  # (equations,)
-    scores: Floats  # (equations, rows): the linear predictors
-    risks: Floats  # (equations, rows): the fitted probabilities of classes
-    residuals: Floats  # (equations, rows): weight * (y - its expected value)
+    scores: Floats  # (equations, padded rows): the linear predictors
+    risks: Floats  # (equations, padded rows): the probabilities of classes, or expected events
+    residuals: Floats  # (equations, padded rows): weight * (y - its expected value)
     members: Ints  # each entry's column, equation by equation; -1 is the intercept
     bounds: Ints  # equation k owns the entries from bounds[k] up to bounds[k + 1]
     order: Ints  # the order in which a sweep visits the entries
@@ -48,3 +62,5 @@ class State(NamedTuple):
     # (entries, vectors, LANES): z times Cox's Hessian. It is empty for the other families, whose
     # Hessian is diagonal within an equation, and is ``curvature``.
     curved: Singles
+    direct_entries: Ints  # (2, most): each entry of a direct solve, and its equation
+    direct_system: Floats  # (most + 1, most): the Hessian of those entries, and last their step

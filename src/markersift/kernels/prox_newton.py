@@ -21,13 +21,13 @@ from markersift.kernels.cox import hessian_products
 from markersift.kernels.jit import helper, inlined
 from markersift.kernels.logistic import cholesky, cholesky_solve
 from markersift.kernels.losses import loss, set_curvature
-from markersift.kernels.problem import COX, Problem, State
-from markersift.kernels.simd import LANES, Vector, load, splat, store, total
+from markersift.kernels.problem import COX, CoxProblem, Problem, State
+from markersift.kernels.simd import LANES, Vector, load, splat, splat_double, store, total
 
 MAX_NEWTON_STEPS = 200
 MAX_SWEEPS = 500  # of coordinate descent, in one Newton step
 MAX_HALVINGS = 30  # of one Newton step
-_MAX_DIRECT_SOLVE = 256  # coefficients
+MAX_DIRECT_SOLVE = 256  # coefficients
 
 # The rows of State.entries. For each coefficient they hold its value before the Newton step, the
 # quadratic model's gradient and curvature, the mean of its standardised column under the curvature
@@ -38,47 +38,51 @@ OLD, GRADIENT, CURVATURE, CENTRE, FACTOR, NEW = range(6)
 @helper
 def objective(problem: Problem, state: State, l1: float, l2: float) -> float:
     """Return the penalised loss, and bring the scores, risks and residuals up to date."""
-    flat = problem.flat
+    x = problem.x
     scores = state.scores
-    n_equations, n = scores.shape
     if problem.family == COX:  # the baseline hazard takes the intercept's place
         state.intercept[0] = 0.0
     value = 0.0
-    for k in range(n_equations):
-        for i in range(n):
-            scores[k, i] = state.intercept[k]
+    for k in range(len(scores)):
+        offset = state.intercept[k]
+        for v in range(x.shape[1]):
+            store(scores, (k, v), splat_double(0.0))
         for entry in range(state.bounds[k] + 1, state.bounds[k + 1]):
             j = np.uint64(state.members[entry])
             b = state.coef[k, j]
             if b != 0.0:
                 value += problem.factor[j] * (l1 * abs(b) + 0.5 * l2 * b * b)
                 slope = b * problem.scale[j]
-                mean = problem.mean[j]
-                for i in range(n):
-                    scores[k, i] += slope * (flat[j, i] - mean)
-    return value + loss(problem, state)
+                offset -= slope * problem.mean[j]
+                for v in range(x.shape[1]):
+                    store(
+                        scores, (k, v), load(scores, (k, v)) + splat_double(slope) * load(x, (j, v))
+                    )
+        for v in range(x.shape[1]):
+            store(scores, (k, v), load(scores, (k, v)) + offset)
+    return value + loss(problem, state, problem.cox)
 
 
 @helper
 def kkt_violation(problem: Problem, state: State, l1: float, l2: float) -> float:
     """Return the largest KKT violation on the working set, and store the gradients."""
-    flat = problem.flat
+    x = problem.x
     residuals = state.residuals
     entries = state.entries
-    n_equations, n = residuals.shape
     violation = 0.0
-    for k in range(n_equations):
-        residual_sum = 0.0
-        for i in range(n):
-            residual_sum += residuals[k, i]
+    for k in range(len(residuals)):
+        sums = splat_double(0.0)
+        for v in range(x.shape[1]):
+            sums = sums + load(residuals, (k, v))
+        residual_sum = total(sums)
         entries[GRADIENT, state.bounds[k]] = residual_sum
         violation = max(violation, abs(residual_sum))
         for entry in range(state.bounds[k] + 1, state.bounds[k + 1]):
             j = np.uint64(state.members[entry])
-            product = 0.0
-            for i in range(n):
-                product += flat[j, i] * residuals[k, i]
-            gradient = (product - problem.mean[j] * residual_sum) * problem.scale[j]
+            sums = splat_double(0.0)
+            for v in range(x.shape[1]):
+                sums = sums + load(x, (j, v)) * load(residuals, (k, v))
+            gradient = (total(sums) - problem.mean[j] * residual_sum) * problem.scale[j]
             entries[GRADIENT, entry] = gradient
             b = state.coef[k, j]
             f = problem.factor[j]
@@ -124,16 +128,17 @@ def build_quadratic_model(problem: Problem, state: State) -> None:
             entries[GRADIENT, entry] -= entries[CENTRE, entry] * entries[GRADIENT, first]
             entries[FACTOR, entry] = problem.factor[j]
             entries[OLD, entry] = entries[NEW, entry] = state.coef[k, j]
-    if problem.family == COX:
-        _use_cox_hessian(problem, state)
+    _use_cox_hessian(problem, state, problem.cox)
 
 
 @helper
-def _use_cox_hessian(problem: Problem, state: State) -> None:
+def _use_cox_hessian(problem: Problem, state: State, cox: CoxProblem | None) -> None:
     """Give the quadratic model Cox's whole Hessian. With its diagonal, steps fall far short.
 
     The intercept keeps the diagonal. Its gradient is zero, so it stays where it is.
     """
+    if cox is None:
+        return
     z = state.z
     curved = state.curved
     curvature = state.curvature
@@ -141,9 +146,9 @@ def _use_cox_hessian(problem: Problem, state: State) -> None:
     shape = (len(z), z.shape[1] * LANES)
     columns = z.reshape(shape)[1:n_entries]
     products = curved.reshape(shape)[1:n_entries]
-    hessian_products(
-        problem.y[0], problem.risk_sets, problem.cox, problem.lane_sums, columns, products
-    )
+    for entry in range(n_entries):  # the padding
+        store(curved, (entry, z.shape[1] - 1), splat(0.0))
+    hessian_products(problem.y[0], cox.risk_sets, cox.memory, cox.lane_sums, columns, products)
     for v in range(z.shape[1]):
         store(curved, (0, v), load(curvature, (0, v)))
     for entry in range(1, n_entries):
@@ -276,20 +281,20 @@ def _solve_active_set(state: State, l1: float, l2: float) -> None:
     n_equations = len(curvature)
     n_vectors = z.shape[1]
 
-    active = np.zeros(_MAX_DIRECT_SOLVE, np.int64)
-    equation = np.zeros(_MAX_DIRECT_SOLVE, np.int64)
+    active = state.direct_entries[0]
+    equation = state.direct_entries[1]
     n_active = 0
     for k in range(n_equations):
         for entry in range(state.bounds[k], state.bounds[k + 1]):
             if entries[NEW, entry] != 0.0 or l1 * entries[FACTOR, entry] == 0.0:
-                if n_active == _MAX_DIRECT_SOLVE:
+                if n_active == len(active):
                     return
                 active[n_active] = entry
                 equation[n_active] = k
                 n_active += 1
 
-    hessian = np.zeros((n_active, n_active))
-    step = np.zeros(n_active)
+    hessian = state.direct_system[:n_active]
+    step = state.direct_system[-1]
     scratch = n_equations
     for a in range(n_active):
         entry = active[a]
@@ -361,7 +366,7 @@ def minimise(problem: Problem, state: State, l1: float, l2: float, tolerance: fl
             break
         build_quadratic_model(problem, state)
         inner_tolerance = max(0.5 * tolerance, 0.01 * violation)
-        patience = 10 + state.bounds[-1] // 2  # sweeps that cost about what a direct solve does
+        patience = 8 + state.bounds[-1] // 6  # sweeps that cost about what a direct solve does
         for sweep in range(1, MAX_SWEEPS):
             seed = shuffle(state.order, state.bounds, seed)
             if _sweep(state, l1, l2, 0.1 * tolerance) <= inner_tolerance:

@@ -8,9 +8,11 @@ import numpy as np
 from markersift.core.arrays import Floats, Ints, Singles
 from markersift.core.likelihood import Likelihood
 from markersift.kernels import group_newton
-from markersift.kernels.active_set import MOST_ROWS, ActiveSet, empty_active_set
+from markersift.kernels.active_set import empty_active_set
 from markersift.kernels.group_newton import Groups
-from markersift.kernels.path import resampled_paths, restart, solve_path, workspace
+from markersift.kernels.losses import held_out_losses
+from markersift.kernels.path import Solutions, new_solutions, solve_path, workspace
+from markersift.kernels.problem import GAUSSIAN
 
 FREE = 1e-20  # the tau of a group that is not penalised
 _MAX_REWEIGHTINGS = 2000
@@ -34,8 +36,9 @@ def origin_and_unit(likelihood: Likelihood, weights: Floats) -> tuple[float, flo
     if likelihood.family != "gaussian":
         return 0.0, 1.0
     y = likelihood.y[0]
-    mean = float(np.average(y, weights=weights))
-    sd = float(np.sqrt(np.average((y - mean) ** 2, weights=weights)))
+    shares = weights / weights.sum()
+    mean = float(y @ shares)
+    sd = float((y - mean) ** 2 @ shares) ** 0.5
     return mean, sd if sd > 1e-14 * abs(mean) else max(abs(mean), 1.0)
 
 
@@ -52,38 +55,62 @@ class _Solver:
         self._likelihood = likelihood
         self._memory = workspace(x, likelihood, factor)
         self._problem, self._state, self._screening = self._memory
-        self._tol = tol
+        self._tol = float(tol)
+        self._one_marker = np.zeros(len(x), np.int64)  # for a path that is not to end early
         self._restart(weights)
 
     def _restart(self, weights: Floats) -> None:
         self._origin, self.unit = origin_and_unit(self._likelihood, weights)
-        self._problem.y[:] = (self._likelihood.y - self._origin) / self.unit
-        restart(*self._memory, weights)
+        self._problem.y[:, : len(weights)] = (self._likelihood.y - self._origin) / self.unit
+        self._solve(np.zeros(0), weights=weights)
 
-    def _unstandardised_path(
+    def _solve(
         self,
-        *,
         lambdas: Floats,
-        indices: Ints,
-        values: Floats,
-        intercept: Floats,
-        scores: Floats,
-        converged: bool,
-    ) -> Path:
-        """Build a ``Path`` from sparse standardised coefficients, as ``solve_path`` gives them."""
-        step, equation, column = indices.T
-        seen = np.bincount(column) > 0
-        columns = np.flatnonzero(seen)
-        index_in_path = (np.cumsum(seen) - 1)[column]
-        coef = np.zeros((len(lambdas), len(self._problem.y), len(columns)))
-        coef[step, equation, index_in_path] = values * self._problem.scale[column] * self.unit
-        return Path(
-            lambdas=lambdas,
-            columns=columns,
+        l1_ratio: float = 1.0,
+        marker: Ints | None = None,
+        max_size: int = 1,
+        weights: Floats | None = None,
+    ) -> tuple[Solutions, bool]:
+        """Run ``solve_path``, and return its solutions and whether they converged.
+
+        With ``weights`` it starts again. Without ``marker``, all columns count as one marker.
+        """
+        problem = self._problem
+        if weights is not None:
+            problem.weights[: len(weights)] = weights / weights.sum()
+            self._active = empty_active_set(problem) if problem.family == GAUSSIAN else None
+        marker = self._one_marker if marker is None else marker
+        found = new_solutions(problem, len(lambdas), marker.max(initial=0) + 1)
+        restart = weights is not None
+        n_steps, n_slots, converged = solve_path(
+            *self._memory,
+            self._active,
+            found,
+            restart,
+            lambdas,
+            float(l1_ratio),
+            self._tol,
+            marker,
+            int(max_size),
+        )
+        filled = found._replace(
+            columns=found.columns[:n_slots],
+            coef=found.coef[:n_slots, :n_steps],
+            intercept=found.intercept[:n_steps],
+            scores=found.scores[:n_steps],
+        )
+        return filled, converged
+
+    def _unstandardised_path(self, standardised: Path) -> Path:
+        """Return a path in the units of the columns and of the response."""
+        columns = standardised.columns
+        coef = standardised.coef * (self._problem.scale[columns] * self.unit)
+        intercept = self._origin + self.unit * standardised.intercept
+        return standardised._replace(
             coef=coef,
-            intercept=self._origin + self.unit * intercept - coef @ self._problem.mean[columns],
-            scores=self._origin + self.unit * scores,
-            converged=converged,
+            intercept=intercept - coef @ self._problem.mean[columns],
+            scores=self._origin + self.unit * standardised.scores,
         )
 
     def _gather(self, lambdas: Floats, solved: Iterator[bool], marker: Ints, max_size: int) -> Path:
@@ -92,29 +119,29 @@ class _Solver:
         ``solved`` solves at each penalty in turn, and yields whether it converged.
         """
         state = self._state
-        n_steps = 0
+        n_rows = self._problem.n_rows
         converged = True
-        indices = [np.zeros((0, 3), np.int64)]
-        values = [np.zeros(0)]
+        steps: list[tuple[Ints, Floats]] = []
+        seen = np.zeros(len(marker), bool)
         intercept = np.zeros((len(lambdas), len(state.coef)))
-        scores = np.zeros((len(lambdas), *state.scores.shape))
+        scores = np.zeros((*intercept.shape, n_rows))
         for step_converged in solved:
-            equation, column = np.nonzero(state.coef)
-            if len(column) > max_size and len(np.unique(marker[column])) > max_size:
+            used = np.flatnonzero(state.coef.any(axis=0))
+            if len(used) > max_size and len(np.unique(marker[used])) > max_size:
                 break
-            indices.append(np.column_stack([np.full(len(column), n_steps), equation, column]))
-            values.append(state.coef[equation, column])
-            intercept[n_steps] = state.intercept
-            scores[n_steps] = state.scores
-            n_steps += 1
+            intercept[len(steps)] = state.intercept
+            scores[len(steps)] = state.scores[:, :n_rows]
+            steps.append((used, state.coef[:, used]))
+            seen[used] = True
             converged = converged and step_converged
+        n_steps = len(steps)
+        index_in_path = np.cumsum(seen) - 1
+        coef = np.zeros((n_steps, len(state.coef), seen.sum()))
+        for own, (used, values) in zip(coef, steps, strict=True):
+            own[:, index_in_path[used]] = values
+        columns = np.flatnonzero(seen)
         return self._unstandardised_path(
-            lambdas=lambdas[:n_steps],
-            indices=np.vstack(indices),
-            values=np.hstack(values),
-            intercept=intercept[:n_steps],
-            scores=scores[:n_steps],
-            converged=converged,
+            Path(lambdas[:n_steps], columns, coef, intercept[:n_steps], scores[:n_steps], converged)
         )
 
 
@@ -147,22 +174,17 @@ class PathSolver(_Solver):
 
         ``lambdas`` must fall. ``marker`` says which marker each column belongs to.
         """
-        n_steps, indices, values, intercept, scores, converged = solve_path(
-            *self._memory,
-            lambdas / self.unit,
-            l1_ratio,
-            self._tol,
-            marker,
-            max_size,
-            self._active_set(l1_ratio),
-        )
+        found, converged = self._solve(lambdas / self.unit, l1_ratio, marker, max_size)
+        order = np.argsort(found.columns)
         return self._unstandardised_path(
-            lambdas=lambdas[:n_steps],
-            indices=indices,
-            values=values,
-            intercept=intercept[:n_steps],
-            scores=scores[:n_steps],
-            converged=converged,
+            Path(
+                lambdas=lambdas[: len(found.scores)],
+                columns=found.columns[order],
+                coef=np.ascontiguousarray(found.coef[order].transpose(1, 2, 0)),
+                intercept=found.intercept,
+                scores=found.scores,
+                converged=converged,
+            )
         )
 
     def concave_path(
@@ -176,10 +198,8 @@ class PathSolver(_Solver):
         """
         problem = self._problem
         state = self._state
-        no_limit = len(marker)
-        lasso = self.path(lambdas, 1.0, marker, no_limit)
+        lasso = self.path(lambdas, 1.0, marker, len(marker))
         lasso_factor = problem.factor.copy()
-        active_set = self._active_set(1.0)
         penalties = lasso.lambdas / self.unit
 
         def solved() -> Iterator[bool]:
@@ -202,21 +222,12 @@ class PathSolver(_Solver):
                         stationary = True
                         break
                     problem.factor[:] = factor
-                    one_lambda = penalties[step : step + 1]
-                    fit = solve_path(
-                        *self._memory, one_lambda, 1.0, self._tol, marker, no_limit, active_set
-                    )
-                    if step > 0 and self._is_separated(converged=fit[-1]):
+                    _, converged = self._solve(penalties[step : step + 1])
+                    if step > 0 and self._is_separated(converged=converged):
                         return
                 yield stationary
 
         return self._gather(lambdas, solved(), marker, max_size)
-
-    def _active_set(self, l1_ratio: float) -> ActiveSet | None:
-        """Return the memory of the active-set method, if it suits this problem."""
-        n_rows = len(self._problem.weights)
-        suits = self._likelihood.family == "gaussian" and l1_ratio == 1
-        return empty_active_set(self._problem) if suits and n_rows <= MOST_ROWS else None
 
     def _is_separated(self, *, converged: bool) -> bool:
         """Return whether the fit is perfect, and its coefficients on their way to infinity."""
@@ -231,11 +242,19 @@ class PathSolver(_Solver):
     ) -> tuple[Floats, Floats]:
         """Fit a lasso path under each row of ``weights``, and score it under ``test_weights``.
 
-        ``resampled_paths`` describes the arguments, and the losses and coefficients returned.
+        Both are (runs, rows). Returns the weighted sum of the test losses (runs, lambdas), and each
+        column's absolute coefficients at the last penalty, summed over equations (runs, columns).
+        A probability counts as at least 1e-5, and Cox's risk sets hold the test rows alone.
         """
-        losses, magnitudes = resampled_paths(
-            *self._memory, weights, test_weights, lambdas / self.unit, self._tol
-        )
+        problem = self._problem
+        penalties = lambdas / self.unit
+        losses = np.zeros((len(weights), len(lambdas)))
+        magnitudes = np.zeros((len(weights), len(problem.x)))
+        for run, own_weights in enumerate(weights):
+            found, _ = self._solve(penalties, weights=own_weights)
+            magnitudes[run] = abs(self._state.coef).sum(axis=0)
+            problem.weights[: problem.n_rows] = test_weights[run]
+            held_out_losses(problem, self._state, found.scores, losses[run])
         return losses * self.unit**2, magnitudes * self.unit
 
 

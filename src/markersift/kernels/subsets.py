@@ -7,30 +7,34 @@ figures are ranked. The list is therefore that of a plain float64 enumeration.
 A subset's loss is 1 - AUC or, with ``by_q``, Q = (1 - TPR)^2 + FPR^2 at its best threshold.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from markersift.core.arrays import Floats, Ints, Singles
-from markersift.kernels.jit import helper, kernel
-from markersift.kernels.lane_fits import Batch, fit_lanes, ldl_solve, new_batch, roc_statistics
+from markersift.kernels.jit import allocating, helper, kernel
+from markersift.kernels.lane_fits import Batch, fit_lanes, ldl_solve, new_batch
 from markersift.kernels.logistic import ridge_fit
-from markersift.kernels.simd import LANES, load, maximum, splat, store, total, vectors
+from markersift.kernels.reference import by_reference
+from markersift.kernels.simd import LANES, gather_rows, load, splat, store, total, vectors
+from markersift.kernels.subset_roc import TIE, auc_and_q, binned_bounds, roc_statistics
 
 RIDGE = 1e-4  # the l2 penalty, which keeps a fit finite when the classes are separated
-TIE = 1e-12  # figures that differ by no more than this are equal
 
 # The rows of `lanes`, through which `_scan` reads single lanes of its vectors.
 _BOUND, _DEVIANCE, _CONVERGED, _WINS = range(4)
 
 
+@by_reference
 class Pair(NamedTuple):
     """The rows of two classes, positives first."""
 
     x: Floats  # (columns, rows), standardised
     y: Floats  # (rows,), 1 or 0
     starts: Ints  # marker m owns the columns from starts[m] up to starts[m + 1]
-    signed: Singles  # x with the negative rows negated, then a column of zeros for unused slots
+    # (columns + 1, vectors, LANES): x with the negative rows negated, then zeros for unused slots
+    signed: Singles
     gram: Singles  # the inner products of the columns of x, and of that column of zeros
     contrast: Singles  # each column's sum over the positive rows
 
@@ -46,11 +50,13 @@ def new_pair(x: Floats, n_positive: int, starts: Ints) -> Pair:
     """Prepare standardised ``x`` (columns, rows), whose first ``n_positive`` rows are positive."""
     y = (np.arange(x.shape[1]) < n_positive).astype(np.float64)
     padded = np.vstack([x, np.zeros(len(y))])
+    signed = vectors(len(padded), math.ceil(len(y) / LANES))
+    signed.reshape(len(padded), -1)[:, : len(y)] = padded * (2 * y - 1)
     return Pair(
         x=x,
         y=y,
         starts=starts,
-        signed=(padded * (2 * y - 1)).astype(np.float32),
+        signed=signed,
         gram=(padded @ padded.T).astype(np.float32),
         contrast=(padded @ y).astype(np.float32),
     )
@@ -101,22 +107,24 @@ def _advance(subset: Ints, n_markers: int) -> None:
 def _gather(pair: Pair, z: Singles, subsets: Ints, columns: Ints) -> int:
     """Put each lane's columns into its slots, where they changed. Returns the slots in use."""
     starts = pair.starts
-    signed = pair.signed
     d = 1
+    first_changed = len(columns)
     for lane in range(LANES):
         position = 0
         column = starts[subsets[lane, 0]]
         for slot in range(1, len(columns)):
             if columns[slot, lane] != column:
                 columns[slot, lane] = column
-                for i in range(signed.shape[1]):
-                    z[slot, i, lane] = signed[np.uint64(column), i]
+                first_changed = min(first_changed, slot)
             if position < subsets.shape[1]:
                 d = max(d, slot + 1)
                 column += 1
                 if column == starts[subsets[lane, position] + 1]:
                     position += 1
                     column = starts[subsets[lane, position] if position < subsets.shape[1] else -1]
+    for slot in range(first_changed, len(columns)):
+        for v in range(pair.signed.shape[1]):
+            gather_rows(pair.signed, columns[slot], v, z[slot])
     return d
 
 
@@ -136,44 +144,13 @@ def _warm_start(pair: Pair, batch: Batch, columns: Ints, d: int, n_positive: int
     explained, _ = ldl_solve(hessian, step, d - 1)
     n = len(pair.y)
     prevalence = n_positive / n
-    variance = maximum(
+    variance = max(
         prevalence * (1 - prevalence) - explained / n, 0.1 * prevalence * (1 - prevalence)
     )
     for a in range(d - 1):
         store(coef, a + 1, load(step, a) / variance)
     midpoint = explained * (0.5 / n_positive - 0.5 / (n - n_positive))
-    store(coef, 0, np.log(prevalence / (1 - prevalence)) - midpoint / variance)
-
-
-@helper
-def _auc_and_q(scores: Floats, n_positive: int) -> tuple[float, float]:
-    """Return the AUC, and Q at the threshold with the largest Youden index, TPR - FPR.
-
-    Of several such thresholds, the one with the least Q counts.
-    """
-    n_negative = len(scores) - n_positive
-    order = np.argsort(scores)
-    positives = negatives = tied_positives = tied_negatives = 0
-    wins = 0.0
-    best_youden = -np.inf
-    best_q = 1.0
-    for rank in range(len(order)):
-        if order[rank] < n_positive:
-            tied_positives += 1
-        else:
-            tied_negatives += 1
-        last = rank == len(order) - 1
-        if last or scores[order[rank + 1]] - scores[order[rank]] > TIE:
-            wins += tied_positives * (negatives + 0.5 * tied_negatives)
-            positives += tied_positives
-            negatives += tied_negatives
-            tied_positives = tied_negatives = 0
-            youden = negatives * n_positive - positives * n_negative
-            q = (positives / n_positive) ** 2 + ((n_negative - negatives) / n_negative) ** 2
-            if not last and (youden > best_youden or (youden == best_youden and q < best_q)):
-                best_youden = youden
-                best_q = q
-    return wins / (n_positive * n_negative), best_q
+    store(coef, 0, math.log(prevalence / (1 - prevalence)) - midpoint / variance)
 
 
 @helper
@@ -212,7 +189,7 @@ def offer(
         markers[rank, k] = subset[k] if k < len(subset) else -1
 
 
-@helper
+@allocating
 def _refit(pair: Pair, subset: Ints, n_positive: int, by_q: bool, leaders: Leaders) -> float:
     """Fit a subset in float64, offer it to ``leaders``, and return its AUC."""
     d = 1
@@ -226,7 +203,7 @@ def _refit(pair: Pair, subset: Ints, n_positive: int, by_q: bool, leaders: Leade
                 x[slot, i] = pair.x[column, i]
             slot += 1
     _, scores, deviance = ridge_fit(x, pair.y, RIDGE)
-    auc, q = _auc_and_q(scores, n_positive)
+    auc, q = auc_and_q(scores, n_positive)
     offer(leaders, subset, q if by_q else 1.0 - auc, deviance, auc, q)
     return auc
 
@@ -264,16 +241,21 @@ def _scan(
         d = _gather(pair, batch.z, subsets, columns)
         _warm_start(pair, batch, columns, d, n_positive)
         converged, margin_error, least_deviance = fit_lanes(batch, d, RIDGE)
-        most_wins, _, least_q = roc_statistics(batch, n_positive, margin_error)
 
         loss_to_beat = leaders.scores[last, 0] + 1e-4
+        if len(histogram) == 0:
+            greatest_auc, least_q = binned_bounds(batch, n_positive, margin_error)
+            promising = (least_q if by_q else 1.0 - greatest_auc) < loss_to_beat
+            if total(max(promising, 1.0 - converged)) == 0.0:
+                continue
+        most_wins, _, least_q = roc_statistics(batch, n_positive, margin_error)
         promising = least_q < loss_to_beat if by_q else (1.0 - loss_to_beat) * n_pairs < most_wins
-        if len(histogram) == 0 and total(maximum(promising, 1.0 - converged)) == 0.0:
+        if len(histogram) == 0 and total(max(promising, 1.0 - converged)) == 0.0:
             continue
         # The bound counted identical rows as wins, yet they tie under any coefficients. One
         # pair is left to spare, for two different rows whose float32 scores happen to be equal.
         wins, ties, _ = roc_statistics(batch, n_positive, splat(0.0))
-        store(lanes, _BOUND, least_q if by_q else most_wins - maximum(ties * 0.5 - 1.0, 0.0))
+        store(lanes, _BOUND, least_q if by_q else most_wins - max(ties * 0.5 - 1.0, 0.0))
         store(lanes, _DEVIANCE, least_deviance)
         store(lanes, _CONVERGED, converged)
         store(lanes, _WINS, wins)

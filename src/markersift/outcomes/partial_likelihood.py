@@ -59,7 +59,10 @@ class PartialLikelihood(ABC):
 
     def loss(self, response: Floats) -> Floats:
         """Return each model's negative log partial likelihood, for each row."""
-        return np.array([self._at(own[:, SCORE])[0] for own in response]) / len(self.event)
+        from markersift.kernels.cox import partial_losses
+
+        scores = np.ascontiguousarray(response[..., SCORE], np.float64)
+        return partial_losses(self.event, self.risk_sets, scores) / len(self.event)
 
     def _slope(self, scores: Floats) -> float:
         """Return the calibration slope of held-out scores (rows,), which is never negative."""

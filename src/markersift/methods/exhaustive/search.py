@@ -9,7 +9,8 @@ from scipy.special import expit
 
 from markersift.core.arrays import Ints, NamedArrays
 from markersift.execution.threads import SERIAL
-from markersift.kernels.subsets import TIE, Leaders, Pair, new_leaders, new_pair, offer, scan
+from markersift.kernels.subset_roc import TIE
+from markersift.kernels.subsets import Leaders, Pair, new_leaders, new_pair, offer, scan
 from markersift.methods.base import Training
 from markersift.methods.common.pairs import PanelFit
 from markersift.methods.exhaustive.counting import nth_subset
