@@ -1,5 +1,6 @@
 """The outcome of classes against scikit-learn, statsmodels and SciPy."""
 
+from markersift.outcomes.base import calibrating_links
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -71,7 +72,7 @@ def test_two_classes_are_calibrated_by_platts_slope_and_the_likeliest_intercept(
     n_controls, n_cases = np.bincount(y)
     targets = np.where(y, (n_cases + 1) / (n_cases + 2), 1 / (n_controls + 2))
     binomial = sm.families.Binomial()
-    for link, own in zip(outcome.fit_links(scores), scores, strict=True):
+    for link, own in zip(calibrating_links(outcome, scores), scores, strict=True):
         slope = sm.GLM(targets, sm.add_constant(own), binomial).fit().params[1]
         intercept = sm.GLM(y, np.ones(len(y)), binomial, offset=slope * own[:, 0]).fit()
         assert link.slope == pytest.approx(slope, abs=1e-6)
@@ -90,7 +91,7 @@ def test_more_classes_share_one_slope_and_get_their_prevalences(n_classes):
         calibrated = parameters[0] * own + np.append(0, parameters[1:])
         return -(targets * log_softmax(calibrated, axis=1)).sum()
 
-    for link, own in zip(outcome.fit_links(scores), scores, strict=True):
+    for link, own in zip(calibrating_links(outcome, scores), scores, strict=True):
         best = minimize(loss, np.ones(n_classes), args=(own,))
         assert link.slope == pytest.approx(best.x[0], abs=1e-4)
         assert link.response(own).mean(axis=0) == pytest.approx(np.bincount(y) / len(y), abs=1e-6)
@@ -99,7 +100,7 @@ def test_more_classes_share_one_slope_and_get_their_prevalences(n_classes):
 def test_the_slope_is_finite_under_separation_and_positive_for_reversed_scores():
     outcome = Classes("y", ("a", "b"), np.arange(40) % 2)
     separating = 2.0 * outcome.codes[:, None] - 1
-    forward, backward = outcome.fit_links(np.array([separating, -separating]))
+    forward, backward = calibrating_links(outcome, np.array([separating, -separating]))
     assert forward.slope == pytest.approx(np.log(21))  # the log odds of Platt's target, 21 / 22
     assert 0 < backward.slope <= 0.01
 

@@ -37,6 +37,11 @@ class Markers:
         """Whether each marker has a missing value."""
         return np.isnan(self.values.sum(axis=1))
 
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Whether any value is missing."""
+        return bool(self.incomplete.any())
+
     @property
     def incomplete_rows(self) -> Bools:
         """Whether each row lacks a marker."""
@@ -53,10 +58,15 @@ class Markers:
 
     def indices(self, names: Iterable[str]) -> Ints:
         """Return the indices of the markers of these names."""
+        names = tuple(names)
+        if names == self.names:
+            return np.arange(len(names))
         return np.fromiter(map(self._index.__getitem__, names), np.int64)
 
     def names_of(self, indices: Ints) -> list[str]:
         """Return the names of the markers at these indices."""
+        if len(indices) == len(self.names) and (np.diff(indices) == 1).all():
+            return list(self.names)
         return list(map(self.names.__getitem__, indices.tolist()))
 
     def take(self, indices: Ints) -> "Markers":
@@ -72,11 +82,17 @@ class Markers:
         all_values[indices] = values
         return self.with_all_values(all_values, changed=indices)
 
-    def with_all_values(self, values: Floats, *, changed: Ints) -> "Markers":
-        """Return the markers with these values, in which the ``changed`` ones have a new scale."""
+    def with_all_values(self, values: Floats, *, changed: Ints, same_gaps: bool = False) -> "Markers":
+        """Return the markers with these values, in which the ``changed`` ones have a new scale.
+
+        If the values have the ``same_gaps``, they need not be searched for any.
+        """
         flags = np.zeros(len(self.names), bool) if self.changed is None else self.changed.copy()
         flags[changed] = True
-        return replace(self, values=values, changed=flags)
+        markers = replace(self, values=values, changed=flags)
+        if same_gaps:
+            vars(markers)["incomplete"] = self.incomplete  # where cached_property keeps it
+        return markers
 
 
 @dataclass(frozen=True)

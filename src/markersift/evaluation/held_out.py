@@ -28,6 +28,12 @@ class Ranking:
         """Each row's percentile within its fold, so that folds can be pooled."""
         return np.array(list(map(fold_percentiles, self.values, self.folds)))
 
+    def first(self, n_repeats: int) -> "Ranking":
+        """Return the ranking in the first repeats."""
+        if n_repeats == len(self.folds):
+            return self
+        return Ranking(self.folds[:n_repeats], self.values[:n_repeats])
+
     def among(self, rows: Bools) -> "Ranking":
         """Return the ranking of some rows. A fold may lack a class of them, so folds are pooled."""
         return Ranking.in_one_fold(self.percentiles[:, rows])
@@ -58,6 +64,15 @@ class HeldOut:
     def empty(cls, folds: Ints, n_columns: int) -> "HeldOut":
         """Return a record for the folds to fill."""
         return cls(folds, np.zeros((*folds.shape, n_columns)), np.zeros(folds.shape, np.int16))
+
+    def followed_by(self, later: "HeldOut") -> "HeldOut":
+        """Return the predictions of these repeats and of further ones."""
+        return HeldOut(
+            folds=np.concatenate([self.folds, later.folds]),
+            response=np.concatenate([self.response, later.response]),
+            labels=np.concatenate([self.labels, later.labels]),
+            panels=self.panels + later.panels,
+        )
 
     @cached_property
     def ranking(self) -> Ranking:

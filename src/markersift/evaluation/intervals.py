@@ -174,6 +174,7 @@ class BootstrapIntervals(Intervals):
         outcome = self.outcome
 
         def statistic(repeat: int, draws: Bools) -> Floats:
+            repeat %= len(first.folds)
             of_first = outcome.concordance(first.percentiles[repeat], draws)
             return of_first - outcome.concordance(second.percentiles[repeat], draws)
 

@@ -1,7 +1,8 @@
 """What a method is given, and what it gives back."""
 
+from functools import cached_property
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -61,6 +62,11 @@ class Training:
             executor=executor,
             constraints=constraints or Constraints(),
         )._with_centred_design()
+
+    @cached_property
+    def cache(self) -> dict[str, Any]:
+        """Where a method keeps what the next one would find again on these same rows."""
+        return {}
 
     @property
     def n_rows(self) -> int:

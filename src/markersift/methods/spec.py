@@ -44,6 +44,7 @@ class Traits:
     reference : it is there to be compared with, and seeks no small panel.
     default : ``auto`` takes its default panel from the first such method that has one.
     covariates_only : it is the model of the covariates alone.
+    in_every_repeat : it costs so little that it runs in every repeat, also if only to be compared.
     resample : how it balances the classes, unless the user says otherwise.
     max_rows : of more training rows than this, it learns from a random subsample.
     """
@@ -54,6 +55,7 @@ class Traits:
     reference: bool = False
     default: bool = False
     covariates_only: bool = False
+    in_every_repeat: bool = False
     resample: Resampler = "none"
     max_rows: int | None = None
 

@@ -127,6 +127,15 @@ class ValidationOptions(Options):
     repeats: Annotated[
         int, Field(ge=1, le=1000), Option("How often the outer folds are drawn.", "N")
     ] = 10
+    comparison_repeats: Annotated[
+        int,
+        Field(ge=1, le=1000),
+        Option(
+            "In how many of those auto runs the methods that it only compares. One that looks "
+            "better than its own runs in all.",
+            "N",
+        ),
+    ] = 1
     permutations: Annotated[
         int,
         Field(ge=0, le=100_000),

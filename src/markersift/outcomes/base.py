@@ -160,11 +160,11 @@ class Outcome(Protocol):
     def identity_link(self) -> Link:
         """Return the link that takes scores as they are."""
 
-    def fit_links(self, scores: Floats, stretch: Floats | float = 1.0) -> Sequence[Link]:
-        """Return the link that calibrates each of held-out scores (models, rows, n_scores).
+    def calibration_slopes(self, scores: Floats) -> Floats:
+        """Return the positive slope that calibrates each of scores (models, rows, n_scores)."""
 
-        Each slope is multiplied by its ``stretch``, before the shift is fitted.
-        """
+    def fit_links(self, scores: Floats, slopes: Floats) -> Sequence[Link]:
+        """Return the link that calibrates each of held-out scores, given its slope."""
 
     def loss(self, response: Floats) -> Floats:
         """Return the mean loss of each model, for a response (models, rows, columns)."""
@@ -189,6 +189,14 @@ class Outcome(Protocol):
 
     def prediction_columns(self, prediction: Prediction) -> NamedArrays:
         """Return a prediction as the columns of ``heldout.csv``."""
+
+
+def calibrating_links(outcome: Outcome, scores: Floats, stretch: float = 1.0) -> Sequence[Link]:
+    """Return the link that calibrates each of held-out scores (models, rows, n_scores).
+
+    Each slope is multiplied by ``stretch``, before the shift is fitted.
+    """
+    return outcome.fit_links(scores, stretch * outcome.calibration_slopes(scores))
 
 
 def no_requirement(options: PanelOptions, what: str) -> None:

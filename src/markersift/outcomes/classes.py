@@ -14,7 +14,7 @@ from markersift.core.likelihood import Likelihood
 from markersift.options.study import PanelOptions
 from markersift.outcomes.base import Link, Outcome, OutcomeKind, Prediction, Requirement
 from markersift.outcomes.class_link import ClassLink, as_scores, probabilities_of
-from markersift.stats.calibration import fit_recalibration, log_loss
+from markersift.stats.calibration import log_loss, recalibration_shifts, recalibration_slopes
 from markersift.stats.fold_auc import auc_and_influence
 from markersift.stats.intervals import auc_standard_error
 from markersift.stats.roc import class_auc
@@ -93,6 +93,10 @@ class Classes:
 
     def glm_response(self) -> Floats:
         """Return the indicator of the positive class or else of each of several classes."""
+        return self._indicators
+
+    @cached_property
+    def _indicators(self) -> Floats:
         return np.ascontiguousarray(np.eye(len(self.classes))[-self.n_scores :, self.codes])
 
     def likelihood(self) -> Likelihood:
@@ -117,13 +121,17 @@ class Classes:
         """Return the link that takes scores as log odds."""
         return ClassLink.identity(len(self.classes))
 
-    def fit_links(self, scores: Floats, stretch: Floats | float = 1.0) -> Sequence[Link]:
+    def calibration_slopes(self, scores: Floats) -> Floats:
+        """Return the slope of each model's Platt scaling."""
+        return recalibration_slopes(self.codes, probabilities_of(scores))
+
+    def fit_links(self, scores: Floats, slopes: Floats) -> Sequence[Link]:
         """Return each model's Platt scaling.
 
         The fitted shift also undoes resampling. The textbook one, the difference of the logit
         prevalences, holds only for a calibrated model.
         """
-        slopes, shifts = fit_recalibration(self.codes, probabilities_of(scores), stretch)
+        shifts = recalibration_shifts(self.codes, probabilities_of(scores), slopes)
         pairs = zip(slopes.tolist(), shifts, strict=True)
         return [ClassLink(slope=slope, shift=shift) for slope, shift in pairs]
 

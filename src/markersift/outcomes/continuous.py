@@ -173,15 +173,18 @@ class Continuous:
         """Return the link that takes scores as predictions. It has no interval yet."""
         return ContinuousLink()
 
-    def fit_links(self, scores: Floats, stretch: Floats | float = 1.0) -> Sequence[ContinuousLink]:
-        """Return each model's least-squares line, with the errors that it leaves."""
+    def calibration_slopes(self, scores: Floats) -> Floats:
+        """Return the slope of each model's least-squares line."""
+        centred = scores[..., 0] - scores.mean(axis=1)
+        squares = np.square(centred).sum(axis=1)
+        slopes = centred @ self.residuals()[0] / np.where(squares, squares, 1)
+        return np.maximum(slopes, LEAST_SLOPE)
+
+    def fit_links(self, scores: Floats, slopes: Floats) -> Sequence[ContinuousLink]:
+        """Return each model's line through the means, with the errors that it leaves."""
         means = scores[..., 0].mean(axis=1)
         centred = scores[..., 0] - means[:, None]
         residuals = self.residuals()[0]
-        squares = np.square(centred).sum(axis=1)
-        slopes = stretch * np.maximum(
-            centred @ residuals / np.where(squares, squares, 1), LEAST_SLOPE
-        )
         return [
             ContinuousLink(
                 slope=slope,

@@ -98,10 +98,13 @@ class Matched(PartialLikelihood, Classes):
         """Return the link that takes scores as log odds ratios."""
         return MatchedLink()
 
-    def fit_links(self, scores: Floats, stretch: Floats | float = 1.0) -> Sequence[MatchedLink]:
-        """Return each model's conditional logistic slope, with the mean score moved to 0."""
+    def calibration_slopes(self, scores: Floats) -> Floats:
+        """Return each model's conditional logistic slope."""
         centred = centred_within(scores[..., 0], self.within.codes)
-        slopes = stretch * np.array([self._slope(own) for own in centred])
+        return np.array([self._slope(own) for own in centred])
+
+    def fit_links(self, scores: Floats, slopes: Floats) -> Sequence[MatchedLink]:
+        """Return each model's link, with the mean score moved to 0."""
         pairs = zip(slopes.tolist(), -slopes[:, None] * scores.mean(axis=1), strict=True)
         return [MatchedLink(slope=slope, shift=shift) for slope, shift in pairs]
 

@@ -181,11 +181,14 @@ class Survival(PartialLikelihood):
         """Return the link that takes scores as log hazard ratios. It has no baseline yet."""
         return SurvivalLink(horizon=self.horizon)
 
-    def fit_links(self, scores: Floats, stretch: Floats | float = 1.0) -> Sequence[SurvivalLink]:
-        """Return each model's Cox slope, with the baseline hazard at its mean score."""
+    def calibration_slopes(self, scores: Floats) -> Floats:
+        """Return each model's Cox slope."""
+        return np.array([self._slope(own) for own in scores[..., 0]])
+
+    def fit_links(self, scores: Floats, slopes: Floats) -> Sequence[SurvivalLink]:
+        """Return each model's link, with the baseline hazard at its mean score."""
         links = []
-        for own, factor in zip(scores[..., 0], np.broadcast_to(stretch, len(scores)), strict=True):
-            slope = float(factor * self._slope(own))
+        for own, slope in zip(scores[..., 0], slopes.tolist(), strict=True):
             link = SurvivalLink(
                 slope=slope,
                 shift=np.array([-slope * own.mean()]),

@@ -32,6 +32,11 @@ def padded(columns: Floats | Singles) -> Singles:
     return matrix
 
 
+def distinct(indices: Ints) -> Ints:
+    """Return the distinct indices, rising. For a few, this is quicker than ``np.unique``."""
+    return np.array(sorted(set(indices.tolist())), np.int64)
+
+
 class Design:
     """The standardised matrix that kernels take, and the way back to the markers' own units.
 
@@ -68,7 +73,8 @@ class Design:
 
         fill = np.zeros(len(self.marker))
         incomplete = markers.incomplete[self.marker]
-        fill[incomplete] = self.encoding(np.flatnonzero(incomplete)).fill
+        if incomplete.any():
+            fill[incomplete] = self.encoding(np.flatnonzero(incomplete)).fill
         self.x: Singles = _new_matrix(len(self.marker), len(rows))
         self.mean, self.sd = standardise(
             values, rows, marker=self.marker, level=self.level, fill=fill, out=self.x
@@ -82,7 +88,7 @@ class Design:
     def columns_of(self, markers: Ints) -> Ints:
         """Return all the columns of these markers, in increasing order."""
         if not self.markers.levels:  # then each marker is the column of the same index
-            return np.unique(markers).astype(np.int64)
+            return distinct(markers)
         wanted = np.zeros(self.n_markers, bool)
         wanted[markers] = True
         return np.flatnonzero(wanted[self.marker])
@@ -97,7 +103,7 @@ class Design:
         medians = np.zeros(len(columns))
         needs_median = self.markers.incomplete[marker] | for_new_patients
         if needs_median.any():
-            training_values = self.markers.values[marker[needs_median, None], self.rows]
+            training_values = self.markers.values[marker[needs_median]].take(self.rows, axis=1)
             medians[needs_median] = quantiles(training_values, 0.5)[0]
         reference = self._reference[marker]
         fill = np.where(np.isnan(reference), medians, reference)

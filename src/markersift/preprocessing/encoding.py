@@ -1,5 +1,6 @@
 """From markers to the numeric columns that predictors take."""
 
+from functools import cached_property
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -28,10 +29,10 @@ class Encoding:
     # The codes of each numeric marker that is taken as categories. A value counts as the nearest.
     codes: Mapping[int, Floats] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def markers(self) -> Ints:
         """The distinct markers, in increasing order."""
-        return self.marker[np.diff(self.marker, prepend=-1) != 0]
+        return np.fromiter(dict.fromkeys(self.marker.tolist()), np.int64)
 
     @property
     def typical(self) -> Floats:
@@ -40,7 +41,7 @@ class Encoding:
 
     def apply(self, values: Floats, rows: Ints) -> Floats:
         """Return the matrix (rows, columns) of some rows of ``values`` (markers, all rows)."""
-        raw = np.ascontiguousarray(values[self.marker[:, None], rows].T)
+        raw = np.ascontiguousarray(values.take(self.marker, axis=0).take(rows, axis=1).T)
         for marker, codes in self.codes.items():
             own = self.marker == marker
             raw[:, own] = nearest_code(raw[:, own], codes)

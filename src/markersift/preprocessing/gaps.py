@@ -22,6 +22,8 @@ def with_regression_fill(
     A new patient may lack any marker. For the cohort's own rows, only a marker with missing values
     needs its slopes.
     """
+    if not (for_new_patients or markers.has_gaps):
+        return encoding
     wanted = np.isnan(encoding.level) & (markers.incomplete[encoding.marker] | for_new_patients)
     n_columns = len(wanted)
     if not wanted.any() or not 1 < n_columns <= MOST_COLUMNS:

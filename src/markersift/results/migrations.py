@@ -36,7 +36,11 @@ def _from_format_1(content: Content) -> Content:
         **{key: settings[key] for key in ("max_size", "budget", "repeats", "permutations", "seed")},
     }
     methods = {
-        name: {**method, "exhibits": list(map(_with_intervals, method["exhibits"]))}
+        name: {
+            **method,
+            "repeats": settings["repeats"],
+            "exhibits": list(map(_with_intervals, method["exhibits"])),
+        }
         for name, method in content["methods"].items()
     }
     added_value = content["added_value"] and _with_both_aucs(content)

@@ -57,6 +57,7 @@ class MethodResult(ConcordanceRecord):
     concordance: ConcordanceEstimate
     markers: list[str]
     cost: float | None
+    repeats: int  # the first so many of the study's, in which it ran
     reference: bool
     chosen: float  # the share of outer folds in which this method won
     roc: Roc | None  # for classes

@@ -1,7 +1,6 @@
 """Scoring rules, calibration curves and recalibration of predicted probabilities."""
 
 import numpy as np
-from scipy.special import softmax
 
 from markersift.core.arrays import Bools, Floats, Ints
 
@@ -39,63 +38,71 @@ def calibration_curve(
     return np.bincount(bins, risks) / sizes, np.bincount(bins, positive) / sizes
 
 
-def recalibrate(probabilities: Floats, slope: Floats, shift: Floats) -> Floats:
-    """Return softmax(slope * log p + shift), for probabilities p (settings, rows, classes)."""
-    return softmax(slope[:, None, None] * _safe_log(probabilities) + shift[:, None], axis=2)
+def recalibration_slopes(y: Ints, probabilities: Floats) -> Floats:
+    """Return the slope of softmax(slope * log p + shift), for each of p (settings, rows, classes).
 
-
-def fit_recalibration(
-    y: Ints, probabilities: Floats, stretch: Floats | float = 1.0
-) -> tuple[Floats, Floats]:
-    """Fit the slope (settings,) and the shifts (settings, classes) that ``recalibrate`` takes.
-
-    The slope is fitted to Platt's softened labels, which keep it finite, and it stays positive.
-    It is multiplied by ``stretch``. The shifts then match each class's mean probability to its
-    prevalence.
+    It is fitted to Platt's softened labels, which keep it finite, and it stays positive.
     """
-    n_settings, n, n_classes = probabilities.shape
-    # The rows are the last axis throughout, so that NumPy's loops run along them.
-    log_probabilities = np.ascontiguousarray(_safe_log(probabilities).transpose(0, 2, 1))
-    labels = np.eye(n_classes)[:, y]
-    indicators = np.eye(n_classes)[1:, :, None]
-    shift_terms = np.broadcast_to(indicators, (n_settings, n_classes - 1, n_classes, n))
+    n_classes = probabilities.shape[2]
     class_sizes = np.bincount(y)[y]
-    softened = (labels * class_sizes + 1) / (class_sizes + n_classes)
-    terms = np.concatenate([log_probabilities[:, None], shift_terms], axis=1)
-    slope = stretch * np.maximum(_softmax_fit(softened, terms, 0.0)[:, 0], _MIN_SLOPE)
-    shift = _softmax_fit(labels, shift_terms, slope[:, None, None] * log_probabilities)
-    return slope, np.column_stack([np.zeros(n_settings), shift])
+    softened = (np.eye(n_classes)[:, y] * class_sizes + 1) / (class_sizes + n_classes)
+    return np.maximum(_softmax_fit(softened, _log_odds(probabilities))[:, 0], _MIN_SLOPE)
 
 
-def _safe_log(probabilities: Floats) -> Floats:
-    return np.log(np.maximum(probabilities, 1e-300))
+def recalibration_shifts(y: Ints, probabilities: Floats, slopes: Floats) -> Floats:
+    """Return the shifts (settings, classes) that match each mean probability to its prevalence."""
+    labels = np.eye(probabilities.shape[2])[:, y]
+    shifts = _softmax_fit(labels, _log_odds(probabilities), slopes)
+    shifts[:, 0] = 0
+    return shifts
 
 
-def _softmax_fit(labels: Floats, terms: Floats, offset: Floats | float) -> Floats:
-    """Return the maximum-likelihood w of softmax models with scores ``terms @ w + offset``.
+def _log_odds(probabilities: Floats) -> Floats:
+    """Return those of each later class against the first, as (settings, classes - 1, rows).
 
-    ``labels`` is (classes, rows), ``terms`` is (fits, weights, classes, rows), and the result is
-    (fits, weights).
+    The rows are the last axis, so that NumPy's loops run along them.
     """
-    n_fits, n_weights, n_classes, n_rows = terms.shape
-    flat = terms.reshape(n_fits, n_weights, -1)
-    w = np.zeros((n_fits, n_weights))
-    scores = np.zeros((n_fits, n_classes, n_rows)) + offset
+    logarithms = np.log(np.maximum(probabilities, 1e-300)).transpose(0, 2, 1)
+    return np.ascontiguousarray(logarithms[:, 1:] - logarithms[:, :1])
+
+
+def _softmax_fit(labels: Floats, log_odds: Floats, slopes: Floats | None = None) -> Floats:
+    """Return the maximum-likelihood slope and shifts of ``slope * log_odds + shift``.
+
+    ``labels`` is (classes, rows). The result is (fits, classes): the slope, and then the shift of
+    each class after the first. If ``slopes`` are given, only the shifts are fitted.
+    """
+    n_fits, n_contrasts, _ = log_odds.shape
+    weights = np.zeros((n_fits, 1 + n_contrasts))
+    if slopes is not None:
+        weights[:, 0] = slopes
+    gradient = np.zeros((*weights.shape, 1))
+    hessian = np.zeros((n_fits, 1 + n_contrasts, 1 + n_contrasts))
+    ridge = 1e-9 * np.eye(1 + n_contrasts)
+    shifts = np.arange(1, 1 + n_contrasts)
+    scores = weights[:, :1, None] * log_odds
     for _ in range(200):
-        p = softmax(scores, axis=1)
-        centred = terms - (terms * p[:, None]).sum(axis=2, keepdims=True)
-        weighted = (centred * p[:, None]).reshape(flat.shape)
-        information = weighted @ centred.reshape(flat.shape).transpose(0, 2, 1)
-        hessian = information + 1e-9 * np.eye(n_weights)
-        gradient = flat @ (labels - p).reshape(n_fits, -1, 1)
-        step = np.linalg.solve(hessian, gradient)[..., 0]
-        change = (step[:, None] @ flat).reshape(scores.shape)
+        top = scores.max(axis=1, keepdims=True, initial=0)
+        p = np.exp(scores - top)
+        p /= p.sum(axis=1, keepdims=True) + np.exp(-top)
+        residuals = labels[1:] - p
+        gradient[:, 1:, 0] = residuals.sum(axis=2)
+        hessian[:, 1:, 1:] = -np.einsum("fjr,fkr->fjk", p, p)
+        hessian[:, shifts, shifts] += p.sum(axis=2)
+        if slopes is None:
+            weighted = p * (log_odds - (p * log_odds).sum(axis=1, keepdims=True))
+            gradient[:, 0, 0] = np.einsum("fkr,fkr->f", residuals, log_odds)
+            hessian[:, 0, 0] = np.einsum("fkr,fkr->f", weighted, log_odds)
+            hessian[:, 0, 1:] = hessian[:, 1:, 0] = weighted.sum(axis=2)
+        step = np.linalg.solve(hessian + ridge, gradient)
+        change = step[:, :1] * log_odds + step[:, 1:]
         # For this loss, a Newton step damped by ln(1 + r) / r always goes downhill, where r is the
         # largest range of a row's changes in score.
-        score_range = np.maximum(np.ptp(change, axis=1).max(axis=1), 1e-12)
+        ranges = change.max(axis=1, initial=0) - change.min(axis=1, initial=0)
+        score_range = ranges.max(axis=1, initial=1e-12)
         damping = np.log1p(score_range) / score_range
-        w += damping[:, None] * step
+        weights += damping[:, None] * step[..., 0]
         scores += damping[:, None, None] * change
         if score_range.max() < 1e-4:
             break
-    return w
+    return weights

@@ -16,7 +16,7 @@ def quantiles(values: Floats, *levels: float) -> Floats:
     positions = np.multiply.outer(levels, np.maximum(n_present - 1, 0))
     below = ordered[rows, np.floor(positions).astype(int)]
     above = ordered[rows, np.ceil(positions).astype(int)]
-    return np.nan_to_num(below + (above - below) * (positions % 1))
+    return np.where(n_present > 0, below + (above - below) * (positions % 1), 0.0)
 
 
 def divisor(center: Floats, scale: Floats) -> Floats:
@@ -33,5 +33,6 @@ def mean_and_sd(x: Floats) -> tuple[Floats, Floats]:
 
     The standard deviation of a constant column is infinite, so that it standardises to zero.
     """
-    mean = x.mean(axis=0)
-    return mean, divisor(mean, x.std(axis=0))
+    mean = x.sum(axis=0) / len(x)
+    deviations = x - mean
+    return mean, divisor(mean, np.sqrt(np.einsum("rc,rc->c", deviations, deviations) / len(x)))

@@ -53,25 +53,37 @@ def robust_scales(ordered: Floats, *, may_log: bool = True) -> RobustScales:
     # The quantiles are (levels, markers), so that NumPy's loops run along the many markers.
     quantiles = _inner_quantiles(ordered, n_present)
     central = quantiles[: len(_CENTRAL_LEVELS)]
+    logged = np.zeros(len(ordered), bool)
+    offset = np.zeros(len(ordered))
+    if may_log and (central[0] >= 0).any():
+        logged, offset = _logarithms(ordered, n_present, central)
+
+    centiles = quantiles[len(_CENTRAL_LEVELS) :] + offset
+    low, median, high = np.log(centiles, out=centiles, where=logged)
+    sd = (high - low) / _NORMAL_10_TO_90
+    sd[np.isnan(sd)] = 0
+    tied = np.flatnonzero((central[1:] == central[:-1]).any(axis=0))
+    if len(tied):
+        # Most ties are of a rounded measurement, whose quantiles alone span too many steps.
+        tied = tied[is_ordinal(central.T[tied])]
+        sd[tied[is_ordinal(_without_extremes(ordered[tied], n_present[tied]))]] = 0
+    return RobustScales(logged & (sd > 0), offset * (sd > 0), median, sd)
+
+
+def _logarithms(ordered: Floats, n_present: Ints, central: Floats) -> tuple[Bools, Floats]:
+    """Return which sorted markers a logarithm makes more symmetric, and their offsets."""
     skewness = _skewness(central)
-    tried = np.flatnonzero((central[0] >= 0) & (skewness > LEAST_SKEWNESS) & may_log)
+    tried = np.flatnonzero((central[0] >= 0) & (skewness > LEAST_SKEWNESS))
     offset = np.zeros(len(ordered))
     with_zeros = tried[central[0, tried] == 0]
-    offset[with_zeros] = _offsets(ordered[with_zeros], n_present[with_zeros])
-    tried = tried[central[0, tried] + offset[tried] > 0]  # a subnormal offset rounds to 0
+    if len(with_zeros):
+        offset[with_zeros] = _offsets(ordered[with_zeros], n_present[with_zeros])
+        tried = tried[central[0, tried] + offset[tried] > 0]  # a subnormal offset rounds to 0
     logarithms = np.log(central.take(tried, axis=1) + offset[tried])
     logged = np.zeros(len(ordered), bool)
     logged[tried] = abs(_skewness(logarithms)) < skewness[tried]
     offset[~logged] = 0
-
-    centiles = quantiles[len(_CENTRAL_LEVELS) :] + offset
-    low, median, high = np.where(logged, np.log(np.where(logged, centiles, 1)), centiles)
-    sd = np.nan_to_num(high - low) / _NORMAL_10_TO_90
-    tied = np.flatnonzero((central[1:] == central[:-1]).any(axis=0))
-    # Most ties are of a rounded measurement, whose quantiles alone span too many steps.
-    tied = tied[is_ordinal(central.T[tied])]
-    sd[tied[is_ordinal(_without_extremes(ordered[tied], n_present[tied]))]] = 0
-    return RobustScales(logged & (sd > 0), offset * (sd > 0), median, sd)
+    return logged, offset
 
 
 def _without_extremes(ordered: Floats, n_present: Ints) -> Floats:
@@ -82,7 +94,8 @@ def _without_extremes(ordered: Floats, n_present: Ints) -> Floats:
 
 def _at(ordered: Floats, positions: ArrayLike) -> Floats:
     """Return the values at positions (..., markers) of sorted markers, or else at the first."""
-    return ordered[np.arange(len(ordered)), np.maximum(positions, 0)]
+    starts = np.arange(0, ordered.size, ordered.shape[1])
+    return ordered.take(starts + np.maximum(positions, 0))
 
 
 def stray_limits(ordered: Floats) -> tuple[Bools, Floats, Floats]:
@@ -136,7 +149,7 @@ def _inner_quantiles(ordered: Floats, n_present: Ints) -> Floats:
     nearest = np.rint(np.multiply.outer(_ALL_LEVELS, last)).astype(np.int64)
     positions = np.maximum(np.minimum(np.maximum(nearest, 1), last - 1), 0)
     if complete:
-        return np.ascontiguousarray(ordered.T[positions[:, 0]])
+        return np.ascontiguousarray(ordered.take(positions[:, 0], axis=1).T)
     return _at(ordered, positions)
 
 

@@ -77,6 +77,7 @@ class MethodComparison:
             concordance=self.concordance(held_out, tuned.panel),
             markers=self._markers.names_of(tuned.panel.markers),
             cost=self._constraints.cost(tuned.panel.markers),
+            repeats=len(held_out.folds),
             reference=tuned.traits.reference,
             chosen=winners.count(name) / len(winners),
             front=self._front(name, lambda limit: Choice(name, tuned.setting_within(limit))),
@@ -93,7 +94,9 @@ class MethodComparison:
             pairs = [(AUTO, name) for name in self._nested.methods]
         differences = []
         for first, second in pairs:
-            paired = self._intervals.difference(held_out[first].ranking, held_out[second].ranking)
+            n_repeats = min(len(held_out[first].folds), len(held_out[second].folds))
+            rankings = (held_out[name].ranking.first(n_repeats) for name in (first, second))
+            paired = self._intervals.difference(*rankings)
             differences.append(Difference(first=first, second=second, **dict(paired)))
         return differences
 

@@ -1,5 +1,6 @@
 """One study from start to end: fit to all rows, validate, and gather the results."""
 
+from markersift.study.compared import cross_validate_and_compare
 from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
@@ -72,13 +73,8 @@ def time_of_study(
 def _fit_and_validate(study: StudySetup, executor: Executor, progress: Progress) -> Evidence:
     settings = study.settings
     n_permutations = settings.validation.permutations
-    n_repeats = study.splitter.n_repeats * study.n_cross_validations
-    repeats_done = 0.0
-
-    def advance(share: float) -> None:
-        nonlocal repeats_done
-        repeats_done += share
-        progress("Validating", min(1.0, repeats_done / n_repeats))
+    def advance(procedure: Procedure) -> None:
+        pass
 
     plan = Plan(
         procedure=study.procedure, splitter=study.splitter, executor=executor, advance=advance
@@ -91,7 +87,8 @@ def _fit_and_validate(study: StudySetup, executor: Executor, progress: Progress)
     plan = replace(plan, limits=_front_limits(study.procedure, fitted))
 
     progress("Validating", 0.0)
-    nested = cross_validate(plan, study.cohort, folds, study.seed(Stage.FOLDS))
+    n_compared = settings.validation.comparison_repeats
+    nested = cross_validate_and_compare(plan, study.cohort, folds, study.seed(Stage.FOLDS), n_compared)
     without = without_each_table(study, plan, folds)
     seeds = [study.seed(Stage.PERMUTATIONS, k) for k in range(n_permutations)]
     permuted = list(permuted_concordances(plan, study.cohort, seeds))

@@ -19,22 +19,13 @@ from markersift.validation.procedure import Fitted, Procedure
 def without_each_table(study: StudySetup, plan: Plan, folds: Ints) -> dict[int, HeldOut]:
     """Return the held-out predictions of the search without each table, by the table's index."""
     constraints = study.procedure.constraints
-    searching = _without_comparisons(study.procedure)
+    searching = study.procedure.choice_only()
     found = {}
     for table, markers in constraints.candidates_by_table().items():
         procedure = replace(searching, constraints=replace(constraints, withheld=markers))
         own = replace(plan, procedure=procedure, limits={}, name=f"without-{table}")
         found[table] = cross_validate(own, study.cohort, folds, study.seed(Stage.FOLDS)).whole
     return found
-
-
-def _without_comparisons(procedure: Procedure) -> Procedure:
-    """Return the procedure without the methods that cannot change its choice, to save time."""
-    needed = {name.removesuffix(REFIT) for name in procedure.selectable}
-    if any(procedure.methods[name].traits.stores_rows for name in needed):
-        return procedure  # such a method competes differently when it is alone
-    methods = {name: method for name, method in procedure.methods.items() if name in needed}
-    return replace(procedure, methods=methods)
 
 
 def table_results(

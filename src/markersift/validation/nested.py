@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from markersift.validation.procedure import Fitted, Procedure
 from markersift.validation.splitters import Splitter
 
 _PERMUTATIONS_AT_ONCE = 50
+Key = TypeVar("Key")
 
 
 class Entry(NamedTuple):
@@ -62,6 +63,25 @@ class Nested:
     winners: list[str]  # of each fold
     unrounded: HeldOut  # the same as ``whole``, unless that is of point scores
 
+    def followed_by(self, later: "Nested") -> "Nested":
+        """Return these repeats with further ones, in which some of the methods did not run."""
+
+        def joined(first: dict[Key, HeldOut], rest: dict[Key, HeldOut]) -> dict[Key, HeldOut]:
+            return first | {key: first[key].followed_by(own) for key, own in rest.items()}
+
+        whole = self.whole.followed_by(later.whole)
+        is_rounded = self.unrounded is not self.whole
+        return Nested(
+            whole=whole,
+            methods=joined(self.methods, later.methods),
+            fronts={
+                name: joined(front, later.fronts.get(name, {}))
+                for name, front in self.fronts.items()
+            },
+            winners=self.winners + later.winners,
+            unrounded=self.unrounded.followed_by(later.unrounded) if is_rounded else whole,
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
@@ -70,7 +90,7 @@ class Plan:
     procedure: Procedure
     splitter: Splitter
     executor: Executor = SERIAL
-    advance: Callable[[float], None] = lambda share: None  # by this share of one repeat
+    advance: Callable[[Procedure], None] = lambda procedure: None  # by one fold of that procedure
     limits: Mapping[str | None, list[float]] = field(default_factory=dict)  # of each front
     name: str = "fold"  # of its tasks, among the checkpoints
 
@@ -79,19 +99,24 @@ class Plan:
         return self.splitter.split(cohort, cohort.rows, np.random.default_rng(seed))
 
 
-def cross_validate(plan: Plan, cohort: Cohort, folds: Ints, seed: np.random.SeedSequence) -> Nested:
-    """Run the procedure on each training set of ``folds`` (repeats, rows)."""
+def cross_validate(
+    plan: Plan, cohort: Cohort, folds: Ints, seed: np.random.SeedSequence, first_repeat: int = 0
+) -> Nested:
+    """Run the procedure on each training set of ``folds`` (repeats, rows).
+
+    The repeats are numbered from ``first_repeat``, which decides their seeds.
+    """
     names = plan.procedure.entries
-    points = [Entry(name, limit) for name, limits in plan.limits.items() for limit in limits]
+    limits = {name: own for name, own in plan.limits.items() if name is None or name in names}
+    points = [Entry(name, limit) for name, own in limits.items() for limit in own]
     unrounded = Entry(unrounded=plan.procedure.points)
     entries = list(dict.fromkeys([_WHOLE, unrounded, *map(Entry, names), *points]))
-    tasks = _tasks(cohort.outcome, folds, seed, entries)
+    tasks = _tasks(cohort.outcome, folds, seed, entries, first_repeat)
     results = plan.executor.map(_run_fold, (plan.procedure, cohort), tasks, name=plan.name)
     found, winners = _gather(plan, results, folds, entries)
     next(results, None)  # lets the executor finish
     fronts = {
-        name: {limit: found[Entry(name, limit)] for limit in limits}
-        for name, limits in plan.limits.items()
+        name: {limit: found[Entry(name, limit)] for limit in own} for name, own in limits.items()
     }
     methods = {name: found[Entry(name)] for name in names}
     return Nested(found[_WHOLE], methods, fronts, winners, found[unrounded])
@@ -101,6 +126,7 @@ def permuted_concordances(
     plan: Plan, cohort: Cohort, seeds: Sequence[np.random.SeedSequence]
 ) -> Iterator[float]:
     """Yield, for each seed, the estimate that the same study gives on a shuffled outcome."""
+    plan = replace(plan, procedure=plan.procedure.choice_only())
     for first in range(0, len(seeds), _PERMUTATIONS_AT_ONCE):
         studies = []
         tasks = []
@@ -126,11 +152,11 @@ def _shuffled(cohort: Cohort, rng: np.random.Generator) -> Outcome:
 
 
 def _tasks(
-    outcome: Outcome, folds: Ints, seed: np.random.SeedSequence, entries: Sequence[Entry]
+    outcome: Outcome, folds: Ints, seed: np.random.SeedSequence, entries: Sequence[Entry], first_repeat: int = 0
 ) -> list[_Fold]:
     return [
         _Fold(outcome, fold, k, child_seed(seed, repeat, k), entries)
-        for repeat, fold in enumerate(folds)
+        for repeat, fold in enumerate(folds, first_repeat)
         for k in range(fold.max() + 1)
     ]
 
@@ -160,8 +186,7 @@ def _gather(
     found: dict[Entry, HeldOut] = {}
     winners = []
     for repeat, fold in enumerate(folds):
-        n_folds = fold.max() + 1
-        for k in range(n_folds):
+        for k in range(fold.max() + 1):
             result = next(results)
             if not found:
                 n_columns = result["response"].shape[-1]
@@ -173,5 +198,5 @@ def _gather(
                 held_out.response[repeat, test] = result["response"][which]
                 held_out.labels[repeat, test] = result["labels"][which]
                 held_out.panels.append(markers[which])
-            plan.advance(1 / n_folds)
+            plan.advance(plan.procedure)
     return found, winners

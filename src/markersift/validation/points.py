@@ -5,6 +5,7 @@ cohort than the outcomes are. The total is then calibrated against the outcomes.
 the method, and says on what the constants were chosen.
 """
 
+from markersift.outcomes.base import calibrating_links
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -151,8 +152,8 @@ class PointScorer:
         outcome = self._training.outcome
         sd = totals.std() or 1.0
         both = centred_scores(np.array([scores, (totals - totals.mean()) / sd]), outcome.blocks)
-        shrinkage = 1 / max(outcome.fit_links(both[:1])[0].slope, 1)
-        fitted = outcome.fit_links(both[1:], shrinkage)[0]
+        shrinkage = 1 / max(float(outcome.calibration_slopes(both[:1])[0]), 1)
+        fitted = calibrating_links(outcome, both[1:], shrinkage)[0]
         shift = fitted.shift.copy()
         shift[-1] -= fitted.slope * totals.mean() / sd
         update = {"slope": float(fitted.slope / sd), "shift": shift}

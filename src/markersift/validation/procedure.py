@@ -89,19 +89,24 @@ class Procedure:
     # Under that rule, the methods that may replace the default. The others are only compared.
     challengers: frozenset[str] = frozenset()
     points: bool = False  # whether each panel that could be saved is rounded to a point score
+    omitted: frozenset[str] = frozenset()  # methods that do not run, and could change no choice
 
     @cached_property
     def _one_method(self) -> bool:
         return sum(not method.traits.covariates_only for method in self.methods.values()) <= 1
 
     @cached_property
+    def _running(self) -> dict[str, Method]:
+        return {name: method for name, method in self.methods.items() if name not in self.omitted}
+
+    @cached_property
     def entries(self) -> dict[str, Traits]:
-        """All that is validated, by name.
+        """All that is validated, by name, unless it is ``omitted``.
 
         Beside other methods, one that stores rows is followed by a linear refit of its markers.
         """
         entries = {}
-        for name, method in self.methods.items():
+        for name, method in self._running.items():
             traits = replace(method.traits, resample=self.resample or method.traits.resample)
             entries[name] = traits
             if traits.stores_rows and not self._one_method:
@@ -111,7 +116,7 @@ class Procedure:
     @property
     def resampling(self) -> dict[str, Resampler]:
         """How the training rows are balanced, for each method that has them so."""
-        every = {name: self.entries[name].resample for name in self.methods}
+        every = {name: self.entries[name].resample for name in self._running}
         return {name: how for name, how in every.items() if how != "none"}
 
     @cached_property
@@ -137,6 +142,26 @@ class Procedure:
                 if self.entries[name].default or name.removesuffix(REFIT) in self.challengers
             ]
         return names or [name for name, traits in self.entries.items() if traits.covariates_only]
+
+    @cached_property
+    def _bystanders(self) -> frozenset[str]:
+        """The methods that cannot change which panel is chosen."""
+        return frozenset(self.methods) - {name.removesuffix(REFIT) for name in self.selectable}
+
+    @cached_property
+    def unasked(self) -> frozenset[str]:
+        """The methods that ``auto`` adds only to compare them, and that take time to run."""
+        return frozenset(
+            name
+            for name in self._bystanders - self.challengers
+            if self.use_selection_rule
+            and not self.methods[name].traits.covariates_only
+            and not self.methods[name].traits.in_every_repeat
+        )
+
+    def choice_only(self) -> "Procedure":
+        """Return the procedure that chooses the same panel, and compares nothing with it."""
+        return replace(self, omitted=self._bystanders)
 
     def prepare(self, cohort: Cohort, rows: Ints) -> Prepared:
         """Fit the preprocessing to these rows, and blank the markers that the budget rules out."""
@@ -200,7 +225,7 @@ class Procedure:
         resamplers = {traits.resample for traits in self.entries.values()}
         resampled = {how: training.resampled(how) for how in resamplers}
         proposals: dict[str, Proposal] = {}
-        for name, method in self.methods.items():
+        for name, method in self._running.items():
             traits = self.entries[name]
             own = resampled[traits.resample]
             if traits.max_rows is not None and training.n_rows > traits.max_rows:

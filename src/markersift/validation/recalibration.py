@@ -1,5 +1,6 @@
 """Recalibrating a saved model to a new cohort, and estimating how that does on unseen rows."""
 
+from markersift.outcomes.base import calibrating_links
 import numpy as np
 
 from markersift.cohort.types import Cohort
@@ -54,4 +55,4 @@ def recalibrated(model: Model, cohort: Cohort) -> tuple[Model, Updating]:
 
 
 def _calibration(outcome: Outcome, scores: Floats, rows: Ints) -> Link:
-    return outcome.take(rows).fit_links(scores[None, rows])[0]
+    return calibrating_links(outcome.take(rows), scores[None, rows])[0]

@@ -1,5 +1,6 @@
 """One method's settings, judged and calibrated by its predictions in the inner folds."""
 
+from markersift.outcomes.base import calibrating_links
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -86,7 +87,7 @@ class Tuned:
         self._response = inner.outcome.identity_link().response(scores)
         concordances = self._concordances() if traits.choose_by == "concordance" else None
         if traits.raw_scores or traits.resample != "none":  # these losses mean nothing uncalibrated
-            pairs = zip(inner.outcome.fit_links(scores), scores, strict=True)
+            pairs = zip(calibrating_links(inner.outcome, scores), scores, strict=True)
             self._response = np.array([link.response(own) for link, own in pairs])
         self.tuning = Tuning(inner.outcome.loss(self._response), concordances)
         self._criterion = self.tuning.losses if concordances is None else -concordances
@@ -202,17 +203,17 @@ class Tuned:
     def _calibrations(self) -> dict[int, Link]:
         settings = np.union1d(self.best_of_each_cost, [self.setting])
         outcome = self._inner.outcome
-        links = outcome.fit_links(self._scores[settings])
+        held_out = self._scores[settings]
         if self.traits.default:
             # The inner folds' panels come from fewer patients, so their slope is too small for
             # this one. Its apparent slope is too bold. The geometric mean of the two is taken,
             # in which the apparent one weighs as much as one fold.
-            apparent = outcome.fit_links(self._apparent_scores[settings])
-            ratios = np.array(
-                [own.slope / inner.slope for own, inner in zip(apparent, links, strict=True)]
-            )
-            stretch = ratios ** (1 / (self._inner.fold.max() + 1))
-            links = outcome.fit_links(self._scores[settings], stretch)
+            both = np.concatenate([held_out, self._apparent_scores[settings]])
+            slopes, apparent = np.split(outcome.calibration_slopes(both), 2)
+            slopes *= (apparent / slopes) ** (1 / (self._inner.fold.max() + 1))
+        else:
+            slopes = outcome.calibration_slopes(held_out)
+        links = outcome.fit_links(held_out, slopes)
         return dict(zip(settings.tolist(), links, strict=True))
 
     def _held_out(self, setting: int) -> tuple[Outcome, Floats]:

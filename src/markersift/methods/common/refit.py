@@ -1,5 +1,8 @@
 """Ridge fits to sets of markers that something else has chosen."""
 
+from markersift.core.arrays import Bools
+from markersift.model.predictors.terms import Term
+from markersift.model.predictors.base import linear_scores
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -39,9 +42,25 @@ class Recipe(NamedTuple):
     precision: float = PRECISION
 
 
+class _Columns(NamedTuple):
+    """The columns and terms of an equation on the training rows."""
+
+    standardised: Floats  # (rows, columns)
+    mean: Floats
+    sd: Floats
+
+
 class _Fit(NamedTuple):
     encoding: Encoding
-    predictor: Linear
+    coef: Floats  # (equations, columns and then terms)
+    intercept: Floats
+    terms: list[Term]
+    plain: Bools | None  # its place among the columns of all recipes, if it takes them as they are
+
+    @property
+    def predictor(self) -> Linear:
+        """The equation as a record."""
+        return Linear(intercept=self.intercept, coef=self.coef, terms=self.terms)
 
 
 class Refits:
@@ -54,8 +73,8 @@ class Refits:
         design = training.design
         covariates = training.constraints.covariates
         columns = design.columns_of(np.concatenate([covariates, *(one.markers for one in recipes)]))
-        varying = design.encoding(columns[design.sd[columns] > 0])
-        usable = set(varying.marker.tolist())
+        self._encoding = design.encoding(columns[design.sd[columns] > 0])
+        usable = set(self._encoding.marker.tolist())
 
         self._keys = []
         last_recipe = {}  # settings with the same terms share one fit
@@ -64,31 +83,45 @@ class Refits:
             shapes = tuple(shape for shape in recipe.shapes if markers.issuperset(shape.markers))
             key = (tuple(sorted(markers)), shapes, recipe.precision)
             self._keys.append(key)
-            last_recipe[key] = recipe._replace(shapes=shapes)
+            last_recipe[key] = recipe
+        shared = self._columns(self._encoding, [])
         self._fits = {
-            key: self._fit(varying.take((varying.marker[:, None] == key[0]).any(axis=1)), recipe)
-            for key, recipe in last_recipe.items()
+            key: self._fit(key[0], key[1], recipe, shared) for key, recipe in last_recipe.items()
         }
         self.sizes: Ints = np.array([len(key[0]) for key in self._keys])
 
-    def _fit(self, encoding: Encoding, recipe: Recipe) -> _Fit:
+    def _columns(self, encoding: Encoding, terms: list[Term]) -> _Columns:
         design = self._training.design
-        for shape in recipe.shapes:
+        outcome = self._training.outcome
+        x = with_terms(encoding.apply(design.markers.values, design.rows), terms)
+        if outcome.kind == "matched":  # so that the penalty is on the scale within the sets
+            x = centred_scores(x[None], outcome.blocks)[0]
+        x = np.asfortranarray(x)  # so that each column is quick to take
+        mean, sd = mean_and_sd(x)
+        return _Columns((x - mean) / sd, mean, sd)
+
+    def _fit(
+        self, markers: Sequence[int], shapes: Sequence[Shape], recipe: Recipe, shared: _Columns
+    ) -> _Fit:
+        design = self._training.design
+        own = np.array([marker in markers for marker in self._encoding.marker.tolist()], bool)
+        encoding = self._encoding.take(own)
+        for shape in shapes:
             if isinstance(shape, Categories):
                 encoding = encoding.with_categories(shape.marker, np.array(shape.codes))
         encoding = with_regression_fill(encoding, design.markers, design.rows)
-        bases = [one.basis(encoding) for one in recipe.shapes if not isinstance(one, Categories)]
+        bases = [shape.basis(encoding) for shape in shapes if not isinstance(shape, Categories)]
         terms = [term for basis in bases for term in basis.terms]
-        x = with_terms(encoding.apply(design.markers.values, design.rows), terms)
-        outcome = self._training.outcome
-        if outcome.kind == "matched":  # so that the penalty is on the scale within the sets
-            x = centred_scores(x[None], outcome.blocks)[0]
-        mean, sd = mean_and_sd(x)
-        standardised = (x - mean) / sd
+        is_plain = not shapes and encoding.slopes is None
+        if is_plain:
+            standardised, mean, sd = (part[..., own] for part in shared)
+        else:
+            standardised, mean, sd = self._columns(encoding, terms)
 
+        outcome = self._training.outcome
         factor_of = dict.fromkeys(self._training.constraints.covariates.tolist(), COVARIATE_FACTOR)
         if recipe.variances is not None:
-            factor_of |= zip(recipe.markers.tolist(), 1 / recipe.variances, strict=True)
+            factor_of |= zip(recipe.markers.tolist(), (1 / recipe.variances).tolist(), strict=True)
         factors = np.array([factor_of.get(marker, 1.0) for marker in encoding.marker.tolist()])
         if bases:
             mixing = _orthonormal_terms(standardised, sd, bases)
@@ -101,7 +134,7 @@ class Refits:
         intercept = intercept - coef @ mean
         if len(intercept) > 1:  # only their differences matter
             intercept -= intercept.mean()
-        return _Fit(encoding, Linear(intercept=intercept, coef=coef, terms=terms))
+        return _Fit(encoding, coef, intercept, terms, own if is_plain else None)
 
     def markers(self, setting: int) -> Ints:
         """Return the markers of a setting's panel."""
@@ -110,15 +143,20 @@ class Refits:
     def scores(self, rows: Ints) -> Floats:
         """Return every setting's linear predictor (settings, rows, equations)."""
         values = self._training.design.markers.values
-        scores = {
-            key: fit.predictor.scores(fit.encoding.apply(values, rows))
-            for key, fit in self._fits.items()
-        }
+        shared = self._encoding.apply(values, rows)
+        scores = {}
+        for key, fit in self._fits.items():
+            if fit.plain is None:
+                x = with_terms(fit.encoding.apply(values, rows), fit.terms)
+            else:
+                x = shared.compress(fit.plain, axis=1)
+            scores[key] = linear_scores(x, fit.coef, fit.intercept)
         return np.array([scores[key] for key in self._keys])
 
     def panel(self, setting: int) -> Panel:
         """Return a setting's panel, with the threshold that best separates the training rows."""
-        return self._training.thresholded(*self._fits[self._keys[setting]])
+        fit = self._fits[self._keys[setting]]
+        return self._training.thresholded(fit.encoding, fit.predictor)
 
     def describe(self, setting: int, tuning: Tuning) -> Description:
         """Return nothing to show."""

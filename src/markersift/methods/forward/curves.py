@@ -4,6 +4,7 @@ Each is judged by its score test against the regression without it, at a level t
 the number of its kind that were tried.
 """
 
+from scipy.linalg.lapack import dpotrf, dtrtrs
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -46,7 +47,7 @@ class _Model:
         outcome = training.outcome
         coef, intercept = fit_ridge(x.T, outcome, _PRECISION, np.ones(len(x)))
         self.residuals, self.weights = outcome.residuals_and_weights(x.T @ coef.T + intercept)
-        self._x = np.vstack([np.ones(x.shape[1]), x])
+        self._x = np.concatenate([np.ones((1, x.shape[1])), x])
         # The equations of several classes have one redundant among them.
         self._share = outcome.n_contrasts / outcome.n_scores
 
@@ -57,12 +58,13 @@ class _Model:
 
     def score_test(self, columns: Floats, parents: Floats) -> float:
         """Return the chi-square for adding some columns, once their parents are added too."""
-        x = np.vstack([self._x, parents, columns])
+        x = np.concatenate([self._x, parents, columns])
         n_before = len(x) - len(columns)
         chi_square = 0.0
         for residuals, weights in zip(self.residuals, self.weights, strict=True):
-            information = (x * weights) @ x.T + _PRECISION * np.eye(len(x))
-            whitened = np.linalg.solve(np.linalg.cholesky(information), x @ residuals)
+            information = (x * weights) @ x.T
+            information.flat[:: len(x) + 1] += _PRECISION
+            whitened = dtrtrs(dpotrf(information, lower=True)[0], x @ residuals, lower=True)[0]
             chi_square += whitened[n_before:] @ whitened[n_before:]
         return chi_square * self._share
 
@@ -92,7 +94,8 @@ def find_shapes(training: Training, linear: Ints, eligible: Ints) -> list[Shape]
     n_contrasts = training.outcome.n_contrasts
     rows_per_patient = training.n_rows / training.n_patients
     shapes: list[Shape] = []
-    in_model = design.columns_of(training.constraints.with_covariates(linear))
+    in_model = np.zeros(len(z), bool)
+    in_model[design.columns_of(np.append(training.constraints.covariates, linear))] = True
     added = np.zeros((0, training.n_rows))
     while len(shapes) < MOST_SHAPES:
         model = _Model(training, np.vstack([z[in_model], added]))
@@ -106,7 +109,7 @@ def find_shapes(training: Training, linear: Ints, eligible: Ints) -> list[Shape]
             if any(_conflict(candidate.shape, shape) for shape in shapes):
                 continue
             own = design.columns_of(np.array(candidate.shape.markers))
-            chi_square = model.score_test(candidate.columns, z[np.setdiff1d(own, in_model)])
+            chi_square = model.score_test(candidate.columns, z[own[~in_model[own]]])
             critical = chdtri(len(candidate.columns) * n_contrasts, ALPHA / candidate.n_tried)
             excess = chi_square - max(critical * rows_per_patient, _LEAST_EFFECT * training.n_rows)
             if excess > best_excess:
@@ -115,7 +118,7 @@ def find_shapes(training: Training, linear: Ints, eligible: Ints) -> list[Shape]
         if best is None:
             break
         shapes.append(best.shape)
-        in_model = np.union1d(in_model, design.columns_of(np.array(best.shape.markers)))
+        in_model[design.columns_of(np.array(best.shape.markers))] = True
         added = np.vstack([added, best.columns])
     return shapes
 
@@ -134,10 +137,11 @@ def _orthonormal(columns: Floats, parent: Floats) -> Floats:
     n_rows = columns.shape[-1]
     basis = [parent]
     for k in range(columns.shape[-2]):
-        column = columns[..., k, :] - columns[..., k, :].mean(axis=-1, keepdims=True)
+        column = columns[..., k, :]
+        column = column - column.sum(axis=-1, keepdims=True) / n_rows
         for earlier in basis:
-            column = column - earlier * (column * earlier).sum(axis=-1, keepdims=True) / n_rows
-        sd = np.sqrt((column * column).mean(axis=-1, keepdims=True))
+            column -= earlier * (np.vecdot(column, earlier)[..., None] / n_rows)
+        sd = np.sqrt(np.vecdot(column, column)[..., None] / n_rows)
         basis.append(column / np.where(sd > 1e-5, sd, np.inf))
     return np.stack(basis[1:], axis=-2)
 
@@ -209,17 +213,17 @@ def _likeliest_products(
         rough += ((own * residuals) @ own.T) ** 2 / ((squares * weights) @ squares.T + _PRECISION)
     markers = design.marker[columns]
     pairs = np.argwhere(markers[:, None] < markers)
-    for pair in pairs[np.argsort(-rough[pairs[:, 0], pairs[:, 1]])[:_N_TESTED]]:
-        first, second = both = columns[pair]
-        centres = round_each_to_scale(design.mean[both], design.sd[both])
-        origins = np.where(np.isnan(design.level[both]), centres, 0.0)
-        offsets = both - design.starts[design.marker[both]]
+    first, second = both = columns[pairs[np.argsort(-rough[tuple(pairs.T)])[:_N_TESTED]].T]
+    centres = round_each_to_scale(design.mean[both], design.sd[both])
+    origins = np.where(np.isnan(design.level[both]), centres, 0.0)
+    offsets = both - design.starts[design.marker[both]]
+    products = _orthonormal((z[first] * z[second])[:, None], z[first])
+    for k, product in enumerate(products):
         shape = Product(
-            markers=(int(design.marker[first]), int(design.marker[second])),
-            offsets=(int(offsets[0]), int(offsets[1])),
-            origins=(float(origins[0]), float(origins[1])),
+            markers=tuple(design.marker[both[:, k]].tolist()),
+            offsets=tuple(offsets[:, k].tolist()),
+            origins=tuple(origins[:, k].tolist()),
         )
-        product = _orthonormal((z[first] * z[second])[None], z[first])
         yield _Candidate(shape, product, len(pairs))
 
 

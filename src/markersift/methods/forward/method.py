@@ -13,6 +13,7 @@ from markersift.methods.spec import NARROW, Method, Traits
 
 LEAST_PRECISION = 3.0  # of the refit's prior
 _PRECISION_PER_PATIENT = 0.1  # of the selection's penalty
+_LINEAR = "forward"  # the key of its linear order and its precision, in the training set's cache
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,9 @@ class Forward(Method):
         # If no marker adds anything, the covariates alone are the smallest panel.
         fewest = 0 if len(training.constraints.covariates) else 1
         precision = _precision(training, selection)
+        training.cache[_LINEAR] = linear, precision
         recipes = [
-            _first(order, size)._replace(shapes=shapes, precision=precision)
+            _first(order, size, shapes, precision)
             for size in range(fewest, n_steps + 1)
             for order, shapes in orders
         ]
@@ -62,13 +64,16 @@ class FixedSize(Method):
     @property
     def traits(self) -> Traits:
         """How the procedure must treat it."""
-        return Traits(reference=True)
+        return Traits(reference=True, in_every_repeat=self.size == 1)
 
     def propose(self, training: Training) -> Refits:
         """Return the one ridge fit."""
-        selection = ForwardSelection(training)
-        recipe = _first(selection.order(self.size), self.size)
-        return Refits(training, [recipe._replace(precision=_precision(training, selection))])
+        order, precision = training.cache.get(_LINEAR, (None, None))
+        if order is None or len(order.markers) < self.size:
+            selection = ForwardSelection(training)
+            order = selection.order(self.size)
+            precision = _precision(training, selection)
+        return Refits(training, [_first(order, self.size, [], precision)])
 
 
 def _precision(training: Training, selection: ForwardSelection) -> float:
@@ -76,7 +81,8 @@ def _precision(training: Training, selection: ForwardSelection) -> float:
     return max(LEAST_PRECISION, _PRECISION_PER_PATIENT * selection.penalty * training.n_patients)
 
 
-def _first(order: Order, size: int) -> Recipe:
+def _first(order: Order, size: int, shapes: list[Shape], precision: float) -> Recipe:
     """Return the first markers of an order. Those that explained less are shrunk more."""
     weights = np.cbrt(order.gains[:size] + 1e-9)
-    return Recipe(order.markers[:size], weights * len(weights) / (weights.sum() or 1))
+    variances = weights * (len(weights) / (weights.sum() or 1))
+    return Recipe(order.markers[:size], variances, shapes, precision)

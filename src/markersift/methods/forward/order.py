@@ -5,7 +5,8 @@ that most raises r'(R + penalty I)^-1 r. That is the variance which a ridge regr
 Without the penalty, the later steps would chase differences between correlated markers.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +67,8 @@ class ForwardSelection:
         training = self._training
         design = training.design
         credits = np.zeros(training.n_markers)
+        if training.constraints.tables is None:
+            return credits
         varies = np.bincount(design.marker, design.sd > 0, training.n_markers) > 0
         tables = [own[varies[own]] for own in training.constraints.candidates_by_table().values()]
         tables = [own for own in tables if len(own)]
@@ -106,12 +109,13 @@ class ForwardSelection:
         if len(self._x) <= _MOST_CANDIDATES or training.constraints.prices is not None:
             return np.arange(len(self._x))
         ranked = np.argpartition(-abs(self._correlations), _MOST_CANDIDATES, axis=0)
-        strongest = design.marker[ranked[:_MOST_CANDIDATES].ravel()].tolist()
-        with_a_part = [marker for part in parts for marker in part.markers]
-        tables = training.constraints.candidates_by_table().values()
-        narrow = [marker for own in tables if len(own) <= _MOST_CANDIDATES for marker in own]
-        markers = training.constraints.with_covariates(np.array(strongest + with_a_part + narrow))
-        return design.columns_of(markers)
+        wanted = np.zeros(training.n_markers, bool)
+        wanted[design.marker[ranked[:_MOST_CANDIDATES]]] = True
+        wanted[training.constraints.covariates] = True
+        wanted[[marker for part in parts for marker in part.markers]] = True
+        for own in training.constraints.candidates_by_table().values():
+            wanted[own] |= len(own) <= _MOST_CANDIDATES
+        return np.flatnonzero(wanted[design.marker])
 
     def order(
         self, count: int, *, per_cost: bool = False, parts: Sequence[NonlinearPart] = ()
@@ -128,10 +132,11 @@ class ForwardSelection:
             x = np.vstack([x, *(part.columns for part in parts)], dtype=np.float32)
         ridge = _GrowingRidge(x, self._correlate(x), self.penalty)
         equation = _GrowingEquation(self._training, ridge, columns, parts)
+        credits = self._credits[equation.markers]
         gains = []
         for _ in range(count):
             gain = equation.gains()
-            merit = gain + np.minimum(self._credits[equation.markers], _MOST_CREDIT * gain)
+            merit = gain + np.minimum(credits, _MOST_CREDIT * gain)
             eligible = equation.is_open
             if prices is not None:
                 affordable = np.asarray(constraints.affordable(equation.selected))
@@ -140,9 +145,9 @@ class ForwardSelection:
                 # The share of the mean price keeps a marker that is free from always winning.
                 price = prices.extra(equation.selected) + 0.05 * prices.price.mean() + 1e-12
                 merit = merit / price[equation.markers]
-            if not eligible.any():
+            best = int(np.where(eligible, merit, -1).argmax()) if len(merit) else None
+            if best is None or not eligible[best]:
                 break
-            best = int(np.where(eligible, merit, -1).argmax())
             gains.append(gain[best])
             equation.add(best)
         return Order(equation.selected[len(constraints.covariates) :], np.array(gains))
@@ -167,9 +172,13 @@ class _GrowingEquation:
     ) -> None:
         design = training.design
         self._ridge = ridge
-        self.markers, self._owner = np.unique(design.marker[columns], return_inverse=True)
+        owners = design.marker[columns]
+        is_first = design.starts[owners] == columns
+        self.markers = owners[is_first]
+        self._owner = is_first.cumsum() - 1
+        self._starts = np.append(np.flatnonzero(is_first), len(columns))
         self.selected = training.constraints.covariates
-        is_covariate = np.isin(self.markers, self.selected)
+        is_covariate = (self.markers[:, None] == self.selected).any(axis=1)
         n_columns = np.bincount(self._owner, design.sd[columns] > 0)
         self.is_open = (n_columns > 0) & ~is_covariate
         # As in the AIC, each further column of a marker pays twice what it explains by chance.
@@ -180,7 +189,7 @@ class _GrowingEquation:
         self._pending = [
             (set(part.markers), np.arange(ends[k], ends[k + 1])) for k, part in enumerate(parts)
         ]
-        ridge.add(np.flatnonzero(is_covariate[self._owner]), penalised=False)
+        ridge.add(np.flatnonzero(is_covariate[self._owner]).tolist(), penalised=False)
         self._add_complete_parts()
 
     def gains(self) -> Floats:
@@ -196,15 +205,15 @@ class _GrowingEquation:
     def add(self, candidate: int) -> None:
         """Add the candidate of this index."""
         self.is_open[candidate] = False
-        self.selected = np.append(self.selected, self.markers[candidate])
-        self._ridge.add(np.flatnonzero(self._owner == candidate))
+        self.selected = np.concatenate([self.selected, self.markers[candidate : candidate + 1]])
+        self._ridge.add(range(self._starts[candidate], self._starts[candidate + 1]))
         self._add_complete_parts()
 
     def _add_complete_parts(self) -> None:
         for lacking, columns in self._pending:
             lacking.difference_update(self.selected.tolist())
             if not lacking:
-                self._ridge.add(columns)
+                self._ridge.add(columns.tolist())
         self._pending = [(lacking, columns) for lacking, columns in self._pending if lacking]
 
 
@@ -224,15 +233,15 @@ class _GrowingRidge:
         squares = np.einsum("ce,ce->c", self._covariances, self._covariances)
         return squares / (np.maximum(self._variances, 0) + self.penalty)
 
-    def add(self, columns: Ints, *, penalised: bool = True) -> None:
+    def add(self, columns: Iterable[int], *, penalised: bool = True) -> None:
         """Add columns to the regression."""
-        for column in columns.tolist():
-            variance = self._variances[column] + self.penalty * penalised
+        for column in columns:
+            variance = float(self._variances[column]) + self.penalty * penalised
             if variance < 1e-5:
                 continue
+            sd = math.sqrt(variance)
             correlations = self._x @ self._x[column] / self._x.shape[1]
-            row = (correlations - self._factor[:, column] @ self._factor) / np.sqrt(variance)
-            explained = self._covariances[column] / np.sqrt(variance)
-            self._covariances = self._covariances - row[:, None] * explained
+            row = (correlations - self._factor[:, column] @ self._factor) / sd
+            self._covariances = self._covariances - row[:, None] * (self._covariances[column] / sd)
             self._variances -= row * row
-            self._factor = np.vstack([self._factor, row])
+            self._factor = np.concatenate([self._factor, row[None]])

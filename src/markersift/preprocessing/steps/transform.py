@@ -21,7 +21,8 @@ from markersift.stats.rounding import round_each_to_scale
 
 LIMIT = 3.0  # robust SDs from the median
 WILD = 6.0  # robust SDs from the median
-_CELLS_AT_ONCE = 200_000
+_CELLS_AT_ONCE = 400_000
+_CELLS_IN_CACHE = 40_000
 
 
 class Transformed(ColumnwiseStep):
@@ -60,7 +61,7 @@ class Transformed(ColumnwiseStep):
             logged=for_all(self.logged, False),
             offset=for_all(self.offset, 0),
         )
-        return markers.with_all_values(values, changed=columns[self.logged])
+        return markers.with_all_values(values, changed=columns[self.logged], same_gaps=True)
 
     def logarithms(self) -> dict[str, float]:
         """Return the offset of each marker that is logged."""
@@ -77,11 +78,15 @@ class Transformed(ColumnwiseStep):
 def _limit_and_log(
     values: Floats, low: Floats, high: Floats, logged: Bools, offset: Floats
 ) -> Floats:
-    limited = np.maximum(values, low[:, None])
-    np.minimum(limited, high[:, None], out=limited)
-    if offset.any():
-        limited += np.where(logged, offset, 0)[:, None]
-    return np.log(limited, out=limited, where=logged[:, None])
+    limited = np.empty(values.shape)
+    at_once = max(1, _CELLS_IN_CACHE // max(values.shape[1], 1))
+    for first in range(0, len(values), at_once):
+        block = slice(first, first + at_once)
+        part = values[block].clip(low[block, None], high[block, None], out=limited[block])
+        own = np.flatnonzero(logged[block])
+        if len(own):
+            part[own] = np.log(part[own] + offset[block][own, None])
+    return limited
 
 
 @dataclass(frozen=True)
@@ -168,7 +173,8 @@ def _blocks(markers: Markers, rows: Ints, *, may_log: bool = True) -> Iterator[_
         limits = tail_limits(ordered, scales.limits(LIMIT))
         # A logarithm needs its lower limit to stay within its domain.
         outside = scales.logged & (limits[0] + scales.offset <= 0)
-        limits[0, outside] = scales.take(outside).limits(LIMIT)[0]
+        if outside.any():
+            limits[0, outside] = scales.take(outside).limits(LIMIT)[0]
         wild = partial(scales.limits, WILD)
         yield _Block(indices, ordered, scales.logged, scales.offset, scales.sd, limits, wild)
 
