@@ -1,5 +1,6 @@
 """The training rows of one fit: encoded, imputed and standardised, from those rows alone."""
 
+from markersift.stats.columns import submatrix
 import numpy as np
 
 from markersift.cohort.types import Markers
@@ -103,7 +104,7 @@ class Design:
         medians = np.zeros(len(columns))
         needs_median = self.markers.incomplete[marker] | for_new_patients
         if needs_median.any():
-            training_values = self.markers.values[marker[needs_median]].take(self.rows, axis=1)
+            training_values = submatrix(self.markers.values, marker[needs_median], self.rows)
             medians[needs_median] = quantiles(training_values, 0.5)[0]
         reference = self._reference[marker]
         fill = np.where(np.isnan(reference), medians, reference)

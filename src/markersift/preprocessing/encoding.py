@@ -1,5 +1,6 @@
 """From markers to the numeric columns that predictors take."""
 
+from markersift.stats.columns import submatrix
 from functools import cached_property
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -41,7 +42,7 @@ class Encoding:
 
     def apply(self, values: Floats, rows: Ints) -> Floats:
         """Return the matrix (rows, columns) of some rows of ``values`` (markers, all rows)."""
-        raw = np.ascontiguousarray(values.take(self.marker, axis=0).take(rows, axis=1).T)
+        raw = np.ascontiguousarray(submatrix(values, self.marker, rows).T)
         for marker, codes in self.codes.items():
             own = self.marker == marker
             raw[:, own] = nearest_code(raw[:, own], codes)

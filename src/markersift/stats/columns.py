@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from markersift.core.arrays import Floats
+from markersift.core.arrays import Floats, Ints
+
+
+def submatrix(values: Floats, markers: Ints, rows: Ints) -> Floats:
+    """Return ``values[markers][:, rows]``, in whichever order of the two steps copies less."""
+    if len(markers) * values.shape[1] <= len(values) * len(rows):
+        return values.take(markers, axis=0).take(rows, axis=1)
+    return values.take(rows, axis=1).take(markers, axis=0)
 
 
 def quantiles(values: Floats, *levels: float) -> Floats:

@@ -67,7 +67,8 @@ def weighted_groups(
 
     distinct = _distinct_groups(group_columns, tau)
     penalised = group_columns[distinct].sorted_indices()
-    unpenalised = np.intersect1d(design.columns_of(covariates), varying)
+    unpenalised = design.columns_of(covariates)
+    unpenalised = unpenalised[design.sd[unpenalised] > 0]
     unpenalised_ends = penalised.nnz + np.arange(1, len(unpenalised) + 1)
     return Groups(
         starts=np.append(penalised.indptr, unpenalised_ends).astype(np.int64),

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dposv, dpotrf, dpotri
+from scipy.linalg.lapack import dposv, dpotrf, dpotri, dtrtri
 from scipy.special import expit
 
 from markersift.core.arrays import Floats
@@ -32,6 +32,15 @@ class Trained(NamedTuple):
     covariance: Floats | None = None  # of the weights, by Laplace's approximation
     effective_parameters: float | None = None  # the number that the data determine
     penalty: float | None = None  # the weight decay that the evidence chose
+
+
+class _Point(NamedTuple):
+    """Some weights, and what the net makes of the training rows with them."""
+
+    weights: Floats
+    output: Floats
+    activations: Floats
+    misfit: float  # the cross-entropy, or the sum of the squared errors
 
 
 def initial_weights(
@@ -81,45 +90,46 @@ def least_squares(x: Floats, y: Floats, start: Floats, n_units: int) -> Trained:
     step, alpha and beta are estimated anew from the effective number of parameters.
     """
     targets = 2 * y - 1
-    weights = start
     n_weights = len(start)
     alpha = 0.01
     beta = 1.0
     damping = 0.005
     effective = float(n_weights)
 
-    def objective(weights: Floats) -> float:
-        errors = forward(weights, x, n_units)[0] - targets
-        return beta * (errors**2).sum() + alpha * weights @ weights
-
-    for step in range(_MAX_LEAST_SQUARES_STEPS):
+    def evaluate(weights: Floats) -> _Point:
         output, activations = forward(weights, x, n_units)
-        derivatives = jacobian(weights, x, activations)
-        errors = output - targets
+        return _Point(weights, output, activations, _sum_of_squares(output - targets))
+
+    def objective(point: _Point) -> float:
+        return beta * point.misfit + alpha * point.weights @ point.weights
+
+    point = evaluate(start)
+    for step in range(_MAX_LEAST_SQUARES_STEPS):
+        derivatives = jacobian(point.weights, x, point.activations)
         gauss_newton = derivatives @ derivatives.T
         if step > 0:
-            covariance = _inverse(beta * gauss_newton + alpha * np.eye(n_weights))
-            effective = n_weights - alpha * np.trace(covariance)
+            variances = _diagonal_of_inverse(_plus_diagonal(beta * gauss_newton, alpha))
+            effective = n_weights - alpha * variances.sum()
             effective = min(max(effective, 1e-9), len(y) - 1e-3)  # keeps alpha and beta positive
-            alpha = effective / (2 * _sum_of_squares(weights))
-            beta = (len(y) - effective) / (2 * _sum_of_squares(errors))
-        gradient = beta * derivatives @ errors + alpha * weights
-        value = objective(weights)
+            alpha = effective / (2 * _sum_of_squares(point.weights))
+            beta = (len(y) - effective) / (2 * point.misfit)
+        gradient = beta * (derivatives @ (point.output - targets)) + alpha * point.weights
+        value = objective(point)
         if abs(gradient).max() < 1e-7:
             break
-        hessian = beta * gauss_newton + alpha * np.eye(n_weights)
+        hessian = _plus_diagonal(beta * gauss_newton, alpha)
         improved, damping = _levenberg_marquardt_step(
-            objective, weights, value=value, gradient=gradient, hessian=hessian, damping=damping
+            evaluate, objective, point, gradient=gradient, hessian=hessian, damping=damping
         )
         if improved is None:
             break
-        weights = improved
-        if step > 0 and value - objective(weights) < 1e-10 * value:
+        point = improved
+        if step > 0 and value - objective(point) < 1e-10 * value:
             break
 
     # The score is (output + 1) / 2, on the scale of y.
     n_output_weights = (n_units or len(x) - 1) + 1
-    rescaled = weights.copy()
+    rescaled = point.weights.copy()
     rescaled[-n_output_weights:] /= 2
     rescaled[-1] += 0.5
     return Trained(rescaled, effective_parameters=effective, penalty=alpha / beta)
@@ -132,84 +142,98 @@ def evidence(x: Floats, y: Floats, start: Floats, n_units: int) -> Trained:
     fixed, weak prior of its own. Minimising it alternates with the update
     alpha = effective parameters / sum(weights^2), until alpha settles.
     """
-    weights = start
     alpha = 1.0
     damping = 1.0
     signs = 1 - 2 * y
     precisions = np.append(np.full(len(start) - 1, alpha), _BIAS_PRECISION)
-    diagonal = np.arange(len(start))
 
-    def objective(weights: Floats) -> float:
-        cross_entropy = np.logaddexp(0, signs * forward(weights, x, n_units)[0]).sum()
-        return cross_entropy + precisions @ weights**2 / 2
+    def evaluate(weights: Floats) -> _Point:
+        output, activations = forward(weights, x, n_units)
+        margins = signs * output
+        cross_entropy = (np.maximum(margins, 0) + np.log1p(np.exp(-abs(margins)))).sum()
+        return _Point(weights, output, activations, cross_entropy)
 
-    gradient, gauss_newton = _cross_entropy_derivatives(weights, x, y, n_units)
+    def objective(point: _Point) -> float:
+        return point.misfit + precisions @ point.weights**2 / 2
+
+    point = evaluate(start)
+    gradient, gauss_newton = _cross_entropy_derivatives(point, x, y)
     for _ in range(_MAX_EVIDENCE_UPDATES):
         precisions[:-1] = alpha
         value = np.inf
         for _ in range(_MAX_STEPS_PER_UPDATE):
             previous = value
-            value = objective(weights)
-            hessian = gauss_newton.copy()
-            hessian[diagonal, diagonal] += precisions
+            value = objective(point)
+            hessian = _plus_diagonal(gauss_newton, precisions)
             # The next estimate of alpha moves the minimum by more than a gain as small as this.
             if previous - value < 2e-3 * value:
                 break
             improved, damping = _levenberg_marquardt_step(
+                evaluate,
                 objective,
-                weights,
-                value=value,
-                gradient=gradient + precisions * weights,
+                point,
+                gradient=gradient + precisions * point.weights,
                 hessian=hessian,
                 damping=damping,
             )
             if improved is None:
                 damping = 1.0
                 break
-            weights = improved
-            gradient, gauss_newton = _cross_entropy_derivatives(weights, x, y, n_units)
-        covariance = _inverse(hessian)
-        effective = float((1 - alpha * np.diag(covariance)[:-1]).sum())
+            point = improved
+            gradient, gauss_newton = _cross_entropy_derivatives(point, x, y)
+        effective = float((1 - alpha * _diagonal_of_inverse(hessian)[:-1]).sum())
         fitted_alpha = alpha
-        alpha = float(np.clip(effective / _sum_of_squares(weights[:-1]), 1e-3, 1e3))
+        alpha = min(max(effective / _sum_of_squares(point.weights[:-1]), 1e-3), 1e3)
         if abs(alpha - fitted_alpha) <= 0.01 * fitted_alpha:
             break
-    return Trained(weights, covariance, effective_parameters=effective, penalty=fitted_alpha)
+    covariance = _inverse(hessian)
+    return Trained(point.weights, covariance, effective_parameters=effective, penalty=fitted_alpha)
 
 
-def _cross_entropy_derivatives(
-    weights: Floats, x: Floats, y: Floats, n_units: int
-) -> tuple[Floats, Floats]:
+def _cross_entropy_derivatives(point: _Point, x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Return the cross-entropy's gradient, and the Gauss-Newton approximation of its Hessian."""
-    output, activations = forward(weights, x, n_units)
-    risks = np.clip(expit(output), 1e-12, 1 - 1e-12)
+    risks = expit(point.output).clip(1e-12, 1 - 1e-12)
     binomial_sd = np.sqrt(risks * (1 - risks))
-    scaled = jacobian(weights, x, activations, binomial_sd)
+    scaled = jacobian(point.weights, x, point.activations, binomial_sd)
     return scaled @ ((risks - y) / binomial_sd), scaled @ scaled.T
 
 
 def _levenberg_marquardt_step(
-    objective: Callable[[Floats], float],
-    weights: Floats,
+    evaluate: Callable[[Floats], _Point],
+    objective: Callable[[_Point], float],
+    point: _Point,
     *,
-    value: float,
     gradient: Floats,
     hessian: Floats,
     damping: float,
-) -> tuple[Floats | None, float]:
-    """Return weights whose objective is below ``value``, or None, and the next damping.
+) -> tuple[_Point | None, float]:
+    """Return a point with a lower objective, or None, and the next damping.
 
     The damping grows tenfold until the step goes downhill.
     """
-    diagonal = np.arange(len(weights))
+    value = objective(point)
     while damping <= _MAX_DAMPING:
-        damped = hessian.copy()
-        damped[diagonal, diagonal] += damping
+        damped = _plus_diagonal(hessian, damping)
         _, step, failed = dposv(damped.T, gradient, lower=True, overwrite_a=True)
-        if not failed and objective(weights - step) < value:
-            return weights - step, max(damping / 10, 1e-12)
+        if not failed and objective(trial := evaluate(point.weights - step)) < value:
+            return trial, max(damping / 10, 1e-12)
         damping *= 10
     return None, damping
+
+
+def _plus_diagonal(matrix: Floats, diagonal: Floats | float) -> Floats:
+    total = matrix.copy()
+    total.ravel()[:: len(total) + 1] += diagonal
+    return total
+
+
+def _diagonal_of_inverse(matrix: Floats) -> Floats:
+    """Return the diagonal of ``_inverse``, which takes half the work."""
+    factor, failed = dpotrf(matrix.T, lower=True)
+    if failed:
+        return _inverse(matrix).diagonal()
+    inverse_factor = dtrtri(factor, lower=True, overwrite_c=True)[0]
+    return np.einsum("ij,ij->j", inverse_factor, inverse_factor)
 
 
 def _inverse(matrix: Floats) -> Floats:

@@ -32,8 +32,10 @@ def ridge_path(
     mean = mean[columns]
     scale = 1 / np.sqrt(variance[columns] * factor[columns])  # gives all columns the same penalty
 
+    used = (x if len(columns) == len(x) else x[columns])[:, :n_rows]
+
     def scaled(block: slice) -> Floats:
-        z = x[columns[block], :n_rows].astype(np.float64)
+        z = used[block].astype(np.float64)
         z -= mean[block, None]
         z *= scale[block, None]
         return z
@@ -65,7 +67,10 @@ def ridge_path(
 
     coef = np.tensordot(path.coef, vectors[:, path.columns], (2, 1))
     if wide:
-        coef = np.concatenate([np.tensordot(coef, z, (2, 1)) for z in map(scaled, blocks)], axis=2)
+        by_row = coef.reshape(-1, n_rows)
+        products = np.hstack([by_row @ used[block].astype(np.float64).T for block in blocks])
+        products -= by_row.sum(axis=1, keepdims=True) * mean
+        coef = products.reshape(*coef.shape[:2], -1) * scale
     coef = coef * scale
     return path._replace(columns=columns, coef=coef, intercept=path.intercept - coef @ mean)
 
