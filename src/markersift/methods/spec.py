@@ -105,6 +105,11 @@ class StudyContext:
         return len(self.cohort.markers.names)
 
     @property
+    def n_columns(self) -> int:
+        """The number of their columns: a category has one for each level but the first."""
+        return self.n_markers + sum(len(own) - 2 for own in self.cohort.markers.levels.values())
+
+    @property
     def n_rows(self) -> int:
         """The number of rows."""
         return len(self.cohort.outcome)

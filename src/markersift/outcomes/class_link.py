@@ -13,12 +13,15 @@ from markersift.outcomes.base import Link, Outcome, Prediction, Requirement
 from markersift.stats.roc import best_threshold, required_threshold
 
 Probability = Annotated[float, Field(ge=0, le=1)]
+_MOST_LOG_ODDS = 700  # whose odds a float can hold
 
 
 def probabilities_of(scores: Floats) -> Floats:
     """Return class probabilities from one log odds, or from a score for each class."""
     if scores.shape[-1] == 1:
-        return expit(np.concatenate([-scores, scores], axis=-1))
+        # This is expit of -scores and of scores, several times as quick.
+        odds = np.exp(scores[..., 0].clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS))
+        return np.stack([1 / (1 + odds), 1 / (1 + 1 / odds)], axis=-1)
     return softmax(scores, axis=-1)
 
 

@@ -11,6 +11,8 @@ from markersift.options.base import Option, Options
 Criterion = Literal["auc", "q"]
 _SUBSETS = 50_000
 _SUBSETS_INSIDE_AUTO = 5000
+_MOST_CLASSES_INSIDE_AUTO = 8
+_MOST_LEVELS_INSIDE_AUTO = 30
 
 
 class ExhaustiveOptions(Options):
@@ -57,6 +59,18 @@ def _build(options: ExhaustiveOptions, context: StudyContext) -> Method:
     )
 
 
+def _why_not(options: ExhaustiveOptions, context: StudyContext) -> str | None:
+    """Return why ``auto`` leaves the method out of this study, if it does."""
+    if context.cohort.outcome.n_scores > _MOST_CLASSES_INSIDE_AUTO:
+        return f"It searches each pair of classes, and is for up to {_MOST_CLASSES_INSIDE_AUTO}."
+    if any(len(own) > _MOST_LEVELS_INSIDE_AUTO for own in context.cohort.markers.levels.values()):
+        return (
+            f"Its fits have no penalty, so a category of more than {_MOST_LEVELS_INSIDE_AUTO} "
+            "levels would win by chance."
+        )
+    return None
+
+
 SPECS = (
     MethodSpec(
         name="exhaustive",
@@ -66,6 +80,6 @@ SPECS = (
         "Russian.",
         options=ExhaustiveOptions,
         build=_build,
-        why_not_in_auto=always,
+        why_not_in_auto=_why_not,
     ),
 )

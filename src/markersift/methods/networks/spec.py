@@ -48,6 +48,8 @@ def _why_not(options: NetworkOptions, context: StudyContext) -> str | None:
 
     if context.n_markers > NARROW:
         return f"Past {NARROW} markers it needs a screen, which loses the interactions it is for."
+    if context.n_columns > NARROW:
+        return f"The categories' levels would give it more than {NARROW} inputs."
     fewest = patients_per_class(context.cohort.outcome.strata, context.cohort.groups).min()
     enough = max(40, 4 * context.n_markers)
     if fewest < enough:

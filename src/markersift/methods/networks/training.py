@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg.lapack import dposv, dpotrf, dpotri, dtrtri
 from scipy.special import expit
 
-from markersift.core.arrays import Floats
+from markersift.core.arrays import Floats, Singles
 from markersift.core.errors import InputError
 from markersift.kernels.backprop import descend
 from markersift.kernels.simd import LANES, vectors
@@ -157,7 +157,9 @@ def evidence(x: Floats, y: Floats, start: Floats, n_units: int) -> Trained:
         return point.misfit + precisions @ point.weights**2 / 2
 
     point = evaluate(start)
-    gradient, gauss_newton = _cross_entropy_derivatives(point, x, y)
+    # Single precision halves the time of a step. Only the last covariance needs more.
+    rounded_x = x.astype(np.float32)
+    gradient, gauss_newton = _cross_entropy_derivatives(point, rounded_x, y)
     for _ in range(_MAX_EVIDENCE_UPDATES):
         precisions[:-1] = alpha
         value = np.inf
@@ -180,22 +182,27 @@ def evidence(x: Floats, y: Floats, start: Floats, n_units: int) -> Trained:
                 damping = 1.0
                 break
             point = improved
-            gradient, gauss_newton = _cross_entropy_derivatives(point, x, y)
+            gradient, gauss_newton = _cross_entropy_derivatives(point, rounded_x, y)
         effective = float((1 - alpha * _diagonal_of_inverse(hessian)[:-1]).sum())
         fitted_alpha = alpha
         alpha = min(max(effective / _sum_of_squares(point.weights[:-1]), 1e-3), 1e3)
         if abs(alpha - fitted_alpha) <= 0.01 * fitted_alpha:
             break
-    covariance = _inverse(hessian)
+    covariance = _inverse(_plus_diagonal(_cross_entropy_derivatives(point, x, y)[1], precisions))
+    effective = float((1 - fitted_alpha * covariance.diagonal()[:-1]).sum())
     return Trained(point.weights, covariance, effective_parameters=effective, penalty=fitted_alpha)
 
 
-def _cross_entropy_derivatives(point: _Point, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """Return the cross-entropy's gradient, and the Gauss-Newton approximation of its Hessian."""
+def _cross_entropy_derivatives(point: _Point, x: Floats | Singles, y: Floats) -> tuple[Floats, Floats]:
+    """Return the cross-entropy's gradient, and the Gauss-Newton approximation of its Hessian.
+
+    They are computed in the precision of ``x``.
+    """
     risks = expit(point.output).clip(1e-12, 1 - 1e-12)
     binomial_sd = np.sqrt(risks * (1 - risks))
     scaled = jacobian(point.weights, x, point.activations, binomial_sd)
-    return scaled @ ((risks - y) / binomial_sd), scaled @ scaled.T
+    gradient = scaled @ ((risks - y) / binomial_sd).astype(x.dtype)
+    return gradient.astype(np.float64), (scaled @ scaled.T).astype(np.float64)
 
 
 def _levenberg_marquardt_step(
