@@ -26,7 +26,7 @@ def run(monkeypatch, capsys):
 
 @pytest.fixture(scope="session")
 def study():
-    return markersift.discover(clinic(), outcome="status", repeats=2)
+    return markersift.discover(clinic(), outcome="status", repeats=2, comparison_repeats=2)
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ from support import built_methods, cohort_from, findings, frame, interaction, sh
 from markersift import BackpropNetClassifier, BayesianNetClassifier, discover
 from markersift.methods.networks import training
 from markersift.methods.networks.method import Network
+from markersift.methods.spec import Workload
 from markersift.model.predictors.networks import forward, jacobian
 
 
@@ -143,9 +144,9 @@ def test_the_form_reaches_the_bayesian_net_alone_as_a_study_option(options, form
 
 @pytest.mark.parametrize("form", ["backpropagation", "least-squares", "evidence"])
 def test_the_effort_grows_with_the_rows_units_and_classes(form):
-    usual = Network(form, max_size=10).effort(1000, 20, 1).seconds
+    usual = Network(form, max_size=10).effort(Workload(1000, 20, 20)).seconds
     lasso = built_methods(cohort_from(*shifted(0)), ["lasso"])["lasso"]
-    assert usual > 10 * lasso.effort(1000, 20, 1).seconds
-    assert Network(form, max_size=10).effort(10_000, 20, 1).seconds > 5 * usual
-    assert Network(form, max_size=10, units=20).effort(1000, 20, 1).seconds > 3 * usual
-    assert Network(form, max_size=10).effort(1000, 20, 2).seconds > 2.5 * usual
+    assert usual > 10 * lasso.effort(Workload(1000, 20, 20)).seconds
+    assert Network(form, max_size=10).effort(Workload(10_000, 20, 20)).seconds > 5 * usual
+    assert Network(form, max_size=10, units=20).effort(Workload(1000, 20, 20)).seconds > 3 * usual
+    assert Network(form, max_size=10).effort(Workload(1000, 20, 20, 3)).seconds > 2.5 * usual

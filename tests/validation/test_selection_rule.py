@@ -13,6 +13,7 @@ from markersift.validation.selection_rule import (
     Candidate,
     InnerFolds,
     challenge,
+    responses_of,
     size_penalties,
     weighted_concordances,
 )
@@ -34,11 +35,13 @@ def test_a_lucky_rival_does_not_win_but_a_clear_one_does():
     rng = np.random.default_rng(0)
     y = np.arange(100) % 2
     candidates = [candidate(y + rng.normal(size=100)) for _ in range(31)]
-    lucky = challenge(one_fold(y), candidates, default=0)
+    lucky = challenge(one_fold(y), responses_of(candidates), default=0)
     assert lucky.score.argmax() == 0
     assert lucky.concordance.argmax() > 0
     clear = candidate(3 * y + rng.normal(size=100))
-    assert challenge(one_fold(y), [candidates[0], clear], default=0).score.argmax() == 1
+    assert (
+        challenge(one_fold(y), responses_of([candidates[0], clear]), default=0).score.argmax() == 1
+    )
 
 
 def test_a_challengers_score_is_its_gain_less_two_of_delongs_standard_errors():
@@ -49,7 +52,7 @@ def test_a_challengers_score_is_its_gain_less_two_of_delongs_standard_errors():
     # The rule leaves out DeLong's factor n / (n - 1), and each class has 40 rows.
     variance = (gain / delong_test(y, rival, default).z) ** 2 * 39 / 40
     error = np.sqrt(variance + (0.1 / 40) ** 2)
-    scores = challenge(one_fold(y), [candidate(default), candidate(rival)], default=0)
+    scores = challenge(one_fold(y), responses_of([candidate(default), candidate(rival)]), default=0)
     assert scores.standard_error == pytest.approx([0, error])
     assert scores.score == pytest.approx([0, gain - 2 * error])
 

@@ -28,9 +28,10 @@ from markersift.results.study import Results
 from markersift.study.inspection import audit_table
 from markersift.study.pick import find_point, refit_point
 from markersift.study.run import Finished, run_study, time_of_study
-from markersift.study.running import Progress, Running, TimeEstimate
+from markersift.study.running import Progress, Running
 from markersift.study.settings import Settings, study_options
 from markersift.study.settings_file import SavedSettings, SettingsFile, lines_to_add, read_settings
+from markersift.study.timing import TimeEstimate
 from markersift.tables.read import Source, without_frame
 
 

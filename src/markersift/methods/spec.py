@@ -60,8 +60,27 @@ class Traits:
     max_rows: int | None = None
 
 
+class Workload(NamedTuple):
+    """The size of one training set, from which the time of a fit is estimated."""
+
+    n_rows: int
+    n_markers: int
+    n_columns: int  # a category has one for each level but the first
+    n_scores: int = 1  # the equations: one for each class, if there are three or more
+    kind: "OutcomeKind" = "classes"
+
+    @property
+    def n_cells(self) -> int:
+        """The size of the design matrix."""
+        return self.n_rows * self.n_columns
+
+    def columns_of(self, n_markers: int) -> float:
+        """Return how many columns a panel of up to so many markers has, on average."""
+        return min(n_markers, self.n_markers) * self.n_columns / max(self.n_markers, 1)
+
+
 class Effort(NamedTuple):
-    """Roughly how long a method takes. It only has to tell hours from weeks."""
+    """Roughly how long a method takes: within a factor of 3, on a core of today."""
 
     seconds: float  # of one fit on one core
     options: str = ""  # those that shorten it
@@ -80,9 +99,9 @@ class Method(ABC):
     def propose(self, training: "Training") -> "Proposal":
         """Return a panel for each of its settings, learned from these rows alone."""
 
-    def effort(self, n_rows: int, n_markers: int, n_contrasts: int) -> Effort:
+    def effort(self, work: Workload) -> Effort:
         """Return the time of one fit. By default that is a few passes over the table."""
-        return Effort(0.005 + _SECONDS_PER_CELL * n_rows * n_markers)
+        return Effort(0.005 + _SECONDS_PER_CELL * work.n_cells)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -62,6 +62,7 @@ def size_limit(
     if LARGER_PANEL not in methods or not front:
         return []
     within = max(point.concordance.estimate for point in front)
+    n_repeats = max(method.repeats for method in methods.values())
     size = len(methods[LARGER_PANEL].markers)
     remedies = {
         LARGER_PANEL: f"Run the study with --max-size {size}, and see its front.",
@@ -69,6 +70,8 @@ def size_limit(
     }
     for name, remedy in remedies.items():
         larger = methods[name].concordance
+        if methods[name].repeats < n_repeats:  # it did not look better, and is not comparable
+            continue
         if larger.estimate - rounding_loss - within >= LARGE_LOSS and verdict(larger) == "signal":
             message = (
                 f"The limit of {counted(max_size, 'marker')} costs much here. On the same folds, "

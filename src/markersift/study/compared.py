@@ -11,13 +11,16 @@ import numpy as np
 from markersift.cohort.types import Cohort
 from markersift.core.arrays import Ints
 from markersift.evaluation.held_out import HeldOut
-from markersift.evaluation.intervals import AnalyticIntervals
-from markersift.methods.forward.spec import LARGER_PANEL
-from markersift.study.advice import LARGE_LOSS
+from markersift.methods.spec import Traits
+from markersift.outcomes.base import CHANCE
+from markersift.stats.roc import Z_95
+from markersift.stats.splits import effective_patients
 from markersift.validation.nested import Nested, Plan, cross_validate
+from markersift.validation.selection_rule import InnerFolds, challenge
 
-LEAST_GAIN = 0.01
-STANDARD_ERRORS = 1.5
+# Of concordance. Both were chosen on the benchmark cohorts: see docs/auto.md.
+LEAST_GAIN = 0.01  # of a method that seeks a small panel, which must also be 2 standard errors
+LEAST_GAIN_OF_REFERENCE = 0.02
 
 
 def cross_validate_and_compare(
@@ -28,10 +31,29 @@ def cross_validate_and_compare(
     if n_compared >= len(folds) or not procedure.unasked:
         return cross_validate(plan, cohort, folds, seed)
     first = cross_validate(plan, cohort, folds[:n_compared], seed)
-    behind = frozenset(name for name in procedure.unasked if not _promising(name, first, cohort))
-    rest = replace(plan, procedure=replace(procedure, omitted=behind), name="later-fold")
+    behind = frozenset(
+        name
+        for name in procedure.unasked
+        if not looks_better(first.methods[name], first.whole, cohort, procedure.entries[name])
+    )
+    rest = replace(plan, procedure=procedure.without(behind), name="later-fold")
     return first.followed_by(cross_validate(rest, cohort, folds[n_compared:], seed, n_compared))
 
 
-def _promising(name, first, cohort):
-    return False
+def looks_better(method: HeldOut, whole: HeldOut, cohort: Cohort, traits: Traits) -> bool:
+    """Return whether all the repeats could well lead to advice in a method's favour.
+
+    These tests are milder than those of ``advice``, since a few repeats are noisy.
+    """
+    outcome = cohort.outcome
+    repeats = []
+    for fold, own, default in zip(whole.folds, method.response, whole.response, strict=True):
+        folds = InnerFolds(outcome, fold, cohort.groups, cohort.rows)
+        repeats.append(challenge(folds, np.array([own, default]), default=1))
+    concordance, of_default = np.mean([one.concordance for one in repeats], axis=0)
+    gain = concordance - of_default
+    if traits.reference:
+        patients = effective_patients(outcome.strata, cohort.groups)
+        beats_chance = concordance > CHANCE + Z_95 * outcome.concordance_error(CHANCE, patients)
+        return bool(beats_chance and gain >= LEAST_GAIN_OF_REFERENCE)
+    return bool(gain >= LEAST_GAIN and np.mean([one.score[0] for one in repeats]) > 0)

@@ -45,6 +45,7 @@ class StudySetup:
     procedure: Procedure
     splitter: Splitter
     n_markers: int  # after the preprocessing steps
+    n_columns: int  # of their design matrix
     left_out: dict[str, str]  # the methods that auto does not run, and why
 
     @property
@@ -130,5 +131,6 @@ def set_up(source: Source, samples: Source | None, settings: Settings) -> StudyS
         procedure=procedure,
         splitter=splitter,
         n_markers=context.n_markers,
+        n_columns=context.n_columns,
         left_out=chosen.left_out,
     )

@@ -90,7 +90,8 @@ class Plan:
     procedure: Procedure
     splitter: Splitter
     executor: Executor = SERIAL
-    advance: Callable[[Procedure], None] = lambda procedure: None  # by one fold of that procedure
+    # Called with the procedure that has run, and how many of the splitter's folds that was worth.
+    advance: Callable[[Procedure, float], None] = lambda procedure, n_folds: None
     limits: Mapping[str | None, list[float]] = field(default_factory=dict)  # of each front
     name: str = "fold"  # of its tasks, among the checkpoints
 
@@ -152,7 +153,11 @@ def _shuffled(cohort: Cohort, rng: np.random.Generator) -> Outcome:
 
 
 def _tasks(
-    outcome: Outcome, folds: Ints, seed: np.random.SeedSequence, entries: Sequence[Entry], first_repeat: int = 0
+    outcome: Outcome,
+    folds: Ints,
+    seed: np.random.SeedSequence,
+    entries: Sequence[Entry],
+    first_repeat: int = 0,
 ) -> list[_Fold]:
     return [
         _Fold(outcome, fold, k, child_seed(seed, repeat, k), entries)
@@ -186,7 +191,8 @@ def _gather(
     found: dict[Entry, HeldOut] = {}
     winners = []
     for repeat, fold in enumerate(folds):
-        for k in range(fold.max() + 1):
+        n_folds = fold.max() + 1
+        for k in range(n_folds):
             result = next(results)
             if not found:
                 n_columns = result["response"].shape[-1]
@@ -198,5 +204,5 @@ def _gather(
                 held_out.response[repeat, test] = result["response"][which]
                 held_out.labels[repeat, test] = result["labels"][which]
                 held_out.panels.append(markers[which])
-            plan.advance(plan.procedure)
+            plan.advance(plan.procedure, plan.splitter.n_folds / n_folds)
     return found, winners

@@ -159,9 +159,13 @@ class Procedure:
             and not self.methods[name].traits.in_every_repeat
         )
 
+    def without(self, methods: frozenset[str]) -> "Procedure":
+        """Return the procedure without some methods that cannot change its choice."""
+        return replace(self, omitted=methods)
+
     def choice_only(self) -> "Procedure":
         """Return the procedure that chooses the same panel, and compares nothing with it."""
-        return replace(self, omitted=self._bystanders)
+        return self.without(self._bystanders)
 
     def prepare(self, cohort: Cohort, rows: Ints) -> Prepared:
         """Fit the preprocessing to these rows, and blank the markers that the budget rules out."""

@@ -15,6 +15,7 @@ from markersift.validation.selection_rule import (
     InnerFolds,
     challenge,
     ranked,
+    responses_of,
     size_penalties,
 )
 from markersift.validation.tuning import NO_SETTING, Tuned, least_loss
@@ -78,7 +79,7 @@ class ModelSelection:
             return None
         candidates = self._as_candidates(self.candidates)
         default = self.candidates.index(self.default)
-        found = challenge(self.inner, candidates, default)
+        found = challenge(self.inner, responses_of(candidates), default)
         scores = found.score - size_penalties(self.inner.outcome, candidates, candidates[default])
         own = [choice.method == self.default.method for choice in self.candidates]
         scores[own] = self.methods[self.default.method].size_scores
@@ -115,7 +116,9 @@ class ModelSelection:
         if default is None or len(choices) == 1:
             return self._least_loss(choices)
         candidates = self._as_candidates(choices)
-        return choices[ranked(candidates, challenge(self.inner, candidates, default).score)[0]]
+        return choices[
+            ranked(candidates, challenge(self.inner, responses_of(candidates), default).score)[0]
+        ]
 
     def _cost(self, choice: Choice) -> float:
         return self.methods[choice.method].costs[choice.setting]

@@ -69,17 +69,20 @@ def weighted_concordances(inner: InnerFolds, candidates: list[Candidate], fitted
     markers have no more to give. The inner one is honest but noisy. Its weight is one half, or
     1 / (1 + (its standard error / EVEN_ERROR)^2) where that is more.
     """
-    responses = np.array([candidate.response for candidate in candidates])
-    held_out, influence = inner.outcome.concordance_influence(responses, inner.fold)
+    held_out, influence = inner.outcome.concordance_influence(responses_of(candidates), inner.fold)
     apparent = inner.outcome.concordance_influence(fitted, np.zeros_like(inner.fold))[0]
     variance = np.mean(_standard_errors(inner, influence) ** 2)
     weight = max(0.5, 1 / (1 + variance / EVEN_ERROR**2))
     return weight * held_out + (1 - weight) * apparent
 
 
-def challenge(inner: InnerFolds, candidates: list[Candidate], default: int) -> Challenge:
-    """Score each candidate by its gain in inner concordance, less two standard errors of that."""
-    responses = np.array([candidate.response for candidate in candidates])
+def responses_of(candidates: list[Candidate]) -> Floats:
+    """Return the candidates' held-out responses (candidates, rows, columns)."""
+    return np.array([candidate.response for candidate in candidates])
+
+
+def challenge(inner: InnerFolds, responses: Floats, default: int) -> Challenge:
+    """Score each response by its gain in inner concordance, less two standard errors of that."""
     concordance, influence = inner.outcome.concordance_influence(responses, inner.fold)
     error = _standard_errors(inner, influence - influence[default])
     error[default] = 0.0

@@ -14,7 +14,7 @@ from markersift.methods.common.screen import Screen, strongest
 from markersift.methods.exhaustive.counting import count_subsets, markers_within
 from markersift.methods.exhaustive.exhibits import SHUFFLES, describe
 from markersift.methods.exhaustive.search import PairResult, PairSearch, SearchPlan
-from markersift.methods.spec import Effort, Method, Traits
+from markersift.methods.spec import Effort, Method, Traits, Workload
 from markersift.model.panel import Panel
 
 if TYPE_CHECKING:
@@ -71,10 +71,11 @@ class Exhaustive(Method):
         largest = min(self.size, self.max_size or self.size)
         return range(self.min_size, largest + 1)
 
-    def effort(self, n_rows: int, n_markers: int, n_contrasts: int) -> Effort:
+    def effort(self, work: Workload) -> Effort:
         """Return the time of one search, which is proportional to its subsets and rows."""
+        n_rows, n_markers, n_contrasts = work.n_rows, work.n_markers, max(1, work.n_scores - 1)
         n_subsets = min(self.budget, count_subsets(n_markers, self.sizes))
-        seconds = super().effort(n_rows, n_markers, n_contrasts).seconds
+        seconds = super().effort(work).seconds
         seconds += _SECONDS_PER_SUBSET_ROW * n_subsets * n_rows * n_contrasts
         return Effort(seconds, "--subsets or --subset-size", extra_fits=SHUFFLES)
 

@@ -18,7 +18,7 @@ from markersift.methods.lasso_rfe.elimination import (
     Round,
     eliminate,
 )
-from markersift.methods.spec import Effort, Method, Traits
+from markersift.methods.spec import Effort, Method, Traits, Workload
 from markersift.model.panel import Panel
 from markersift.options.study import Resampler
 
@@ -58,11 +58,12 @@ class LassoRfe(Method):
         """The number of lasso runs in each round."""
         return self.runs or (500 if self.protocol == "paper" else 50)
 
-    def effort(self, n_rows: int, n_markers: int, n_contrasts: int) -> Effort:
+    def effort(self, work: Workload) -> Effort:
         """Return the time of the lasso runs, and of an SVM for each size."""
+        n_rows, n_markers, n_contrasts = work.n_rows, work.n_markers, max(1, work.n_scores - 1)
         n_paths = self.n_runs * (50 if self.protocol == "paper" else 1)
         n_filtered = min(n_markers, 60 if self.fast else max(60, n_markers // 10))
-        seconds = super().effort(n_rows, n_markers, n_contrasts).seconds
+        seconds = super().effort(work).seconds
         seconds += _SECONDS_PER_LASSO_CELL * n_paths * n_rows * n_filtered
         seconds += _SECONDS_PER_SVM_PAIR * self.max_size * n_rows**2
         return Effort(seconds, "--rfe-runs")

@@ -20,7 +20,7 @@ from markersift.methods.networks.training import (
     initial_weights,
     least_squares,
 )
-from markersift.methods.spec import NARROW, Effort, Method, Traits
+from markersift.methods.spec import NARROW, Effort, Method, Traits, Workload
 from markersift.model.panel import Panel
 from markersift.model.predictors.networks import Net, Networks
 from markersift.stats.columns import divisor
@@ -65,12 +65,13 @@ class Network(Method):
         """The number of nets, each from its own random weights, that are averaged."""
         return self.starts or (5 if self.form == "evidence" else 1)
 
-    def effort(self, n_rows: int, n_markers: int, n_contrasts: int) -> Effort:
+    def effort(self, work: Workload) -> Effort:
         """Return the time of training the nets on all candidates, and on each smaller size."""
+        n_rows, n_markers, n_contrasts = work.n_rows, work.n_markers, max(1, work.n_scores - 1)
         n_candidates = min(n_markers, self._most_candidates(n_markers))
         smaller = [size for size in self._sizes(n_markers, 0) if size < n_candidates]
         n_nets = self.n_starts * (1 if n_contrasts == 1 else n_contrasts + 1)
-        seconds = super().effort(n_rows, n_markers, n_contrasts).seconds
+        seconds = super().effort(work).seconds
         for n_inputs in (n_candidates, *smaller):
             seconds += n_nets * self._seconds_per_net(n_rows, n_inputs)
         return Effort(seconds, "--hidden-units")

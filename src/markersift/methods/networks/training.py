@@ -101,7 +101,7 @@ def least_squares(x: Floats, y: Floats, start: Floats, n_units: int) -> Trained:
         return _Point(weights, output, activations, _sum_of_squares(output - targets))
 
     def objective(point: _Point) -> float:
-        return beta * point.misfit + alpha * point.weights @ point.weights
+        return beta * point.misfit + alpha * float(point.weights @ point.weights)
 
     point = evaluate(start)
     for step in range(_MAX_LEAST_SQUARES_STEPS):
@@ -193,7 +193,9 @@ def evidence(x: Floats, y: Floats, start: Floats, n_units: int) -> Trained:
     return Trained(point.weights, covariance, effective_parameters=effective, penalty=fitted_alpha)
 
 
-def _cross_entropy_derivatives(point: _Point, x: Floats | Singles, y: Floats) -> tuple[Floats, Floats]:
+def _cross_entropy_derivatives(
+    point: _Point, x: Floats | Singles, y: Floats
+) -> tuple[Floats, Floats]:
     """Return the cross-entropy's gradient, and the Gauss-Newton approximation of its Hessian.
 
     They are computed in the precision of ``x``.

@@ -13,7 +13,7 @@ from markersift.methods.pareto_knn import exhibits
 from markersift.methods.pareto_knn.nsga import Operators
 from markersift.methods.pareto_knn.search import Member, Search
 from markersift.methods.pareto_knn.space import FeatureSpace
-from markersift.methods.spec import Effort, Method, Traits
+from markersift.methods.spec import Effort, Method, Traits, Workload
 from markersift.model.panel import Panel
 
 if TYPE_CHECKING:
@@ -53,14 +53,15 @@ class ParetoKnn(Method):
         """How the procedure must treat it."""
         return Traits(raw_scores=True, stores_rows=True, reference=not self.selects)
 
-    def effort(self, n_rows: int, n_markers: int, n_contrasts: int) -> Effort:
+    def effort(self, work: Workload) -> Effort:
         """Return the time of the search, in which each genome compares all pairs of rows."""
+        n_rows, n_markers, n_contrasts = work.n_rows, work.n_markers, max(1, work.n_scores - 1)
         n_genomes = (self.population or 100) * self.generations
         if self.genome == "all":
             n_genomes = 1
         elif self.genome == "mask" and not self.prototypes:
             n_genomes = min(n_genomes, 2**n_markers)
-        seconds = super().effort(n_rows, n_markers, n_contrasts).seconds
+        seconds = super().effort(work).seconds
         seconds += _SECONDS_PER_PAIR_OF_ROWS * n_genomes * n_rows**2
         return Effort(seconds, "--population or --generations")
 

@@ -27,13 +27,18 @@ def forward(weights: Floats, x: Floats, n_units: int) -> tuple[Floats, Floats]:
 def jacobian(
     weights: Floats, x: Floats | Singles, activations: Floats, scale: Floats | float = 1.0
 ) -> Floats:
-    """Return the output's derivatives (weights, rows), each row's times its ``scale``."""
-    out = np.empty((len(weights), x.shape[1]), x.dtype)
+    """Return the output's derivatives (weights, rows), each row's times its ``scale``.
+
+    They have the precision of ``x``.
+    """
+    out: Floats = np.empty((len(weights), x.shape[1]), x.dtype)
     n_last = len(activations)
     np.multiply(activations, scale, out=out[-n_last:])
     if n_last < len(weights):
         slopes = weights[-n_last:-1, None] * (1 - activations[:-1] ** 2) * scale
-        np.multiply(slopes[:, None].astype(x.dtype), x, out=out[:-n_last].reshape(n_last - 1, *x.shape))
+        np.multiply(
+            slopes[:, None].astype(x.dtype), x, out=out[:-n_last].reshape(n_last - 1, *x.shape)
+        )
     return out
 
 

@@ -23,7 +23,21 @@ def selection_statement(results: Results, cite: Citations) -> str:
         text += " Another method replaced it only by a gain of more than two standard errors."
     elif len(results.methods) > 1:
         text += " The other methods were only compared with it."
+    if fewer := fewer_repeats(results):
+        text += f" {fewer}"
     return f"{text} The final size was held within 2 markers of the outer folds' mean."
+
+
+def fewer_repeats(results: Results) -> str:
+    """Return the sentence on the methods that did not run in all repeats, if there are any."""
+    fewest = min(method.repeats for method in results.methods.values())
+    if fewest == results.procedure.repeats:
+        return ""
+    first = "repeat" if fewest == 1 else f"{fewest} repeats"
+    return (
+        f"Methods that were only compared ran in the first {first}, and in the others only if "
+        "they looked better there."
+    )
 
 
 def curves_statement(results: Results) -> str:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from markersift.core.errors import counted
 from markersift.core.exhibits import Axis, Chart, Plot, Row, Series, Table
 from markersift.report.formatting import marker_list, price
 from markersift.report.kinds import terms_of
@@ -46,11 +47,13 @@ def front_table(results: Results, *, method: str | None, folded: bool) -> Table:
         title = "The best panel within each limit"
         points = results.front
         details = []
+        n_repeats = results.procedure.repeats
     else:
         name = f"front-{method}"
         title = f"The Pareto front of {method}"
         points = results.methods[method].front
         details = list(points[0].details)
+        n_repeats = results.methods[method].repeats
     priced = points[0].cost is not None
     statistic = terms_of(results).statistic
 
@@ -76,7 +79,8 @@ def front_table(results: Results, *, method: str | None, folded: bool) -> Table:
         name=name,
         title=title,
         caption=f"The markers are those found on all rows. The {statistic} is that of searching "
-        f"within this {'cost' if priced else 'size'}, in the outer folds.",
+        f"within this {'cost' if priced else 'size'}, in the outer folds of "
+        f"{counted(n_repeats, 'repeat')}.",
         columns=columns,
         rows=rows,
         decimals=2,
@@ -112,6 +116,8 @@ def _front_chart(results: Results) -> Chart:
             continue
         if name != "covariates" and results.procedure.budget is not None:
             label += " (affordable ones)"
+        if results.methods[name].repeats < results.procedure.repeats:
+            label += f", in {counted(results.methods[name].repeats, 'repeat')}"
         level = np.full(2, results.methods[name].concordance.estimate)
         series.append(Series(label=label, x=ends, y=level))
 

@@ -3,6 +3,7 @@
 from markersift.core.exhibits import Chart, Row, Table
 from markersift.methods.registry import REFIT
 from markersift.report.kinds import kind_of, terms_of
+from markersift.report.manuscript.selection import fewer_repeats
 from markersift.report.parts import Part, Section, interval_cell
 from markersift.report.sections.front import front_table
 from markersift.results.display_names import DisplayNames
@@ -23,6 +24,8 @@ def comparison_section(results: Results) -> Section | None:
         lead = "A method that was not asked for is only compared. "
         if results.verdict == "signal":
             lead += "To save its model, name it in --method. "
+    if fewer := fewer_repeats(results):
+        lead += f"{fewer} --comparison-repeats changes that. "
     lead += "Reference methods are only compared with those that seek a panel."
     if any(name.endswith(REFIT) for name in results.methods):
         lead += " A method that stores patients' rows competes through a refit of its markers."
@@ -77,6 +80,7 @@ def _methods_table(results: Results) -> Table:
             method.concordance.apparent,
             len(method.markers),
             method.chosen,
+            method.repeats,
         ]
         for name, method in results.methods.items()
     ]
@@ -84,14 +88,15 @@ def _methods_table(results: Results) -> Table:
     return Table.with_intervals(
         name="methods",
         title="Each method alone",
-        caption="On the same folds. The best of these estimates is itself optimistic, which is "
-        "why the headline is that of the whole procedure.",
+        caption="Each repeat has the same folds for all. The best of these estimates is itself "
+        "optimistic, which is why the headline is that of the whole procedure.",
         columns=[
             "Method",
             f"Cross-validated {statistic}",
             f"Apparent {statistic}",
             "Markers",
             "Proportion of folds won",
+            "Repeats",
         ],
         rows=rows,
         decimals=2,
@@ -106,8 +111,9 @@ def _differences_table(results: Results) -> Table:
     return Table.with_intervals(
         name="differences",
         title=f"Paired differences in {terms_of(results).statistic}",
-        caption="Both methods are scored on the same resampled patients. A confidence interval "
-        "that includes 0 leaves open which is better. Overlap of their own intervals is no test.",
+        caption="Both methods are scored in the repeats that they share, on the same resampled "
+        "patients. A confidence interval that includes 0 leaves open which is better. Overlap of "
+        "their own intervals is no test.",
         columns=["Method", "Less", "Difference"],
         rows=rows,
         folded=bool(results.contenders),
