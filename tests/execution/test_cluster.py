@@ -8,12 +8,15 @@ import time
 
 import pytest
 from distributed import Client
-from support import OTHER_KINDS, clinic, frame, shifted
+from support import OTHER_KINDS, clinic, frame, matched_table, shifted
 
 from markersift import InputError, discover
 from markersift.execution import cluster
 
 OPTIONS = {"outcome": "status", "repeats": 2, "permutations": 1}
+EVERY_OTHER_KIND = OTHER_KINDS | {
+    "matched": (matched_table, {"outcome": "status", "matched": "pair"})
+}
 
 
 class Dask:
@@ -47,7 +50,12 @@ def dask(tmp_path):
         process.wait()
 
 
-def test_threads_a_cluster_and_a_cluster_that_loses_a_worker_agree(dask):
+def interrupt(stage, share):
+    if (share or 0) > 0.8:
+        raise KeyboardInterrupt
+
+
+def test_threads_a_cluster_a_lost_worker_and_a_resumed_run_agree(dask, tmp_path):
     workers = [dask.worker(), dask.worker()]
     one, two = (discover(clinic(), **OPTIONS, jobs=jobs) for jobs in (1, 2))
     dask.ask(lambda client: client.wait_for_workers(2, timeout=60))
@@ -56,11 +64,17 @@ def test_threads_a_cluster_and_a_cluster_that_loses_a_worker_agree(dask):
         lambda client: client.run(lambda dask_worker: dask_worker.state.executed_count)
     )
     assert min(counts.values()) > 2
-    assert sum(counts.values()) == 2 + 5 + 10 + 10  # the data and procedure once, and every fold
-    for make, named in OTHER_KINDS.values():
-        options = named | {"method": "forward", "repeats": 1}
-        there = discover(make(), **options, scheduler=dask.address)
-        assert there.heldout.equals(discover(make(), **options, jobs=1).heldout)
+    assert sum(counts.values()) == 4 + 5 + 10 + 10  # the data and 3 procedures once, and every fold
+    for kind, (make, named) in EVERY_OTHER_KIND.items():
+        options = named | {"folds": 2, "repeats": 3}
+        with pytest.raises(KeyboardInterrupt):
+            discover(make(), **options, checkpoints=tmp_path / kind, jobs=1, progress=interrupt)
+        assert list((tmp_path / kind).glob("*/later-fold-0.npz"))
+        alone = discover(make(), **options, jobs=1)
+        for way in ({"jobs": 2}, {"scheduler": dask.address}, {"checkpoints": tmp_path / kind}):
+            other = discover(make(), **options, **way)
+            assert other.results.to_json() == alone.results.to_json()
+            assert other.heldout.equals(alone.heldout)
 
     def kill_midway(stage, share):
         if (share or 0) > 0.1:
