@@ -4,18 +4,23 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
-from matplotlib import font_manager, style
+import numpy as np
+from matplotlib import font_manager, get_data_path, style
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from markersift.core.exhibits import Chart, Plot, Series
 from markersift.report.render.flow import LINE_HEIGHT, draw_flow, flow_height
 from markersift.report.render.legible import legible
 from markersift.report.render.plots import GREY, Legend, draw_plot
+from markersift.report.render.png import png_bytes
 
+_MAIN_FONT = "DejaVu Sans"
 _WIDE_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Microsoft YaHei", "Arial Unicode MS")
 _DPI = 300
 _TITLE_LETTERS = 78  # that fit across a figure
@@ -26,17 +31,20 @@ _HEIGHT_BY_N_COLUMNS = {1: 3.8, 2: 3.4, 3: 2.5}
 
 
 @contextmanager
-def _house_style() -> Iterator[None]:
-    """Apply the report's fonts and colours, whatever the user's Matplotlib settings are."""
-    installed = set(font_manager.fontManager.get_font_names())
+def _house_style(*, one_font: bool = False) -> Iterator[None]:
+    """Apply the report's fonts and colours, whatever the user's Matplotlib settings are.
+
+    Matplotlib looks up every font each time that it measures a text, so ``one_font`` is quicker.
+    """
+    fonts = ["sans-serif"]  # which is the main font, and in an SVG the viewer's next best
+    if not one_font:
+        installed = set(font_manager.fontManager.get_font_names())
+        fonts = [_MAIN_FONT, *(name for name in _WIDE_FONTS if name in installed), *fonts]
     settings = {
-        "font.family": [
-            "DejaVu Sans",
-            *(name for name in _WIDE_FONTS if name in installed),
-            "sans-serif",
-        ],
+        "font.family": fonts,
         "font.size": 9,
         "text.parse_math": False,  # a marker may be called $a_b$
+        "text.hinting": "none",  # which is slow, and of no use at 300 dpi
         "svg.fonttype": "none",
         "svg.hashsalt": "markersift",
         "axes.spines.top": False,
@@ -44,6 +52,7 @@ def _house_style() -> Iterator[None]:
         "axes.edgecolor": GREY,
         "axes.titlesize": 10,
         "axes.titlelocation": "left",
+        "axes.titley": 1.0,  # nothing stands above the axes, so Matplotlib need not look
         "legend.frameon": False,
     }
     with style.context(["default", settings]), warnings.catch_warnings():
@@ -65,27 +74,48 @@ class _NotebookFigure(Figure):
 def figure(chart: Chart) -> Figure:
     """Return the chart as a new Matplotlib figure."""
     with _house_style():
-        return _draw(chart)
+        return _draw(_legible_chart(chart))
 
 
-def images(chart: Chart, formats: Iterable[str]) -> dict[str, bytes]:
-    """Return the chart as an image file in each format, such as ``"svg"`` and ``"png"``."""
+def images(chart: Chart, formats: Collection[Literal["svg", "png"]]) -> dict[str, bytes]:
+    """Return the chart as an image file in each of these formats."""
+    chart = _legible_chart(chart)
     files = {}
-    with _house_style():
+    with _house_style(one_font=_main_font_suffices(chart)):
         drawn = _draw(chart)
-        for extension in formats:
-            options: dict[str, Any] = {}
-            if extension == "png":
-                options["pil_kwargs"] = {"compress_level": 3}  # quicker than the default
+        drawn.set_dpi(_DPI)
+        canvas: Any = FigureCanvasAgg(drawn)
+        _settle_layout(drawn)
+        if "png" in formats:
+            canvas.draw()
+            files["png"] = png_bytes(np.asarray(canvas.buffer_rgba()), _DPI)
+        if "svg" in formats:
             file = io.BytesIO()
-            drawn.savefig(file, format=extension, dpi=_DPI, metadata={"Date": None}, **options)
-            drawn.set_layout_engine("none")  # the layout is settled, and costs half the time
-            files[extension] = file.getvalue()
+            drawn.savefig(file, format="svg", metadata={"Date": None})
+            files["svg"] = file.getvalue()
     return files
 
 
+def _legible_chart(chart: Chart) -> Chart:
+    return Chart.model_validate(_with_legible_text(chart.model_dump()))
+
+
+def _main_font_suffices(chart: Chart) -> bool:
+    """Return whether the main font has every letter of the chart."""
+    font = font_manager.get_font(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
+    return all(font.get_char_index(ord(letter)) for letter in set(chart.model_dump_json()))
+
+
+def _settle_layout(drawn: Figure) -> None:
+    """Lay the figure out once, or Matplotlib would draw it twice for each file to do so."""
+    engine = drawn.get_layout_engine()
+    if engine is not None:
+        engine.execute(drawn)
+        drawn.set_layout_engine(None)
+
+
 def _draw(chart: Chart) -> Figure:
-    plots = Chart.model_validate(_with_legible_text(chart.model_dump())).plots
+    plots = chart.plots
     if any(series.style == "flow" for series in plots[0].series):
         return _draw_diagram(plots[0].series)
     n_columns, plot_height = _layout(plots)

@@ -1,9 +1,10 @@
 """The report: one offline page, with a manuscript and each table and figure as files beside it."""
 
+import gc
 import hashlib
 from base64 import b64encode
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from importlib import resources
 from itertools import groupby
 
@@ -30,7 +31,11 @@ from markersift.results.study import Results
 _PACKAGE = "markersift.report.render"  # which holds templates/
 _SCRIPTS = ("predictors.js", "steps.js", "reading.js", "calculator.js", "slider.js", "page.js")
 
-_svg_and_png = partial(images, formats=("svg", "png"))
+
+def _svg_and_png(chart: Chart) -> dict[str, bytes]:
+    files = images(chart, ("svg", "png"))
+    gc.collect(0)  # a figure refers to itself, and holds 10 MB of pixels that the next can reuse
+    return files
 
 
 class Report:
