@@ -7,9 +7,10 @@ from markersift._version import __version__
 from markersift.core.errors import InputError
 
 if TYPE_CHECKING:
-    from markersift.api.outputs import redraw
+    from markersift.api.inspection import inspect
     from markersift.api.processes import Processes
-    from markersift.api.studies import Study, discover, estimate_time, inspect, pick
+    from markersift.api.redrawing import redraw
+    from markersift.api.studies import Study, discover, estimate_time, pick
     from markersift.api.validations import Validation, validate
     from markersift.estimators.exhaustive import ExhaustivePanelClassifier
     from markersift.estimators.graph import GraphCoxCV, GraphLinearCV, GraphLogisticCV
@@ -34,7 +35,7 @@ _MODULES = {
     "Validation": "api.validations",
     "validate": "api.validations",
     "load_results": "results.files",
-    "redraw": "api.outputs",
+    "redraw": "api.redrawing",
     "discover": "api.studies",
     "ExhaustivePanelClassifier": "estimators.exhaustive",
     "GraphCoxCV": "estimators.graph",
@@ -49,7 +50,7 @@ _MODULES = {
     "BayesianNetClassifier": "estimators.networks",
     "estimate_time": "api.studies",
     "pick": "api.studies",
-    "inspect": "api.studies",
+    "inspect": "api.inspection",
     "fetch": "tables.fetch",
     "sample_size": "stats.sample_size",
     "Model": "model.saved",

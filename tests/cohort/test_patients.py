@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy.sparse.csgraph import connected_components
 from support import cohort_of, findings, frame
 
 from markersift import InputError, inspect
+from markersift.cohort.groups import join_groups
 from markersift.stats.likeness import Profiles, intraclass_correlation, lookalikes
 
 
@@ -108,3 +110,10 @@ def test_lookalikes_do_not_depend_on_order_or_units():
     table, who, _ = repeated(noise=0.2)
     values = table.drop(columns="status").to_numpy().T
     assert same_partition(lookalikes(Profiles.of(np.exp(3 * values)[:, ::-1])), who[::-1])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_single_rows_that_are_joined_are_numbered_as_the_components_of_their_graph(seed):
+    codes = np.random.default_rng(seed).integers(40, size=30)
+    _, expected = connected_components(codes[:, None] == codes)
+    assert join_groups(np.arange(30), codes).tolist() == expected.tolist()

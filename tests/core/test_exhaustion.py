@@ -137,7 +137,7 @@ def test_a_library_that_runs_out_gives_one_message(run, monkeypatch, error, mess
     def failing(*_, **__):
         raise error
 
-    monkeypatch.setattr("markersift.api.studies.inspect", failing)
+    monkeypatch.setattr("markersift.api.inspection.inspect", failing)
     status, _, said = run("inspect", "cohort.csv")
     assert (status, said.count("\n")) == (2, 1)
     assert message in said

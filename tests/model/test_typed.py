@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from support import clinic
 
 from markersift import InputError, load_model, validate
-from markersift.api.outputs import redraw
+from markersift.api.redrawing import redraw
 
 HEAD = 'outcome = "status"\npositive = "case"\nnegative = "control"\nintercept = 2\n'
 TERMS = """

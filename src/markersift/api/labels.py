@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from markersift.cohort.side_files.labels import LabelRow, read_label_rows
 from markersift.core.errors import quoted, suggestion
 from markersift.core.findings import Finding
 from markersift.core.schema import Record
@@ -14,17 +13,24 @@ from markersift.results.display_names import DisplayNames
 from markersift.results.study import Results
 from markersift.tables.labels import label_key, match_label
 
+if TYPE_CHECKING:
+    from markersift.cohort.side_files.labels import LabelRow
+
 Kind = TypeVar("Kind", bound=Evaluation)
 UNKNOWN_LABEL = "unknown-label"
 _NOT_OF_COLUMNS = ("labels", "findings", "settings", "versions")  # fields of the records
 
 
-def label_rows(file: str | PathLike[str] | None) -> list[LabelRow]:
+def label_rows(file: str | PathLike[str] | None) -> list["LabelRow"]:
     """Return the rows of a file of labels, or none without a file."""
-    return [] if file is None else read_label_rows(Path(file))
+    if file is None:
+        return []
+    from markersift.cohort.side_files.labels import read_label_rows  # which imports pandas
+
+    return read_label_rows(Path(file))
 
 
-def with_labels(results: Kind, rows: Sequence[LabelRow], columns: Collection[str] = ()) -> Kind:
+def with_labels(results: Kind, rows: Sequence["LabelRow"], columns: Collection[str] = ()) -> Kind:
     """Return the results with these labels in place of any others, and a finding on those unused.
 
     ``columns`` are the table's. Without them, only what the results name is known. Labels of

@@ -1,7 +1,5 @@
-"""What a study and a validation can both do: show themselves, and be saved or redrawn."""
+"""What a study and a validation can both do: show themselves, and be saved."""
 
-import warnings
-from collections.abc import Callable
 from functools import cached_property
 from html import escape
 from itertools import zip_longest
@@ -12,10 +10,9 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
-from markersift.api.labels import UNKNOWN_LABEL, label_rows, with_labels
 from markersift.cohort.types import Cohort
-from markersift.core.errors import InputError, quoted, suggestion
-from markersift.core.output import check_folder, csv_bytes, edited, write_folder
+from markersift.core.errors import InputError, suggestion
+from markersift.core.output import csv_bytes, write_folder
 from markersift.evaluation.held_out import HeldOut
 from markersift.execution.threads import SERIAL
 from markersift.model.fingerprints import FINGERPRINTS
@@ -23,7 +20,6 @@ from markersift.model.saved import Model
 from markersift.report.render import cells
 from markersift.report.terminal.summary import summary
 from markersift.results.external import ValidationResults
-from markersift.results.files import load_results
 from markersift.results.study import Results
 
 if TYPE_CHECKING:
@@ -33,9 +29,6 @@ if TYPE_CHECKING:
     from markersift.report.render.page import Report
 
 Kind = TypeVar("Kind", Results, ValidationResults)
-HOLDOUT_PREDICTIONS = "private/holdout.csv"
-_PRIVATE = ("heldout.csv", HOLDOUT_PREDICTIONS, "private/findings.csv", FINGERPRINTS.as_posix())
-_NOT_DRAWN = ("results.json", "model.json", "settings.toml", *_PRIVATE)
 
 
 class Output(Generic[Kind]):
@@ -142,34 +135,3 @@ def _heldout_table(cohort: Cohort, held_out: HeldOut) -> pd.DataFrame:
         unused = f"observed {name}" if place > 3 else "outcome"
         table.insert(place, unused if name in table.columns else name, np.tile(values, n_repeats))
     return table
-
-
-def redraw(
-    folder: str | PathLike[str],
-    *,
-    force: bool = False,
-    labels: str | PathLike[str] | None = None,
-    note: Callable[[str], object] = warnings.warn,
-) -> Path:
-    """Draw the report, manuscript, figures and tables again from a folder's ``results.json``.
-
-    Only with ``force`` does that replace a file that was edited. ``labels`` is a file of display
-    names, in place of the study's own. ``note`` is called with a message on any that do not match.
-    """
-    from markersift.report.render.page import Report
-
-    folder = Path(folder)
-    if folder.is_dir():
-        check_folder(folder, force=True)  # which also undoes a save that was killed
-    results = with_labels(load_results(folder), label_rows(labels))
-    if labels is not None and (finding := results.finding(UNKNOWN_LABEL)):
-        note(f"{finding.message} {finding.remedy}")
-    folder = folder if folder.is_dir() else folder.parent
-    files = Report(results).files()
-    if not force and (names := edited(folder, files)):
-        raise InputError(
-            f"{folder}: redrawing would lose the changes to {quoted(names)}. Rename or move what "
-            "you want to keep, or add --force."
-        )
-    write_folder(folder, files, force=True, keeping=_NOT_DRAWN)
-    return folder / "report.html"

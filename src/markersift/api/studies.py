@@ -1,4 +1,4 @@
-"""``discover``, ``inspect`` and ``pick``, and what they return."""
+"""``discover`` and ``pick``, and what they return."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,11 +9,12 @@ from typing import Any
 import pandas as pd
 
 from markersift.api.file_names import with_file_names
+from markersift.api.given import resolve
 from markersift.api.labels import label_rows, with_labels
-from markersift.api.outputs import HOLDOUT_PREDICTIONS, Output, model_files
+from markersift.api.outputs import Output, model_files
 from markersift.api.processes import Processes
+from markersift.api.redrawing import HOLDOUT_PREDICTIONS
 from markersift.api.validations import Validation
-from markersift.cohort.summary import Audit
 from markersift.core.errors import InputError
 from markersift.execution.processes import n_processes
 from markersift.execution.threads import Threads
@@ -22,16 +23,14 @@ from markersift.options.base import declared
 from markersift.options.running import JobOptions, RunOptions
 from markersift.options.signatures import takes_options
 from markersift.options.table import FileOptions
-from markersift.report.terminal.audit import audit_text
 from markersift.results.files import load_results
 from markersift.results.study import Results
-from markersift.study.inspection import audit_table
 from markersift.study.pick import find_point, refit_point
 from markersift.study.run import Finished, run_study, time_of_study
 from markersift.study.running import Progress, Running, TimeEstimate
-from markersift.study.settings import Settings, study_options
-from markersift.study.settings_file import SavedSettings, SettingsFile, lines_to_add, read_settings
-from markersift.tables.read import Source, without_frame
+from markersift.study.settings import study_options
+from markersift.study.settings_file import SavedSettings, lines_to_add
+from markersift.tables.read import Source
 
 
 class Study(Output[Results]):
@@ -86,7 +85,7 @@ def discover(
     progress : called with the name of the stage, and the share of it that is done or None.
     """
     of_run = _take_run_options(options)
-    table, samples, checked = _resolve(table, settings, {"outcome": outcome, **options})
+    table, samples, checked = resolve(table, settings, {"outcome": outcome, **options})
     if checked.table.outcome is None:
         raise InputError("Name the column to predict with --outcome.")
     running = Running(
@@ -126,7 +125,7 @@ def estimate_time(
     or read its ``hours`` and ``cores``.
     """
     of_run = _take_run_options(options)
-    given = _resolve(table, settings, {"outcome": outcome, **options})
+    given = resolve(table, settings, {"outcome": outcome, **options})
     return time_of_study(*given, Running(options=of_run), n_processes(of_run.jobs))
 
 
@@ -134,46 +133,6 @@ def _take_run_options(options: dict[str, Any]) -> RunOptions:
     """Remove the options of the run from all that were given, and return their record."""
     names = [name for name in RunOptions.model_fields if name in options]
     return RunOptions.checked({name: options.pop(name) for name in names})
-
-
-class Inspection(Audit):
-    """An audit that prints as ``markersift inspect`` shows it."""
-
-    def __repr__(self) -> str:
-        return audit_text(self)
-
-
-@takes_options(study_options())
-def inspect(
-    table: Source | None = None,
-    outcome: str | None = None,
-    *,
-    settings: str | PathLike[str] | None = None,
-    **options: Any,
-) -> Inspection:
-    """Audit a table as ``discover`` does, with its options, and fit nothing. Print the result."""
-    given = _resolve(table, settings, {"outcome": outcome, **options})
-    label_rows(given[2].report.labels)  # which refuses a file that discover would
-    return Inspection(**vars(audit_table(*given)))
-
-
-def _resolve(
-    table: Source | None, file: str | PathLike[str] | None, options: dict[str, Any]
-) -> tuple[Source, pd.DataFrame | None, Settings]:
-    """Return the table, a sample sheet if it is a DataFrame, and the settings from all sources."""
-    saved = SettingsFile({}, lenient=False) if file is None else read_settings(Path(file))
-    given = {name: value for name, value in options.items() if value is not None}
-    merged = saved.options | given
-    named_table = merged.pop("data", None)
-    if table is None:
-        table = named_table
-    if table is None:
-        raise InputError(
-            "Name the file to read, or give --settings a file that names it as 'data'."
-        )
-    merged, samples = without_frame(merged)
-    lenient = saved.options.keys() - given.keys() if saved.lenient else set()
-    return table, samples, Settings.checked(merged, lenient)
 
 
 def pick(

@@ -19,7 +19,7 @@ from markersift.options.running import RunOptions
 from markersift.options.table import FileOptions
 
 if TYPE_CHECKING:
-    from markersift.api.studies import Inspection
+    from markersift.api.inspection import Inspection
 
 
 @dataclass(frozen=True)

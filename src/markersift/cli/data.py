@@ -21,10 +21,10 @@ def inspect(
     **options: Any,
 ) -> None:
     """Show how each column is understood, and what would stop a study."""
-    from markersift.api import studies
+    from markersift.api import inspection
     from markersift.report.terminal.audit import audit_text
 
-    audit = studies.inspect(data, settings=settings, **options)
+    audit = inspection.inspect(data, settings=settings, **options)
     print(audit_text(audit, everything=everything))
 
 

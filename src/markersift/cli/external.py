@@ -47,6 +47,6 @@ def report(
     **options: Any,
 ) -> None:
     """Draw the report and the manuscript again from results.json, without refitting."""
-    from markersift.api.outputs import redraw
+    from markersift.api.redrawing import redraw
 
     print(f"Report: {redraw(folder, force=force, note=print, **options)}")

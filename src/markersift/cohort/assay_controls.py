@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 import numpy as np
-from scipy.stats import iqr
+import scipy
 
 from markersift.cohort.patients.stems import codes_of
 from markersift.core.arrays import Bools, Floats, Ints
@@ -82,10 +82,13 @@ def _of_one_material(table: Table, kinds: Ints, y: Ints) -> Bools:
     for kind in candidates.tolist():
         own = kinds == kind
         others = [(y == k) & ~own & (kinds >= 0) for k in np.unique(y)]
-        spreads = [iqr(values[:, rows], 1) for rows in others if rows.sum() >= _FEWEST_ALIKE]
+        spreads = [
+            scipy.stats.iqr(values[:, rows], 1) for rows in others if rows.sum() >= _FEWEST_ALIKE
+        ]
         if len(values) < _FEWEST_COLUMNS or not spreads or len(np.unique(y[own])) > 1:
             continue
-        if np.mean(iqr(values[:, own], 1) < _MOST_SPREAD * np.min(spreads, axis=0)) > 0.7:
+        own_spread = scipy.stats.iqr(values[:, own], 1)
+        if np.mean(own_spread < _MOST_SPREAD * np.min(spreads, axis=0)) > 0.7:
             found |= own
     return found
 

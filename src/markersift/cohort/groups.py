@@ -1,8 +1,7 @@
 """Which rows belong to one patient, and must therefore share a fold."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from markersift.cohort.set_names import seem_to_be_sets
 from markersift.core.arrays import Ints
@@ -81,9 +80,14 @@ def _first_ungrouped_repeat(ids: Ints, groups: Ints | None) -> tuple[int, int] |
 
 def join_groups(first: Ints, second: Ints) -> Ints:
     """Return the groups in which rows are together if either grouping has them together."""
+    if np.array_equal(first, np.arange(len(first))):  # as in most cohorts, which need no graph
+        _, first_rows, codes = np.unique(second, return_index=True, return_inverse=True)
+        return np.unique(first_rows[codes], return_inverse=True)[1]
     # The groups of both are the nodes of a graph, and each row is an edge between its two groups.
     offset = first.max() + 1
     n_nodes = offset + second.max() + 1
-    edges = coo_array((np.ones(len(first)), (first, offset + second)), shape=(n_nodes, n_nodes))
-    _, component = connected_components(edges, directed=False)
+    edges = scipy.sparse.coo_array(
+        (np.ones(len(first)), (first, offset + second)), shape=(n_nodes, n_nodes)
+    )
+    _, component = scipy.sparse.csgraph.connected_components(edges, directed=False)
     return component[first].astype(np.int64)

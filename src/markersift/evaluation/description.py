@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.stats import rankdata
 
 from markersift.cohort.blocks import lacking_comparisons
 from markersift.cohort.types import Cohort
@@ -14,6 +13,7 @@ from markersift.evaluation.held_out import Ranking
 from markersift.evaluation.intervals import AnalyticIntervals
 from markersift.results.common import FEWEST_VALUES, PERCENTILES, MarkerSummary
 from markersift.results.estimates import Estimate
+from markersift.stats.fold_auc import mid_ranks
 from markersift.stats.rounding import round_summary, without_extremes
 
 MOST_DESCRIBED = 40  # markers
@@ -84,7 +84,7 @@ def _own_concordance(cohort: Cohort, j: int) -> Estimate | None:
     if not has_direction or not has_enough_patients(cohort, rows, FEWEST_VALUES):
         return None
     # Ranks between 0 and 1 pass through any link without becoming ties.
-    scores = rankdata(values[rows])[None, :, None] / len(values)
+    scores = mid_ranks(values[None, rows])[:, :, None] / len(values)
     ranking = Ranking.in_one_fold(cohort.outcome.identity_link().response(scores))
     return AnalyticIntervals(cohort.outcome.take(rows), cohort.groups_of(rows)).concordance(ranking)
 

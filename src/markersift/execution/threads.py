@@ -5,8 +5,6 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from joblib import Parallel, delayed, effective_n_jobs
-
 from markersift.execution.base import Executor, Result
 
 
@@ -19,6 +17,8 @@ class Threads(Executor):
     @property
     def workers(self) -> int:
         """The number of threads."""
+        from joblib import effective_n_jobs
+
         return effective_n_jobs(self.jobs)
 
     @property
@@ -37,6 +37,8 @@ class Threads(Executor):
         indices = range(len(items))
         if self.jobs in (1, None) or len(items) < 2:
             return map(run, indices)
+        from joblib import Parallel, delayed  # a command without threads need not wait for it
+
         pool = Parallel(n_jobs=self.jobs, backend="threading", return_as="generator_unordered")
         return _quiet_if_abandoned(pool(delayed(run)(index) for index in indices))
 

@@ -9,7 +9,7 @@ from markersift.cohort.rare import RARE
 from markersift.core.arrays import NamedArrays
 from markersift.core.errors import InputError, quoted
 from markersift.model.markers import CategoricalMarker, Marker
-from markersift.model.predictions import prediction_columns
+from markersift.model.prediction_columns import prediction_columns
 from markersift.model.predictors.points import Item, PointScore
 from markersift.outcomes.base import Outcome
 from markersift.preprocessing.steps.ratios import Ratio

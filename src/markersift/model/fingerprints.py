@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import model_validator
-from scipy.stats import binom
+from scipy.special import bdtrc
 
 from markersift.cohort.types import Markers
 from markersift.core.arrays import Bools, Floats, Ints
@@ -174,7 +174,7 @@ def _collision(values: Sequence[object]) -> float:
 def _beyond_chance(matches: Bools, n_compared: int, chance: float) -> Overlap | None:
     # The chance is itself an estimate, and too low where markers are correlated.
     bound = min(2 * chance, (1 + chance) / 2)
-    if binom.sf(matches.sum() - 1, n_compared, bound) >= _ALPHA:
+    if bdtrc(matches.sum() - 1, n_compared, bound) >= _ALPHA:
         return None
     return Overlap(matches, is_sure=chance < _SURE)
 

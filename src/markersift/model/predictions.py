@@ -6,17 +6,14 @@ import numpy as np
 import pandas as pd
 
 from markersift.cohort.columns import row_ids
-from markersift.core.arrays import Floats, NamedArrays
+from markersift.core.arrays import NamedArrays
 from markersift.core.errors import InputError, quoted
 from markersift.model.apply import Applied, apply_model
 from markersift.model.batches import about_batches
+from markersift.model.prediction_columns import prediction_columns
 from markersift.model.predictors.points import PointScore
 from markersift.options.table import PredictOptions
-from markersift.outcomes.base import Prediction
-from markersift.outcomes.classes import class_columns
-from markersift.outcomes.continuous import continuous_columns
-from markersift.outcomes.matched import NO_ABSOLUTE_RISK, matched_columns
-from markersift.outcomes.survival import survival_columns
+from markersift.outcomes.matched import NO_ABSOLUTE_RISK
 from markersift.tables.read import Source, read_table, without_frame
 
 if TYPE_CHECKING:
@@ -66,22 +63,6 @@ def _points(model: "Model", applied: Applied) -> NamedArrays:
     return {"points": points}
 
 
-def prediction_columns(
-    model: "Model", prediction: Prediction, prevalence: float | None
-) -> NamedArrays:
-    """Return a prediction as the columns of ``predict``, with any risk in the population."""
-    if model.outcome_kind == "classes":
-        columns = class_columns(model.classes, prediction)
-        if prevalence is not None:
-            columns["population_risk"] = _risk_at(prevalence, model, prediction.response)
-        return columns
-    if model.outcome_kind == "survival":
-        return survival_columns(prediction)
-    if model.outcome_kind == "matched":
-        return matched_columns(prediction)
-    return continuous_columns(prediction)
-
-
 def population_prevalence(model: "Model", options: PredictOptions) -> float | None:
     """Return the prevalence that was given here or to the study. It needs two classes."""
     if options.prevalence is not None and model.outcome_kind == "matched":
@@ -89,13 +70,6 @@ def population_prevalence(model: "Model", options: PredictOptions) -> float | No
     if options.prevalence is not None and len(model.classes) != 2:
         raise InputError("--prevalence needs a model of two classes. Leave it out.")
     return options.prevalence or model.prevalence
-
-
-def _risk_at(prevalence: float, model: "Model", probabilities: Floats) -> Floats:
-    """Return the positive class's risk where it has another prevalence than in the study."""
-    assert model.class_shares is not None
-    weighted = probabilities * np.array([1 - prevalence, prevalence]) / model.class_shares
-    return weighted[:, 1] / weighted.sum(axis=1)
 
 
 def _votes(model: "Model", applied: Applied) -> NamedArrays:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import kruskal
+import scipy
 
 from markersift.cohort.types import Cohort, Markers
 from markersift.core.arrays import Bools, Floats, Ints
@@ -143,7 +143,7 @@ def stratum_with_higher_totals(totals: Floats, strata: Ints, alpha: float) -> in
     if means.max() < 1.2 * means.min():
         return None
     by_stratum = [totals[strata == k] for k in np.unique(strata)]
-    return int(means.argmax()) if kruskal(*by_stratum).pvalue <= alpha else None
+    return int(means.argmax()) if scipy.stats.kruskal(*by_stratum).pvalue <= alpha else None
 
 
 def with_totals_finding(cohort: Cohort, numeric: Ints) -> Cohort:

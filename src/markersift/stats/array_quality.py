@@ -1,8 +1,7 @@
 """Checks of arrays against each other, on the log scale. None of them sees the outcome."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.stats.columns import quantiles
@@ -99,6 +98,8 @@ def near_duplicates(values: Floats) -> Ints:
         block_pairs[:, 0] += start
         pairs.append(block_pairs)
     first, second = np.vstack(pairs).T
-    graph = coo_array((np.ones(len(first)), (first, second)), shape=(n_arrays, n_arrays))
-    _, component = connected_components(graph, directed=False)
+    graph = scipy.sparse.coo_array(
+        (np.ones(len(first)), (first, second)), shape=(n_arrays, n_arrays)
+    )
+    _, component = scipy.sparse.csgraph.connected_components(graph, directed=False)
     return component.astype(np.int64)

@@ -1,7 +1,7 @@
 """Firth's bias-reduced logistic regression, which stays finite when the classes are separated."""
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from markersift.core.arrays import Bools, Floats
 from markersift.kernels.logistic import firth_fit, independent_columns, matching_shift, ridge_fit
@@ -81,4 +81,4 @@ class FirthFit:
         step = 0.25 * side
         while height_above_cutoff(outside := last_inside[-1] + step) > 0:
             step *= 1.5
-        return brentq(height_above_cutoff, last_inside[-1], outside, xtol=1e-8)
+        return scipy.optimize.brentq(height_above_cutoff, last_inside[-1], outside, xtol=1e-8)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse.csgraph import shortest_path
+import scipy
 
 from markersift.core.arrays import Bools, Floats
 from markersift.kernels.glasso import connected_components, graphical_lasso
@@ -65,7 +65,7 @@ def layout(adjacent: Bools) -> Floats:
     of the shortest path. Nodes with no path between them are one further apart than any others.
     """
     n = len(adjacent)
-    graph_distances = shortest_path(adjacent, unweighted=True, directed=False)
+    graph_distances = scipy.sparse.csgraph.shortest_path(adjacent, unweighted=True, directed=False)
     connected = np.isfinite(graph_distances)
     graph_distances[~connected] = graph_distances[connected].max() + 1
     weights = (1 - np.eye(n)) / np.maximum(graph_distances, 1) ** 2

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from markersift.stats.roc import Z_95
 
@@ -33,8 +33,9 @@ def score_interval(
         return abs(value - estimate) - Z_95 * error(value)
 
     inside = min(max(estimate, 1e-9), 1 - 1e-9)
-    low = brentq(excess, 0.0, inside, args=(error_below,)) if estimate > 1e-9 else 0.0
-    high = brentq(excess, inside, 1.0, args=(error_above,)) if estimate < 1 - 1e-9 else 1.0
+    root = scipy.optimize.brentq
+    low = root(excess, 0.0, inside, args=(error_below,)) if estimate > 1e-9 else 0.0
+    high = root(excess, inside, 1.0, args=(error_above,)) if estimate < 1 - 1e-9 else 1.0
     return low, high
 
 

@@ -4,8 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from markersift.core.arrays import Bools, Floats, Ints
 
@@ -81,7 +80,7 @@ def intraclass_correlation(centiles: Floats, groups: Ints, strata: Ints) -> Corr
 
 
 def _sums_by(groups: Ints, x: Floats) -> Floats:
-    return coo_array((np.ones(len(groups)), (groups, np.arange(len(groups))))) @ x
+    return scipy.sparse.coo_array((np.ones(len(groups)), (groups, np.arange(len(groups))))) @ x
 
 
 class _Neighbours:
@@ -158,8 +157,12 @@ def lookalikes(profiles: Profiles) -> Ints | None:
         return None
     neighbours, distances = search.of(np.arange(n_rows))
     rows, places = np.nonzero(find_links(distances[:, :k], dimension))
-    links = coo_array((np.ones(len(rows)), (rows, neighbours[rows, places])), (n_rows, n_rows))
-    n_groups, codes = connected_components(links.multiply(links.T), directed=False)
+    links = scipy.sparse.coo_array(
+        (np.ones(len(rows)), (rows, neighbours[rows, places])), (n_rows, n_rows)
+    )
+    n_groups, codes = scipy.sparse.csgraph.connected_components(
+        links.multiply(links.T), directed=False
+    )
     return codes.astype(np.int64) if n_groups < n_rows else None
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 from scipy.special import stdtrit
 
 from markersift.core.arrays import Floats
@@ -53,4 +53,7 @@ def _reml_variance(estimates: Floats, variances: Floats) -> float:
         return 0.0
     bounds = (grid[best - 1], grid[min(best + 1, len(grid) - 1)])
     tolerance = {"xatol": 1e-9 * bounds[1]}
-    return float(minimize_scalar(deviance, bounds=bounds, method="bounded", options=tolerance).x)
+    best = scipy.optimize.minimize_scalar(
+        deviance, bounds=bounds, method="bounded", options=tolerance
+    )
+    return float(best.x)

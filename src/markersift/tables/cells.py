@@ -21,7 +21,7 @@ from markersift.tables.decimals import AMBIGUOUS, decimal_mark, plain_number_pat
 MAX_MAGNITUDE = 1e100  # a larger number is not a measurement
 MAX_EXACT_INTEGER = 2**53  # float64 holds every whole number up to this
 _STRING = pa.large_string()
-_BLANK = pa.array(["", "NA", "NaN", "nan", "null"], _STRING)
+_BLANK = ["", "NA", "NaN", "nan", "null"]  # as an Arrow array, it would import pandas
 _BATCH_CELLS = 1 << 18
 
 
@@ -223,7 +223,7 @@ def _parse_plain_numbers(texts: pa.Array, decimal: str | None) -> tuple[Floats, 
             understood = is_plain
         else:
             digits = pc.if_else(is_plain, batch, None)
-            understood = pc.or_(is_plain, pc.is_in(batch, _BLANK))
+            understood = pc.or_(is_plain, pc.is_in(batch, pa.array(_BLANK, _STRING)))
         if decimal == ",":
             digits = pc.replace_substring(digits, ",", ".")
         numbers[span] = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)

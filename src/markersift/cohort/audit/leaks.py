@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 from scipy.special import bdtr, gammaln
 
 from markersift.cohort.audit.association import (
@@ -258,8 +257,10 @@ def _class_components(counts: Ints) -> Ints:
     n_nodes = n_values + n_classes
     value_nodes, classes = np.nonzero(counts)
     class_nodes = n_values + classes
-    edges = coo_array((np.ones_like(classes), (value_nodes, class_nodes)), shape=(n_nodes, n_nodes))
-    _, component = connected_components(edges, directed=False)
+    edges = scipy.sparse.coo_array(
+        (np.ones_like(classes), (value_nodes, class_nodes)), shape=(n_nodes, n_nodes)
+    )
+    _, component = scipy.sparse.csgraph.connected_components(edges, directed=False)
     return component[n_values:]
 
 

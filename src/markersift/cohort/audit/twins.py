@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 import numpy as np
-from scipy.stats import rankdata
 
 from markersift.cohort.audit.stops import Stops
 from markersift.cohort.roles import CLINICAL_WIDTH, MOST_LEVELS
@@ -13,6 +12,7 @@ from markersift.core.errors import as_list, quoted
 from markersift.outcomes.base import Outcome
 from markersift.outcomes.continuous import Continuous
 from markersift.outcomes.survival import Survival
+from markersift.stats.fold_auc import mid_ranks
 from markersift.tables.table import Table
 
 _TWIN = 0.99  # Spearman's correlation
@@ -38,7 +38,8 @@ def check_twins(
     if len(suspects) > CLINICAL_WIDTH:
         # Ranking every gene would be slow, and a twin is among those that correlate most.
         centred = np.nan_to_num(markers.values - np.nanmean(markers.values, axis=1, keepdims=True))
-        strength = abs(centred @ rankdata(target)) / np.linalg.norm(centred, axis=1).clip(1e-300)
+        ranks = mid_ranks(target[None])[0]
+        strength = abs(centred @ ranks) / np.linalg.norm(centred, axis=1).clip(1e-300)
         suspects = np.argsort(-strength)[:CLINICAL_WIDTH]
     allowed_names = {table.names[column] for column in allowed}
     twins = [
@@ -76,5 +77,5 @@ def _are_twins(values: Floats, target: Floats) -> bool:
     present = ~np.isnan(values)
     if present.sum() < _FEWEST_ROWS or not (np.ptp(values[present]) and np.ptp(target[present])):
         return False
-    ranks = rankdata([values[present], target[present]], axis=1)
-    return bool(abs(np.corrcoef(ranks)[0, 1]) >= _TWIN)
+    ranks = mid_ranks(np.array([values[present], target[present]]))
+    return bool(abs(np.corrcoef(*ranks)[0, 1]) >= _TWIN)

@@ -3,7 +3,7 @@
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import binom
+from scipy.special import bdtrc
 
 from markersift.cohort.patients.stems import with_own_codes
 from markersift.core.arrays import Floats, Ints
@@ -44,7 +44,7 @@ def groups_by_constant_values(values: Floats, y: Ints) -> Ints | None:
             len(equal) >= n_rows / 4
             and equal.mean() >= _LEAST_AGREEMENT
             and adjacent.mean() < (1 + chance) / 2
-            and binom.sf(equal.sum() - 1, len(equal), max(chance, adjacent.mean())) < _ALPHA
+            and bdtrc(equal.sum() - 1, len(equal), max(chance, adjacent.mean())) < _ALPHA
         ):
             found.append(pair[shuffled.argsort()])
     # The pair of markers that tells most patients apart joins fewest of them by chance.

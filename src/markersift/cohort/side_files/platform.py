@@ -11,7 +11,6 @@ from markersift.core.arrays import Floats, Ints
 from markersift.core.errors import quoted
 from markersift.tables.labels import MISSING, comparable_keys, sample_id_key
 from markersift.tables.numbers import read_numbers, require_numbers
-from markersift.tables.read import read_table
 from markersift.tables.table import Table, name_key
 
 _PROBE_COLUMNS = ("id", "id_ref", "probe", "probe id", "probe_id", "probeid", "probe set id")
@@ -34,6 +33,8 @@ def read_annotation(path: Path, probes: Sequence[str]) -> tuple[tuple[str, ...],
 
     The index is -1 for a probe that has no gene, or several.
     """
+    from markersift.tables.read import read_table  # a saved step needs no reader, nor pandas
+
     table = read_table(path, _PROBE_COLUMNS + _GENE_COLUMNS)
     probe_column, gene_column = _annotation_columns(table, probes)
     listed_probes = table.text(probe_column)
@@ -96,6 +97,8 @@ def read_probe_level(path: Path, ids: Sequence[str]) -> tuple[Floats, Ints, Ints
     Return the intensities (probes, arrays), the index of each probe's set (probes,), and the
     cohort's row for each array (arrays,).
     """
+    from markersift.tables.read import read_table  # a saved step needs no reader, nor pandas
+
     table = read_table(path, _SET_COLUMNS)
     set_column = _first_named(table, _SET_COLUMNS) or 0
     id_keys, column_keys = comparable_keys(

@@ -7,7 +7,7 @@ classes that is proportional to P(first > second | case) - P(first > second | co
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
+import scipy
 
 from markersift.methods.base import Training
 from markersift.methods.common.refit import COVARIATE_FACTOR, fit_ridge
@@ -62,7 +62,7 @@ def top_pairs(training: Training, count: int) -> list[Term]:
     # A tie or a gap is half a vote, and so adds nothing to the covariance.
     by_score = np.array([np.nan_to_num(np.sign(own - values)) @ residuals.T for own in values])
     scores = by_score.max(axis=2).round(_DECIMALS)
-    ranks = rankdata(values, axis=0, nan_policy="omit")
+    ranks = scipy.stats.rankdata(values, axis=0, nan_policy="omit")
     rank_scores = np.nan_to_num(ranks - (len(ranks) + 1) / 2) @ residuals.T
     tie_breaks = (rank_scores[:, None] - rank_scores).max(axis=2)
 

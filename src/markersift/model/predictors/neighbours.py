@@ -3,8 +3,8 @@
 from typing import Literal
 
 import numpy as np
+import scipy
 from pydantic import Field, PositiveInt
-from scipy.spatial.distance import cdist
 
 from markersift.core.arrays import Floats
 from markersift.core.schema import Indices, Matrix, Record, Vector
@@ -61,7 +61,7 @@ class Neighbours(ScaledClassifier):
         scores = np.tile(1e-13 * indicators.mean(axis=0), (len(x), 1))
         for view in self.views:
             stored = view.coordinates(self.rows[view.rows])
-            squared = cdist(view.coordinates(z), stored, "sqeuclidean")
+            squared = scipy.spatial.distance.cdist(view.coordinates(z), stored, "sqeuclidean")
             near = squared <= np.partition(squared, self.k - 1)[:, self.k - 1, None] + 1e-9
             votes = np.einsum("rs,sk->rk", near, indicators[view.rows])
             distances = np.einsum("rs,sk->rk", near * squared**0.5, indicators[view.rows])

@@ -3,8 +3,8 @@
 from typing import Literal
 
 import numpy as np
+import scipy
 from pydantic import PositiveFloat
-from scipy.spatial.distance import cdist
 
 from markersift.core.arrays import Floats
 from markersift.core.schema import Matrix, Vector
@@ -33,5 +33,7 @@ class SupportVectors(ScaledClassifier):
 
     def class_scores(self, x: Floats) -> Floats:
         """Return each class's decision function."""
-        kernel = np.exp(-self.gamma * cdist(self.scaled(x), self.rows, "sqeuclidean"))
+        kernel = np.exp(
+            -self.gamma * scipy.spatial.distance.cdist(self.scaled(x), self.rows, "sqeuclidean")
+        )
         return linear_scores(kernel, self.coef, self.intercept)

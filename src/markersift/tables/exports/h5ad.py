@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from markersift.core.errors import InputError, counted
 from markersift.tables import limits
@@ -107,7 +107,7 @@ def _matrix(node: Any) -> Any:
     if not _is_group(node):
         return node[()]
     kind = _text(node.attrs.get("encoding-type", node.attrs.get("h5sparse_format")))
-    compressed = sparse.csr_array if kind.startswith("csr") else sparse.csc_array
+    compressed = scipy.sparse.csr_array if kind.startswith("csr") else scipy.sparse.csc_array
     parts = tuple(node[name][()] for name in ("data", "indices", "indptr"))
     matrix = compressed(parts, shape=_shape(node))
     matrix.check_format()

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import chardet
-
 from markersift.core.errors import InputError
 from markersift.core.findings import Finding
 from markersift.tables import limits
@@ -122,6 +120,8 @@ def read_start(path: Path, stated_encoding: str | None, n_bytes: int) -> Text | 
 
 def _detect_encoding(content: bytes) -> str | None:
     """Return the likeliest encoding, without the ASCII lines and numbers that fit any alike."""
+    import chardet  # which a file in ASCII need not wait for
+
     lines = content.splitlines(keepends=True)
     telling = b"".join(line for line in lines if not line.isascii() or 0 in line)
     telling = _NUMERIC_CELLS.sub(b",", telling)
