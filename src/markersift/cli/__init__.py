@@ -13,6 +13,9 @@ from markersift.core.errors import InputError
 from markersift.core.output import is_full, write_error
 
 _INTERRUPTED = 130  # the exit status after Ctrl-C
+# Imports make half a million objects and no garbage. By default Python would look for it after
+# every 700 objects, and every tenth time among the older ones too.
+_COLLECTION_THRESHOLDS = (50_000, 50)
 _NO_MEMORY = (
     "There is not enough memory. Give the command more, or use fewer --jobs or a smaller table."
 )
@@ -48,6 +51,9 @@ def run_as_program() -> None:
     # process, and would warn that it had to.
     filters = [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker:UserWarning"]
     os.environ["PYTHONWARNINGS"] = ",".join(filter(None, filters))
+    # Idle BLAS threads sleep after 2**20 cycles. By default each spins for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     try:
         main()
     except SystemExit as stop:
