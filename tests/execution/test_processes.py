@@ -2,8 +2,10 @@
 
 import os
 import signal
+import threading
 import time
 from operator import call
+from unittest.mock import Mock
 
 import joblib
 import numpy as np
@@ -11,6 +13,7 @@ import pytest
 from support import clinic
 
 from markersift import InputError, Processes, discover
+from markersift.execution import processes as pool
 
 pytestmark = pytest.mark.skipif(joblib.cpu_count() < 2, reason="there is only one core")
 
@@ -54,3 +57,33 @@ def test_after_its_block_this_process_works_alone():
     with Processes(2) as processes:
         pass
     assert list(processes.map(call, (), [os.getpid] * 2)) == [os.getpid()] * 2
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """An event that stands for the start of a worker, on a machine with room for two."""
+    event = threading.Event()
+    monkeypatch.setattr(pool, "n_processes", lambda jobs: 2)
+    monkeypatch.setattr(pool, "_Worker", lambda *_: event.set() or Mock())
+    return event
+
+
+def test_by_default_workers_start_only_for_work_that_repays_them(started, monkeypatch):
+    monkeypatch.setattr(pool, "_LONGEST_WAIT", 3600)
+    with Processes() as processes:
+        assert list(processes.map(abs, (), range(-50, 0))) == list(range(50, 0, -1))
+        assert not started.is_set()
+        monkeypatch.setattr(pool, "_SECONDS_THAT_REPAY", 0.01)
+        list(processes.map(time.sleep, (), [0.005] * 10))
+        assert started.is_set()
+
+
+def test_a_first_task_that_loads_code_does_not_make_the_rest_seem_long():
+    assert pool._seconds_left([9.0], 50) == 0
+    assert pool._seconds_left([9.0, 0.5, 0.25], 51) == 12
+
+
+def test_workers_start_during_a_long_task(started, monkeypatch):
+    monkeypatch.setattr(pool, "_LONGEST_WAIT", 0.01)
+    with Processes() as processes:
+        assert list(processes.map(started.wait, (), [60])) == [True]

@@ -4,8 +4,6 @@ from markersift.execution.processes import ProcessPool
 
 
 def _import_tasks() -> None:
-    import sklearn.svm  # noqa: F401
-
     import markersift.report.render.figures
     import markersift.study.run  # noqa: F401
 
@@ -13,8 +11,8 @@ def _import_tasks() -> None:
 class Processes(ProcessPool):
     """Worker processes for ``discover`` and ``save``. Use them in a ``with`` block.
 
-    They start at once, and get tasks when they are ready. By default there is a process for each
-    core, as far as the memory has 2 GB for each.
+    By default there is a process for each core, as far as the memory has 2 GB for each, and they
+    start only when there is enough work to repay it. A given number of them start at once.
     """
 
     def __init__(self, jobs: int = -1) -> None:

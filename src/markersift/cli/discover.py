@@ -90,7 +90,7 @@ def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> Non
     from markersift.cli.progress import progress_bar
 
     try:
-        # The workers start first, so that they import while this process does.
+        # Workers that --jobs asks for start first, so that they import while this process does.
         with claimed(out), Processes(jobs) as processes, progress_bar() as progress:
             check_folder(out, force=force)  # another run may have finished just now
             progress("Starting", None)

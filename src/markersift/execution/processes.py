@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from queue import SimpleQueue
-from threading import Thread
+from threading import Lock, Thread, Timer
 from typing import Any, Self
 
 import psutil
@@ -25,8 +25,16 @@ from markersift.execution.threads import Threads
 from markersift.options.running import checked_jobs
 
 _BYTES_PER_PROCESS = 1_900_000_000
-# loky would take a large cohort for a memory leak, and replace the worker that holds it.
-_WORKER_ENVIRONMENT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
+# A worker needs over a second to import and to load its kernels, so less work does not repay it.
+_SECONDS_THAT_REPAY = 3.0
+_LONGEST_WAIT = 5.0  # seconds, after which the workers start whatever is left
+_WORKER_ENVIRONMENT = {
+    # loky would take a large cohort for a memory leak, and replace the worker that holds it.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",
+    # Libraries that a task imports later than ``threadpool_limits`` get one thread too.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 _shared: tuple[Any, ...] = ()  # in a worker, the shared values that it was last sent
 
@@ -96,18 +104,39 @@ def n_processes(jobs: int) -> int:
     return max(1, min(jobs, cpu_count()))
 
 
+def _seconds_left(durations: list[float], n_tasks: int) -> float:
+    """Return the least time that the unfinished ones among so many tasks are likely to take."""
+    return min(durations[1:], default=0) * (n_tasks - len(durations))  # the first also loads code
+
+
 class ProcessPool(Executor):
     """Runs tasks on ``jobs`` processes, this one among them. Use it in a ``with`` block.
 
-    The workers start at once, call ``warm_up`` to import what they will need, and then get tasks.
-    With -1 there is a process for each core, as far as ``memory_limit`` has 2 GB for each.
+    The workers call ``warm_up`` to import what they will need, and then get tasks. A given number
+    of them start at once. With -1 there is a process for each core, as far as ``memory_limit`` has
+    2 GB for each, and the workers start once the work proves long enough to repay them.
     """
 
     def __init__(self, jobs: int, warm_up: Callable[[], None]) -> None:
         self.jobs: int = n_processes(jobs)
         self._idle: SimpleQueue[_Worker | None] = SimpleQueue()
         self._idle.put(None)  # this process
-        self._workers = [_Worker(warm_up, self._idle.put) for _ in range(self.jobs - 1)]
+        self._warm_up = warm_up
+        self._workers: list[_Worker] = []
+        self._n_unstarted = self.jobs - 1
+        self._starting = Lock()
+        self._timer = Timer(_LONGEST_WAIT, self._start_workers)
+        self._timer.daemon = True
+        if jobs > 0:
+            self._start_workers()
+        else:
+            self._timer.start()
+
+    def _start_workers(self) -> None:
+        with self._starting:
+            while self._n_unstarted:
+                self._workers.append(_Worker(self._warm_up, self._idle.put))
+                self._n_unstarted -= 1
 
     @property
     def workers(self) -> int:
@@ -124,11 +153,19 @@ class ProcessPool(Executor):
     ) -> Iterator[tuple[int, Result]]:
         """Yield each item's index with its result. Each process runs one task at a time."""
         idle = self._idle
+        durations: list[float] = []  # of the tasks that this process has run
 
         def on_idle_process(item: Any) -> Result:
             worker = idle.get()
             try:
-                return task(*shared, item) if worker is None else worker.call(task, shared, item)
+                if worker is not None:
+                    return worker.call(task, shared, item)
+                start = time.perf_counter()
+                result = task(*shared, item)
+                durations.append(time.perf_counter() - start)
+                if _seconds_left(durations, len(items)) > _SECONDS_THAT_REPAY:
+                    self._start_workers()
+                return result
             finally:
                 idle.put(worker)
 
@@ -138,6 +175,9 @@ class ProcessPool(Executor):
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._timer.cancel()
+        with self._starting:
+            self._n_unstarted = 0
         for worker in self._workers:
             worker.stop()
         # Any later task runs in this process.
