@@ -53,7 +53,7 @@ def _reml_variance(estimates: Floats, variances: Floats) -> float:
         return 0.0
     bounds = (grid[best - 1], grid[min(best + 1, len(grid) - 1)])
     tolerance = {"xatol": 1e-9 * bounds[1]}
-    best = scipy.optimize.minimize_scalar(
+    minimum = scipy.optimize.minimize_scalar(
         deviance, bounds=bounds, method="bounded", options=tolerance
     )
-    return float(best.x)
+    return float(minimum.x)
