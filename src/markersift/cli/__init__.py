@@ -8,14 +8,12 @@ import os
 import sys
 from typing import NoReturn
 
-from markersift.cli.commands import app
 from markersift.core.errors import InputError
-from markersift.core.output import is_full, write_error
 
 _INTERRUPTED = 130  # the exit status after Ctrl-C
 # Imports make half a million objects and no garbage. By default Python would look for it after
 # every 700 objects, and every tenth time among the older ones too.
-_COLLECTION_THRESHOLDS = (50_000, 50)
+_COLLECTION_THRESHOLDS = (200_000, 50)
 _NO_MEMORY = (
     "There is not enough memory. Give the command more, or use fewer --jobs or a smaller table."
 )
@@ -23,6 +21,9 @@ _NO_MEMORY = (
 
 def main() -> None:
     """Run the command in ``sys.argv``, and exit with 2 for unusable input, disk or memory."""
+    from markersift.cli.commands import app
+    from markersift.core.output import is_full, write_error
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a marker's letters
     atexit.register(gc.freeze)  # or Python spends a second on collecting garbage as it leaves
