@@ -59,6 +59,7 @@ MEASURING_MEMORY = {
     f"benchmarks/{name}.py"
     for name in ("exports", "growth", "network", "outcome_cost", "ratios", "reading", "study")
 }
+MEASURING_CHILDREN = {"benchmarks/commands.py"}
 PROGRESS = "progress.jsonl"
 ARGUMENTS = {
     **SHARED_ARGUMENTS,
@@ -76,7 +77,7 @@ def every_script():
         marks = []
         if script in SHARED_ARGUMENTS:
             marks.append(needs_shared)
-        if script in MEASURING_MEMORY:
+        if script in MEASURING_MEMORY | MEASURING_CHILDREN:
             marks.append(pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux"))
         parameters.append(pytest.param(script, marks=marks))
     return parameters
