@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from support import clinic
+from support import clinic, frame, shifted
 
 RARELY_NEEDED = {"chardet", "scipy.stats", "sklearn"}
 FOR_FITTING = {"joblib", "loky", "numba", "scipy.linalg", "scipy.optimize", "scipy.sparse"}
@@ -40,7 +40,7 @@ def test_inspect_and_predict_neither_fit_nor_draw(saved, tmp_path):
 
 def test_discover_needs_no_rare_library_and_report_reads_no_table(tmp_path):
     table = tmp_path / "clinic.csv"
-    clinic().to_csv(table, index=False)
+    frame(*shifted(0, 60, 60)).to_csv(table, index=False)  # wide enough for Lasso-RFE
     out = tmp_path / "study"
     options = ["--outcome=status", "--repeats=1", "--folds=2", "--jobs=1"]
     assert imported_by("discover", table, *options, "--out", out) & RARELY_NEEDED == set()

@@ -29,8 +29,9 @@ def test_saved_learners_score_as_scikit_learns_do():
     assert 1.5 * learners.adaboost(x, y, 1).class_scores(new) - 0.5 == pytest.approx(boosted)
     neighbours = KNeighborsClassifier().fit(z, y).predict_proba(new_z)
     assert learners.knn(x, y, 1).class_scores(new) == pytest.approx(neighbours)
-    margins = [SVC(gamma=1 / 8).fit(z, y == k).decision_function(new_z) for k in range(3)]
-    assert learners.svm(x, y, 1).class_scores(new) == pytest.approx(np.transpose(margins))
+    margins = [SVC(gamma=1 / 8, tol=1e-9).fit(z, y == k).decision_function(new_z) for k in range(3)]
+    ours = learners.svm(x, y, 1).class_scores(new)
+    assert ours == pytest.approx(np.transpose(margins), abs=2e-4)  # it stops at a breach of 1e-4
 
 
 def test_boosting_a_marker_that_tells_nothing_gives_equal_scores():

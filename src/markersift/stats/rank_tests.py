@@ -51,3 +51,12 @@ def rank_test(x: Singles, y: Ints) -> Floats:
         u = np.rint(class_sizes.prod() / 2 - distance).astype(np.int64)
         tail = np.where(ties == 0, _exact_tail(*class_sizes.tolist())[u], tail)
     return np.minimum(2 * tail, 1.0)
+
+
+def benjamini_hochberg(p_values: Floats) -> Floats:
+    """Return the adjusted p-values. ``scipy.stats`` has them too, but is slow to import."""
+    order = np.argsort(-p_values)
+    ranks = np.arange(len(order), 0, -1)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum.accumulate(p_values[order] * len(order) / ranks)
+    return adjusted

@@ -1,8 +1,9 @@
-"""scikit-learn's learners, fitted to some markers and turned into predictors that can be saved.
+"""Common learners, fitted to some markers and turned into predictors that can be saved.
 
 scikit-learn is imported on use: it takes longer to load than many studies take to run.
 """
 
+from markersift.kernels.svm import fit_svm
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -45,9 +46,6 @@ def svm(x: Floats, y: Ints, seed: int) -> SupportVectors:
 
     With more than two classes, each class is fitted against the rest.
     """
-    from sklearn import config_context
-    from sklearn.svm import SVC
-
     z, mean, scale = _standardise(x)
     gamma = 1 / x.shape[1]
     n_classes = y.max() + 1
@@ -55,10 +53,7 @@ def svm(x: Floats, y: Ints, seed: int) -> SupportVectors:
     intercept = np.zeros(n_classes)
     first_fitted = 1 if n_classes == 2 else 0
     for k in range(first_fitted, n_classes):
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            machine = SVC(C=1.0, gamma=gamma, random_state=seed).fit(z, y == k)
-        coef[k, machine.support_] = machine.dual_coef_[0]
-        intercept[k] = machine.intercept_[0]
+        coef[k], intercept[k] = fit_svm(z, np.where(y == k, 1.0, -1.0), gamma)
     support = coef.any(axis=0)
     return SupportVectors(
         mean=mean,

@@ -1,5 +1,6 @@
 """The tables and charts of Lasso-RFE, which follow the paper's."""
 
+from markersift.stats.rank_tests import benjamini_hochberg
 import numpy as np
 
 from markersift.core.arrays import Floats, Ints
@@ -13,9 +14,7 @@ _MOST_BARS = 25
 
 def filter_table(names: tuple[str, ...], passed: Ints, p_values: Floats, panel: Ints) -> Table:
     """Return the table of the strongest markers that passed the rank filter, and the panel's."""
-    from scipy.stats import false_discovery_control
-
-    adjusted = false_discovery_control(p_values)
+    adjusted = benjamini_hochberg(p_values)
     strongest_first = passed[np.argsort(p_values[passed], kind="stable")]
     shown = [j for rank, j in enumerate(strongest_first) if rank < _MOST_ROWS or j in panel]
     n_markers = len(p_values)
