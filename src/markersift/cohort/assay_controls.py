@@ -38,13 +38,14 @@ def assay_control_rows(table: Table, outcome_column: int, named: Collection[str]
     kinds = (
         [np.where(is_named[outcome.codes], -1, outcome.codes)] if len(outcome.levels) > 2 else []
     )
+    has_words = table.cells.words.any(axis=1).tolist()
     for column in range(table.n_descriptions or len(table.names)):
         name = table.names[column]
         if column == outcome_column:
             continue
         if _FLAG_NAME.fullmatch(name):
             kinds.append(read_labels(table.text(column)).codes)
-        if not table.cells.words[column].any():
+        if not has_words[column]:
             continue
         if _TYPE_NAME.fullmatch(name_words(name)):
             matches = _matching(table, column)

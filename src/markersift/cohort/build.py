@@ -159,14 +159,17 @@ def _examine_rows(
     y = None if outcome is None else outcome.strata
     declared_groups = None if group_column is None else read_groups(table, group_column)
     columns = read_columns(table, options, uses, missing, y)
+    markers, is_marker = _select_markers(table, columns)
+    site_or_plate = blocks.blocks_of(sites, plates)
     patients = _find_patients(
-        table, options, columns, uses, outcome, declared_groups, blocks.blocks_of(sites, plates)
+        table, options, columns, markers, uses, outcome, declared_groups, site_or_plate
     )
     groups = patients.groups
     confounders = blocks.read_confounders(table, within)
     outcome = None if outcome is None else blocks.compared_within(outcome, *confounders)
     columns, pooled_names = with_rare_levels_pooled(columns, groups)
-    markers, is_marker = _select_markers(table, columns)
+    if pooled_names:
+        markers, is_marker = _select_markers(table, columns)
     every_marker = markers
     dropped = [column for column, use in uses.items() if use == "dropped"]
     if not chosen.all():
@@ -275,6 +278,7 @@ def _find_patients(
     table: Table,
     options: TableOptions,
     columns: Columns,
+    markers: Markers,
     uses: dict[int, str],
     outcome: Outcome | None,
     declared: Ints | None,
@@ -295,7 +299,7 @@ def _find_patients(
     ]
     return find_patients(
         table,
-        _select_markers(table, columns)[0].values,
+        markers.values,
         None if outcome is None else outcome.strata,
         declared=declared,
         independent=options.independent,
@@ -313,9 +317,8 @@ def _find_optional(table: Table, name: str | None, option: str) -> int | None:
 
 def _select_markers(table: Table, columns: Columns) -> tuple[Markers, Bools]:
     """Return the markers, which are the candidates that vary, and which columns they are."""
-    values = columns.values
-    varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
-    is_marker = columns.is_candidate & varies
+    least, greatest = columns.extremes()
+    is_marker = columns.is_candidate & (greatest > least)
     marker_index = np.cumsum(is_marker) - 1
     levels = {}
     units = {}
@@ -331,4 +334,5 @@ def _select_markers(table: Table, columns: Columns) -> tuple[Markers, Bools]:
         if not reading.content.notation.is_plain:
             notations[reading.name] = reading.content.notation
     names = tuple(table.names[column] for column in np.flatnonzero(is_marker).tolist())
-    return Markers(names, values[is_marker], levels, units, notations=notations), is_marker
+    values = columns.values_of(is_marker)
+    return Markers(names, values, levels, units, notations=notations), is_marker

@@ -40,6 +40,7 @@ from markersift.tables.table import Table
 
 _FEWEST_AT_A_SITE = 8  # rows, on average
 _MOST_SHUFFLED_COUNTS = 2  # more such columns are ranks, not row numbers
+_FIRST_ROWS = 8
 _COPY_AGREEMENT = 0.98  # a copy of the outcome agrees with it on this share of the rows
 
 
@@ -72,10 +73,36 @@ class Columns:
     Most columns of a wide table are plainly measurements. Only the others have a ``Reading``.
     """
 
-    values: Floats  # (columns, rows)
+    plain: Floats  # (columns, rows): the values of those without a reading. Often the table's own
     is_candidate: Bools  # (columns,): would be a marker, if it varies
     readings: list[Reading]
     allowed: frozenset[int]  # the columns that --allow names
+
+    def extremes(self) -> tuple[Floats, Floats]:
+        """Return the least and the greatest value of each column, or NaN if it has none."""
+        least = np.fmin.reduce(self.plain, axis=1)
+        greatest = np.fmax.reduce(self.plain, axis=1)
+        for reading in self.readings:
+            least[reading.column] = np.fmin.reduce(reading.values)
+            greatest[reading.column] = np.fmax.reduce(reading.values)
+        return least, greatest
+
+    def values_of(self, chosen: Bools) -> Floats:
+        """Return the values (columns, rows) of some columns. They must not be changed.
+
+        Plain numbers that stand side by side, as in most wide tables, are not copied.
+        """
+        indices = np.flatnonzero(chosen)
+        readings = [reading for reading in self.readings if chosen[reading.column]]
+        are_adjacent = len(indices) > 0 and indices[-1] - indices[0] == len(indices) - 1
+        if are_adjacent and all(
+            np.array_equal(one.values, self.plain[one.column], equal_nan=True) for one in readings
+        ):
+            return self.plain[indices[0] : indices[-1] + 1]
+        values = self.plain[indices]
+        for reading in readings:
+            values[np.searchsorted(indices, reading.column)] = reading.values
+        return values
 
 
 @dataclass(frozen=True)
@@ -130,9 +157,9 @@ def read_columns(
 ) -> Columns:
     """Read every column except those in ``taken``, to which an option has given another use."""
     named = _find_named_columns(table, options)
-    values = table.cells.numbers.copy()
+    values = np.ascontiguousarray(table.cells.numbers)
     if missing.everywhere:
-        values[is_code(values, missing.everywhere)] = np.nan
+        values = np.where(is_code(values, missing.everywhere), np.nan, values)
     needs_reading = _screen_columns(table, values, y)
     needs_reading[[*named.by_any_option, *missing.by_column]] = True
     is_candidate = np.ones(len(values), bool)
@@ -149,7 +176,6 @@ def read_columns(
     if not table.assay:
         readings = _mark_shuffled_row_numbers(readings, named.allowed)
     for reading in readings:
-        values[reading.column] = reading.values
         is_candidate[reading.column] = reading.role is Role.MARKER
     return Columns(values, is_candidate, readings, frozenset(named.allowed))
 
@@ -254,7 +280,7 @@ def _screen_columns(table: Table, values: Floats, y: Ints | None) -> Bools:
         [name in table.categorical or name_suggests_role(name) for name in table.names]
     )
     flagged[_suspect_integer_columns(values)] = True
-    has_missing = np.isnan(values).any(axis=1)
+    has_missing = np.isnan(values.min(axis=1))
     if has_missing.sum() <= CLINICAL_WIDTH:
         flagged |= has_missing
     if y is not None:
@@ -264,18 +290,27 @@ def _screen_columns(table: Table, values: Floats, y: Ints | None) -> Bools:
 
 def _suspect_integer_columns(values: Floats) -> Ints:
     """Return the indices of the whole-number columns that may be IDs or clinical codes."""
-    has_fraction = (values != np.rint(values)).any(axis=1, where=~np.isnan(values))
-    columns = np.flatnonzero(~has_fraction)
+    # The first rows rule out most columns of decimals.
+    columns = np.flatnonzero(_are_whole(values[:, :_FIRST_ROWS]))
+    integers = values[columns]
+    are_whole = _are_whole(integers)
+    if not are_whole.all():
+        columns = columns[are_whole]
+        integers = integers[are_whole]
     if len(columns) <= CLINICAL_WIDTH:
         return columns
     # So many are counts or genotypes, which form patterns by chance.
-    integers = values[columns]
     sorted_integers = np.sort(integers, axis=1)
     is_suspect = may_count_rows(integers, sorted_integers)
     has_few_values = (np.diff(sorted_integers, axis=1) > 0).sum(axis=1) < 3
     if has_few_values.sum() <= CLINICAL_WIDTH:
         is_suspect |= has_few_values
     return columns[is_suspect]
+
+
+def _are_whole(values: Floats) -> Bools:
+    """Return which columns have no value with a fraction."""
+    return np.logical_not((np.floor(values) < values).any(axis=1))
 
 
 def _copies_of_outcome(values: Floats, y: Ints) -> Ints:
@@ -291,10 +326,7 @@ def _copies_of_outcome(values: Floats, y: Ints) -> Ints:
 
 
 def with_rare_levels_pooled(columns: Columns, groups: Ints | None) -> tuple[Columns, list[str]]:
-    """Return the columns with each marker's rare categories as one, and those markers' names.
-
-    ``columns.values`` is changed in place.
-    """
+    """Return the columns with each marker's rare categories as one, and those markers' names."""
     readings = []
     names = []
     for reading in columns.readings:
@@ -302,7 +334,6 @@ def with_rare_levels_pooled(columns: Columns, groups: Ints | None) -> tuple[Colu
             labels = pooled(reading.content, groups)
             if labels is not reading.content:
                 reading = replace(reading, content=labels)
-                columns.values[reading.column] = reading.values
                 names.append(reading.name)
         readings.append(reading)
     return replace(columns, readings=readings), names

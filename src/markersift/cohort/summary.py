@@ -98,7 +98,7 @@ def summarise(examination: Examination, cohort: Cohort | None = None) -> Audit:
 def _column_table(examination: Examination) -> tuple[pd.DataFrame, list[Floats | Labels]]:
     """Return a row for each column, with its name, use, missing count and values; and its cells."""
     table = examination.table
-    values = examination.columns.values
+    values = examination.columns.plain
     readings = {reading.column: reading for reading in examination.columns.readings}
     is_continuous = examination.cohort and examination.cohort.outcome.kind == "continuous"
     for column, use in examination.uses.items():
@@ -106,8 +106,7 @@ def _column_table(examination: Examination) -> tuple[pd.DataFrame, list[Floats |
             is_amount = use == "time" or (use == "outcome" and is_continuous)
             readings[column] = read_column(table, column, (), None, categorical=not is_amount)
     n_missing = np.isnan(values).sum(axis=1)
-    minima = np.fmin.reduce(values, axis=1).tolist()
-    maxima = np.fmax.reduce(values, axis=1).tolist()
+    minima, maxima = (extreme.tolist() for extreme in examination.columns.extremes())
 
     rows = []
     contents: list[Floats | Labels] = list(values)
@@ -116,7 +115,7 @@ def _column_table(examination: Examination) -> tuple[pd.DataFrame, list[Floats |
         content = None if reading is None else reading.content
         if content is not None:
             contents[column] = content.values if isinstance(content, Numbers) else content
-        if column in examination.uses and isinstance(content, Numbers):
+        if isinstance(content, Numbers):
             n_missing[column] = np.isnan(content.values).sum()
             minima[column] = np.fmin.reduce(content.values)
             maxima[column] = np.fmax.reduce(content.values)

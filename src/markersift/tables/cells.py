@@ -16,13 +16,17 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from markersift.core.arrays import Bools, Floats, Ints
-from markersift.tables.decimals import AMBIGUOUS, decimal_mark, plain_number_pattern
+from markersift.tables.bulk import (
+    MAX_MAGNITUDE,
+    STRING,
+    Row,
+    parse_by_column,
+    parse_plain_numbers,
+    trimmed_texts,
+)
+from markersift.tables.decimals import AMBIGUOUS, decimal_mark
 
-MAX_MAGNITUDE = 1e100  # a larger number is not a measurement
 MAX_EXACT_INTEGER = 2**53  # float64 holds every whole number up to this
-_STRING = pa.large_string()
-_BLANK = pa.array(["", "NA", "NaN", "nan", "null"], _STRING)
-_BATCH_CELLS = 1 << 18
 
 
 def number_text(value: float) -> str:
@@ -65,29 +69,28 @@ class Cells:
     def of_numbers(cls, numbers: Floats) -> "Cells":
         """Return cells without text, from an array of shape (columns, rows)."""
         index = np.full(numbers.shape, -1, np.int32)
-        return cls(numbers, abs(numbers) > MAX_MAGNITUDE, index, pa.array([], _STRING))
+        return cls(numbers, abs(numbers) > MAX_MAGNITUDE, index, pa.array([], STRING))
 
     @classmethod
     def of_rows(
-        cls, rows: Iterable[list[str]], width: int, *, decimal: str | None, default: str | None
+        cls, rows: Iterable[Row], width: int, *, decimal: str | None, default: str | None
     ) -> tuple["Cells", str | None]:
         """Return the cells of rows of text, ``width`` to a row, and their decimal mark.
 
         The mark is ``decimal`` if given, and otherwise is inferred by ``decimal_mark``, which
         falls back on ``default``.
         """
-        texts = _trimmed_texts(rows)
+        texts = trimmed_texts(rows, width)
         decimal = decimal or decimal_mark(texts, default)
-        numbers, words = _parse_plain_numbers(texts, decimal)
-        index = np.arange(len(texts), dtype=np.int32)
-        shape = (-1, width)
-        by_row = cls(numbers.reshape(shape), words.reshape(shape), index.reshape(shape), texts)
-        return by_row.transposed(), decimal
+        numbers, words = parse_by_column(texts, width, decimal)
+        row_starts = np.arange(0, len(texts), width, dtype=np.int32)
+        index = np.arange(width, dtype=np.int32)[:, None] + row_starts
+        return cls(numbers, words, index, texts), decimal
 
     @classmethod
     def of_texts(cls, texts: pa.Array, decimal: str | None) -> "Cells":
         """Return one column of cells, from trimmed texts without gaps."""
-        numbers, words = _parse_plain_numbers(texts, decimal)
+        numbers, words = parse_plain_numbers(texts, decimal)
         return cls(numbers[None], words[None], np.arange(len(texts), dtype=np.int32)[None], texts)
 
     @classmethod
@@ -99,10 +102,10 @@ class Cells:
         flat = columns.ravel().tolist()
         is_number = np.array([_is_number(cell) for cell in flat], bool).reshape(columns.shape)
         is_text = ~is_number
-        texts = pa.array([cell_text(cell) for cell in columns[is_text]], _STRING)
+        texts = pa.array([cell_text(cell) for cell in columns[is_text]], STRING)
         decimal = decimal or decimal_mark(texts, ".")
         cells = cls.of_numbers(np.where(is_number, columns, np.array(np.nan)).astype(np.float64))
-        cells.numbers[is_text], cells.words[is_text] = _parse_plain_numbers(texts, decimal)
+        cells.numbers[is_text], cells.words[is_text] = parse_plain_numbers(texts, decimal)
         cells.index[is_text] = np.arange(len(texts))
         return cls(cells.numbers, cells.words, cells.index, texts), decimal
 
@@ -136,7 +139,7 @@ class Cells:
         """Return what ``text`` does, without making a Python string of each cell."""
         index = self.index[column]
         distinct, which = np.unique(self.numbers[column, index < 0], return_inverse=True)
-        written = pa.array(map(number_text, distinct.tolist()), _STRING)
+        written = pa.array(map(number_text, distinct.tolist()), STRING)
         of_numbers = np.zeros(len(index), np.int64)
         of_numbers[index < 0] = which
         return pc.coalesce(
@@ -177,7 +180,7 @@ class Cells:
             for code, label in label_of_code.items():
                 index[column, self.numbers[column] == code] = len(self.texts) + len(added)
                 added.append(label)
-        texts = pa.concat_arrays([self.texts, pa.array(added, _STRING)])
+        texts = pa.concat_arrays([self.texts, pa.array(added, STRING)])
         return Cells(self.numbers, self.words, index, texts)
 
     def emptied(self, where: Bools) -> "Cells":
@@ -195,38 +198,3 @@ def _is_number(cell: object) -> bool:
     Whole numbers past float64's precision can only be identifiers, and keep their digits as text.
     """
     return isinstance(cell, float) or (type(cell) is int and abs(cell) <= MAX_EXACT_INTEGER)
-
-
-def _trimmed_texts(rows: Iterable[list[str]]) -> pa.Array:
-    """Return all cells in one array, row by row. Batches keep few Python strings alive at once."""
-    batches = []
-    batch: list[str] = []
-    for row in rows:
-        batch += row
-        if len(batch) >= _BATCH_CELLS:
-            batches.append(pc.utf8_trim_whitespace(pa.array(batch, _STRING)))
-            batch = []
-    batches.append(pc.utf8_trim_whitespace(pa.array(batch, _STRING)))
-    return pa.concat_arrays(batches)
-
-
-def _parse_plain_numbers(texts: pa.Array, decimal: str | None) -> tuple[Floats, Bools]:
-    """Return flat arrays for ``Cells.numbers`` and ``Cells.words``."""
-    numbers = np.empty(len(texts))
-    words = np.empty(len(texts), bool)
-    for start in range(0, len(texts), _BATCH_CELLS):
-        span = slice(start, start + _BATCH_CELLS)
-        batch = texts[span]
-        is_plain = pc.match_substring_regex(batch, plain_number_pattern(decimal))
-        if is_plain.false_count == 0:
-            digits = batch
-            understood = is_plain
-        else:
-            digits = pc.if_else(is_plain, batch, None)
-            understood = pc.or_(is_plain, pc.is_in(batch, _BLANK))
-        if decimal == ",":
-            digits = pc.replace_substring(digits, ",", ".")
-        numbers[span] = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        too_large = abs(numbers[span]) > MAX_MAGNITUDE
-        words[span] = ~understood.to_numpy(zero_copy_only=False) | too_large
-    return numbers, words

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,6 +15,7 @@ WRITTEN_WITH = {
     ",": re.compile(r"[-+]?(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?(?:[eE][-+]?\d+)?"),
 }
 _BATCH_CELLS = 1 << 16
+_BATCH_BYTES = 1 << 18
 
 
 def plain_number_pattern(mark: str | None) -> str:
@@ -39,6 +41,9 @@ def decimal_mark(cells: pa.Array, default: str | None) -> str | None:
 
     Return None if they show both, or show neither and have an ambiguous cell such as "1,234".
     """
+    has_commas = any(_containing(cells, ","))
+    if default == "." and not has_commas:
+        return default
     shown = [mark for mark in ",." if shows_mark(_containing(cells, mark), mark)]
     if len(shown) == 1:
         return shown[0]
@@ -49,6 +54,16 @@ def decimal_mark(cells: pa.Array, default: str | None) -> str | None:
 
 def _containing(cells: pa.Array, mark: str) -> Iterator[str]:
     """Yield the cells that contain ``mark``, in batches, since the first few usually decide."""
+    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    if not any(_has_byte(chunk.buffers()[2], ord(mark)) for chunk in chunks):
+        return
     for start in range(0, len(cells), _BATCH_CELLS):
         batch = cells[start : start + _BATCH_CELLS]
         yield from batch.filter(pc.match_substring(batch, mark)).to_pylist()
+
+
+def _has_byte(buffer: pa.Buffer, byte: int) -> bool:
+    """Tell whether a buffer holds a byte, which is far quicker than a search of each cell."""
+    content = np.frombuffer(buffer, np.uint8)
+    starts = range(0, len(content), _BATCH_BYTES)
+    return any(byte in content[start : start + _BATCH_BYTES] for start in starts)

@@ -10,7 +10,7 @@ import numpy as np
 from markersift.core.arrays import Bools, Floats
 from markersift.core.errors import InputError
 from markersift.tables import ranges, scales
-from markersift.tables.cells import MAX_MAGNITUDE
+from markersift.tables.bulk import MAX_MAGNITUDE
 from markersift.tables.decimals import AMBIGUOUS, WRITTEN_WITH, shows_mark
 from markersift.tables.labels import MISSING, label_key
 from markersift.tables.missing import UNKNOWN, is_code

@@ -17,6 +17,8 @@ from markersift.tables.choices import Export, StatedScale
 
 def name_key(name: str) -> str:
     """Return a key that is equal for names that differ only in letter case and spacing."""
+    if name.isascii() and name.isalnum():
+        return name.lower()
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 

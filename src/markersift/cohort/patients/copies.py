@@ -18,16 +18,28 @@ def originals(values: Floats, groups: Ints) -> Ints:
     ``groups`` are not counted.
     """
     rows = np.arange(len(groups))
-    first_row: dict[bytes, int] = {}
-    original = np.array([first_row.setdefault(row.tobytes(), i) for i, row in enumerate(values.T)])
+    original = _first_equal_rows(values)
+    distinct_rows = np.flatnonzero(original == rows)
     repeated = np.unique(original[groups != groups[original]])
-    expected = _expected_matches(values, np.unique(original), repeated)
+    expected = _expected_matches(values, distinct_rows, repeated)
     # In a long table, so many rows could match that each must be less likely to.
     limit = min(_CHANCE_MATCHES, _CHANCE_MATCHES_IN_ALL / len(rows))
     n_sure = np.count_nonzero(expected < limit)
-    odds_of_a_copy = n_sure / (len(first_row) - n_sure + 1)
+    odds_of_a_copy = n_sure / (len(distinct_rows) - n_sure + 1)
     is_copied = expected < max(limit, _ODDS_OF_CHANCE * odds_of_a_copy)
     return np.where(np.isin(original, repeated[is_copied]), original, rows)
+
+
+def _first_equal_rows(values: Floats) -> Ints:
+    """Return the first row whose values have the same bits as each row's."""
+    original = np.arange(values.shape[1])
+    # Equal rows have equal sums of their bits, so that only a few need be compared in full.
+    sums = values.view(np.uint64).sum(axis=0)
+    _, which, counts = np.unique(sums, return_inverse=True, return_counts=True)
+    first_row: dict[bytes, int] = {}
+    for row in np.flatnonzero(counts[which] > 1).tolist():
+        original[row] = first_row.setdefault(values[:, row].tobytes(), row)
+    return original
 
 
 def _expected_matches(values: Floats, distinct_rows: Ints, rows: Ints) -> Floats:

@@ -62,6 +62,11 @@ def column_named(names: Sequence[str], *keys: str) -> int | None:
     return next((own.index(key) for key in keys if key in own), None)
 
 
+def mentions(cells: list[str], word: str) -> bool:
+    """Tell quickly whether a row, however wide, has a lower-case word in any letter case."""
+    return word in "\t".join(cells).casefold()
+
+
 def outer_keys(names: list[str]) -> set[str]:
     """Return the ``squeezed`` names at either end of a row, where an export's metadata stands."""
     return set(map(squeezed, names[:_OUTER_COLUMNS] + names[-_OUTER_COLUMNS:]))

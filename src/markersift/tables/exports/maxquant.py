@@ -44,6 +44,8 @@ def _samples_by_quantity(names: list[str]) -> dict[str, dict[int, str]]:
 
 
 def _is_header(names: list[str]) -> bool:
+    if not base.mentions(names, "protein"):
+        return False
     candidates = [name for name in names if "protein" in name.casefold()]
     return column_named(candidates, *_ID_NAMES) is not None and bool(_samples_by_quantity(names))
 

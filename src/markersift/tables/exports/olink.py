@@ -284,6 +284,8 @@ def _wide_header_row(rows: Rows) -> int | None:
 
 def _label_column(rows: Rows) -> int | None:
     """Return the column that names the rows of a wide export, if the first is that of panels."""
+    if not base.mentions(rows[0], "panel"):
+        return None
     for column, name in enumerate(rows[0]):
         if name.strip().casefold() == "panel":
             below = {squeezed(cells[column]) for cells in rows[1:5] if column < len(cells)}

@@ -3,14 +3,16 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from markersift.core.errors import InputError, counted
 from markersift.tables import limits
+from markersift.tables.bulk import Unsplit
 from markersift.tables.cells import Cells
 from markersift.tables.formats.header import SAMPLE_ROWS, find_header, is_note, skipped_findings
 from markersift.tables.formats.request import ReadRequest
@@ -22,8 +24,10 @@ SEPARATORS = "\t;,|"  # in order of preference
 _CONTENT = re.compile(rf'[^\s"{SEPARATORS}]')
 _QUOTED_NAMES = re.compile(r'"[^"]*"( "[^"]*")+\s*')  # a header as R's write.table has it
 _SAMPLE_CHARACTERS = 1_000_000  # in a wide table, a few rows say enough
+_START_CELLS = 2  # a row that differs from the header in these is no repeat of it
 
 Row = tuple[int, list[str]]  # its line number, and its cells
+_Taken = TypeVar("_Taken")
 
 
 def read_delimited(text: Text, request: ReadRequest) -> Table:
@@ -40,8 +44,7 @@ def read_delimited(text: Text, request: ReadRequest) -> Table:
         limits.require_shape(text.path, 1, n_separators + 1)
     n_sampled = max(8, min(SAMPLE_ROWS, _SAMPLE_CHARACTERS // (len(longest_line) or 1)))
     separator = separator_of(text, n_sampled, request.expected)
-    rows = _rows(text, separator)
-    sample = list(islice(rows, n_sampled))
+    sample = list(islice(_rows(text, separator), n_sampled))
     if not sample:
         raise text.error("the file is empty. It needs a header, and rows below it.")
 
@@ -55,10 +58,25 @@ def read_delimited(text: Text, request: ReadRequest) -> Table:
     data_lines = []
     skipped_lines = []
 
-    def data_rows() -> Iterator[list[str]]:
-        for line, cells in chain(first_rows, rows):
-            is_header = cells in (header, last_header_row)
-            if is_header or (len(cells) == 1 < min_cells and is_note(cells[0])):
+    header_starts = [_start(cells) for cells in (header, last_header_row)]
+
+    def unsplit(line: str) -> Unsplit | None:
+        """Return a line that is surely one whole row of data, or else None."""
+        plain = _without_quotes(line, separator)
+        if plain is None or plain.count(separator) != len(header) - 1 or len(header) == 1:
+            return None
+        if _start(plain.split(separator, _START_CELLS)) in header_starts:
+            return None
+        return Unsplit(plain, separator)
+
+    def data_rows() -> Iterator[list[str] | Unsplit]:
+        for line, cells in islice(_rows_from(text, separator, header_line, unsplit), 1, None):
+            if isinstance(cells, Unsplit):
+                data_lines.append(line)
+                yield cells
+            elif cells in (header, last_header_row) or (
+                len(cells) == 1 < min_cells and is_note(cells[0])
+            ):
                 skipped_lines.append(line)
             elif len(cells) < min_cells or "".join(cells[len(header) :]).strip():
                 raise text.error(ragged(line, len(cells), header_line, min_cells, separator))
@@ -141,24 +159,71 @@ def _has_r_row_names(text: Text, separator: str, header: list[str], rows: list[R
     return are_quoted or not splits_decimals
 
 
+def _start(cells: list[str]) -> list[str]:
+    return [cell.strip() for cell in cells[:_START_CELLS]]
+
+
+def _without_quotes(line: str, separator: str) -> str | None:
+    """Return a line whose cells are simply what stands between its separators, or else None.
+
+    It loses its ending, and any quotation marks that open a cell and enclose no separator.
+    """
+    if not _CONTENT.search(line):
+        return None
+    plain = line.rstrip("\r\n")
+    if '"' in plain:
+        parts = plain.split('"')
+        n_opening = plain.startswith('"') + plain.count(separator + '"')
+        if len(parts) != 2 * n_opening + 1 or separator in "".join(parts[1::2]):
+            return None
+        plain = "".join(parts)
+    if separator == " " and (plain.startswith(" ") or "  " in plain):
+        return None  # several spaces are one separator
+    # A cell that is too long would cover one of these stretches.
+    stretch = csv.field_size_limit() // 2
+    for start in range(0, len(plain) - stretch + 1, stretch):
+        if plain.find(separator, start, start + stretch) < 0:
+            return None
+    return plain
+
+
 def _rows(text: Text, separator: str) -> Iterator[Row]:
     """Yield the rows that are not blank. Refuse stray quotation marks."""
-    # The empty line is a sentinel: only a quotation that is still open swallows it.
-    reader = csv.reader(chain(text.lines, ["\n"]), delimiter=separator, skipinitialspace=True)
-    line = 1
+    return _rows_from(text, separator, 1, lambda line: None)
+
+
+def _rows_from(
+    text: Text, separator: str, line: int, take: Callable[[str], _Taken | None]
+) -> Iterator[tuple[int, list[str] | _Taken]]:
+    """Yield the rows from a line on, as ``take`` returns them or, if it does not, as cells."""
+
+    def unread_lines() -> Iterator[str]:
+        nonlocal last_line
+        while True:
+            last_line += 1
+            if last_line > len(text.lines):
+                return
+            yield text.lines[last_line - 1]
+
+    last_line = line - 1
+    reader = csv.reader(unread_lines(), delimiter=separator, skipinitialspace=True)
     with suppress(csv.Error):
-        for cells in reader:
-            if reader.line_num > len(text.lines):
-                break
-            n_extra_lines = reader.line_num - line
-            if n_extra_lines and _swallows_rows(cells, separator, n_extra_lines):
-                raise text.error(
-                    f"the quotation marks on lines {line} and {reader.line_num} join the rows "
-                    "between them into one cell. Delete them."
-                )
-            if any(cell.strip().strip(SEPARATORS) for cell in cells):
-                yield line, cells
-            line = reader.line_num + 1
+        while line <= len(text.lines):
+            if (taken := take(text.lines[line - 1])) is not None:
+                last_line = line
+                yield line, taken
+            else:
+                cells = next(reader)
+                if last_line > len(text.lines):
+                    break  # only a quotation that is still open asks for a line past the last
+                if last_line > line and _swallows_rows(cells, separator, last_line - line):
+                    raise text.error(
+                        f"the quotation marks on lines {line} and {last_line} join the rows "
+                        "between them into one cell. Delete them."
+                    )
+                if any(cell.strip().strip(SEPARATORS) for cell in cells):
+                    yield line, cells
+            line = last_line + 1
     if line <= len(text.lines) and '"' not in text.lines[line - 1]:
         raise text.error(
             f"line {line} has a cell of more than {csv.field_size_limit():,} characters. Separate "

@@ -12,6 +12,7 @@ from markersift.tables.formats.request import ReadRequest
 from markersift.tables.table import name_key
 
 SAMPLE_ROWS = 50  # the header is looked for in so many first rows
+_LETTER = re.compile(r"[^\W\deE]")  # "e" may be an exponent
 
 
 class Header(NamedTuple):
@@ -89,8 +90,8 @@ def _header_row(sample: Sequence[list[str]], wanted: set[str]) -> int:
     with_name = [
         row
         for row in well_filled[:5]
-        if not wanted.isdisjoint(map(name_key, sample[row]))
-        and (row == well_filled[0] or _are_names(sample[row]))
+        if (row == well_filled[0] or _are_names(sample[row]))
+        and not wanted.isdisjoint(map(name_key, sample[row]))
     ]
     if not with_name:
         return well_filled[0]
@@ -105,8 +106,9 @@ def _are_names(cells: list[str]) -> bool:
     In a transposed table, an expected name is followed by numbers, or by classes that repeat.
     """
     rest = list(filter(None, cells[1:]))
-    words = {cell for cell in rest if re.search(r"[^\W\deE]", cell)}  # "e" may be an exponent
-    return 2 * len(words) > len(rest)
+    if not _LETTER.search(" ".join(rest)):
+        return False
+    return 2 * len(set(filter(_LETTER.search, rest))) > len(rest)
 
 
 def is_note(cell: str) -> bool:

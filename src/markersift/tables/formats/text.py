@@ -1,11 +1,14 @@
 """A file's bytes, and their lines of text."""
 
+import codecs
 import gzip
 import hashlib
 import io
 import re
 import tomllib
 import zlib
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -56,22 +59,68 @@ def read_bytes(path: Path, lines: limits.LineCounter | None = None) -> tuple[byt
     Reading stops as soon as the content is past the limit of bytes, or past those of ``lines``.
     """
     content = io.BytesIO()
+    sha256 = _read_chunks(path, lines, content.write)
+    return content.getvalue(), sha256
+
+
+def _read_chunks(
+    path: Path, lines: limits.LineCounter | None, keep: Callable[[bytes], object]
+) -> str:
+    """Pass each chunk of the content to ``keep``, and return the stored file's SHA-256."""
+    n_bytes = 0
     try:
         limits.require_size(path, path.stat().st_size)
         with path.open("rb") as file:
             stored = _HashingReader(file)
             stream = gzip.GzipFile(fileobj=stored) if path.suffix.lower() == ".gz" else stored
             while chunk := stream.read(_CHUNK_BYTES):
-                limits.require_size(path, content.tell() + len(chunk))
+                n_bytes += len(chunk)
+                limits.require_size(path, n_bytes)
                 if lines is not None:
                     lines.add(chunk)
-                content.write(chunk)
+                keep(chunk)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(
             f"{path}: cannot be read ({cause}). Check the path and the file."
         ) from None
-    return content.getvalue(), stored.digest.hexdigest()
+    return stored.digest.hexdigest()
+
+
+class _Pieces:
+    """A file's content, in pieces that end at line feeds and can be freed one by one."""
+
+    def __init__(self) -> None:
+        self._whole: deque[bytes] = deque()
+        self._open: list[bytes | memoryview] = []  # since the last line feed
+
+    def add(self, chunk: bytes) -> None:
+        """Keep the next bytes."""
+        if end := chunk.rfind(b"\n") + 1:
+            self._whole.append(b"".join([*self._open, memoryview(chunk)[:end]]))
+            self._open.clear()
+        self._open.append(chunk[end:])
+
+    def close(self) -> None:
+        """Keep the last line, which may have no ending."""
+        self._whole.append(b"".join(self._open))
+        self._open.clear()
+
+    def beyond_ascii(self) -> bytes:
+        """Return the pieces that can show an encoding."""
+        return b"".join(piece for piece in self._whole if not piece.isascii() or 0 in piece)
+
+    def take_lines(self, encoding: str) -> list[str]:
+        """Return the decoded lines, each with its ending, and keep nothing."""
+        pieces = self._whole
+        if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
+            pieces = deque([b"".join(pieces).decode(encoding).encode()])
+            self._whole.clear()
+        pieces[0] = pieces[0].removeprefix(codecs.BOM_UTF8).removeprefix(codecs.BOM_UTF8)
+        lines: list[str] = []
+        while pieces:
+            lines += map(bytes.decode, pieces.popleft().splitlines(keepends=True))
+        return lines
 
 
 def read_text(path: Path, stated_encoding: str | None = None, *, is_table: bool = False) -> Text:
@@ -81,17 +130,19 @@ def read_text(path: Path, stated_encoding: str | None = None, *, is_table: bool 
     a lower limit of lines.
     """
     most_lines = limits.MOST_TABLE_LINES if is_table else limits.MOST_LINES
-    content, sha256 = read_bytes(path, limits.LineCounter(path, most_lines))
-    encoding, findings = whole_encoding(path, content, stated_encoding)
+    content = _Pieces()
+    sha256 = _read_chunks(path, limits.LineCounter(path, most_lines), content.add)
+    content.close()
+    encoding, findings = whole_encoding(path, content.beyond_ascii(), stated_encoding)
     try:
-        text = content.decode(encoding).removeprefix(_BYTE_ORDER_MARK)
+        lines = content.take_lines(encoding)
     except (LookupError, UnicodeError):
         kind = repr(stated_encoding) if stated_encoding else "readable"
         raise InputError(
             f"{path}: is not {kind} text. Save it as CSV (UTF-8), or give --encoding its "
             "encoding, such as cp1252."
         ) from None
-    return Text(path, io.StringIO(text, newline="").readlines(), sha256, findings)
+    return Text(path, lines, sha256, findings)
 
 
 def whole_encoding(
