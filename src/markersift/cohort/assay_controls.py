@@ -38,7 +38,7 @@ def assay_control_rows(table: Table, outcome_column: int, named: Collection[str]
     kinds = (
         [np.where(is_named[outcome.codes], -1, outcome.codes)] if len(outcome.levels) > 2 else []
     )
-    has_words = table.cells.words.any(axis=1).tolist()
+    has_words = np.asarray(table.cells.words.any(axis=1))
     for column in range(table.n_descriptions or len(table.names)):
         name = table.names[column]
         if column == outcome_column:

@@ -7,7 +7,8 @@ import numpy as np
 
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.outcomes.base import Outcome, Prediction
-from markersift.stats.fold_auc import fold_percentiles
+from markersift.outcomes.classes import Classes
+from markersift.stats.fold_auc import fold_aucs, fold_percentiles
 from markersift.stats.within_blocks import crossed
 
 
@@ -26,7 +27,12 @@ class Ranking:
     @cached_property
     def percentiles(self) -> Floats:
         """Each row's percentile within its fold, so that folds can be pooled."""
-        return np.array(list(map(fold_percentiles, self.values, self.folds)))
+        return fold_percentiles(*self._stacked()).reshape(self.values.shape)
+
+    def _stacked(self) -> tuple[Floats, Ints]:
+        """Return the values and the folds of one repeat after another. No two share a fold."""
+        folds = self.folds + (self.folds.max() + 1) * np.arange(len(self.folds))[:, None]
+        return self.values.reshape(folds.size, -1), folds.ravel()
 
     def among(self, rows: Bools) -> "Ranking":
         """Return the ranking of some rows. A fold may lack a class of them, so folds are pooled."""
@@ -37,6 +43,9 @@ class Ranking:
         if outcome.blocks is not None:  # a fold may have no pair, so the folds are weighted
             repeats = zip(self.values[:, None], self.folds, strict=True)
             return float(np.mean([outcome.concordance_influence(*one)[0] for one in repeats]))
+        if isinstance(outcome, Classes):  # whose folds can all be scored at once
+            values, folds = self._stacked()
+            return float(fold_aucs(np.tile(outcome.codes, len(self.folds)), folds, values).mean())
         each = [
             outcome.take(fold == k).concordance(values[fold == k])
             for fold, values in zip(self.folds, self.values, strict=True)

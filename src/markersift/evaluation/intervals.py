@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -10,10 +11,11 @@ from markersift.evaluation.held_out import Ranking
 from markersift.outcomes.base import CHANCE, Outcome
 from markersift.results.estimates import Band, Estimate
 from markersift.stats.bands import Smooth, roc_band
-from markersift.stats.delong import standard_error, two_sided_p
+from markersift.stats.delong import standard_error, standard_errors, two_sided_p
 from markersift.stats.intervals import score_interval, wilson_interval
 from markersift.stats.roc import Z_95
 from markersift.stats.splits import effective_patients, out_of_bag, patients_per_class
+from markersift.stats.subsets import Subsets
 
 DRAWS = 1000
 # Of a concordance's standard error, after a search.
@@ -21,6 +23,9 @@ INFLATION_AT_CHANCE = 1.3
 LEARNING_INFLATION = 15  # more at a concordance of 1, for each unit of the standard error at chance
 _MOST_LEARNING_ERROR = 0.1  # past that, the values of an interval would no longer be one range
 _CELLS = 2_000_000  # draws times rows that are scored at once
+# With so many rows, and patients in each stratum, a concordance is linear in its influence function.
+LINEAR_ROWS = 2000
+LINEAR_PATIENTS = 50
 _FEWEST_FOR_VARIANCE = 5  # patients of a stratum
 
 
@@ -57,8 +62,13 @@ class Intervals(ABC):
         """Return the mean of several proportions, each of ``hits`` (repeats, rows) in some rows."""
 
     @abstractmethod
-    def wald_limits(self, estimate: float, error: float) -> tuple[float, float] | None:
-        """Return the limits from a standard error for independent rows, or None if none hold."""
+    def wald_limits(
+        self, estimate: float, error: float, *, by_patient: bool = True
+    ) -> tuple[float, float] | None:
+        """Return the limits from a standard error for independent rows, or None if none hold.
+
+        Without ``by_patient``, the error already allows for the groups of rows.
+        """
 
     def roc_limits(self, sensitivity: Floats, stratum: int) -> tuple[Floats, Floats]:
         """Return the band of one stratum's ROC curve, which is given at equal steps from 0 to 1."""
@@ -111,27 +121,39 @@ class BootstrapIntervals(Intervals):
     ) -> None:
         super().__init__(outcome, groups)
         self._rng = rng
-        draws_per_repeat = -(-DRAWS // n_repeats)
-        self._draws = [
-            out_of_bag(outcome.strata, groups, draws_per_repeat, rng) for _ in range(n_repeats)
+        self._n_repeats = n_repeats
+
+    @cached_property
+    def _draws(self) -> list[list[Subsets]]:
+        """The rows that each draw leaves out, in batches for each repeat."""
+        per_repeat = -(-DRAWS // self._n_repeats)
+        batch = max(25, _CELLS // len(self.outcome))
+        sizes = [min(batch, per_repeat - first) for first in range(0, per_repeat, batch)]
+        strata = self.outcome.strata
+        return [
+            [Subsets(out_of_bag(strata, self.groups, size, self._rng)) for size in sizes]
+            for _ in range(self._n_repeats)
         ]
 
     def for_rows(self, outcome: Outcome, groups: Ints | None) -> Intervals:
         """Return the bootstrap of other rows, with new draws."""
-        return BootstrapIntervals(outcome, groups, len(self._draws), self._rng)
+        return BootstrapIntervals(outcome, groups, self._n_repeats, self._rng.spawn(1)[0])
 
     def _percentile_interval(
         self,
         estimate: float,
-        statistic: Callable[[int, Bools], Floats],
+        statistic: Callable[[int, Subsets], Floats],
+        n_repeats: int,
         narrowest: tuple[float, ...] = (),
     ) -> Estimate:
-        """Return the percentiles of ``statistic(repeat, draws)``, widened to hold the others."""
-        batch = max(25, _CELLS // len(self.outcome))
+        """Return the percentiles of ``statistic(repeat, draws)``, widened to hold the others.
+
+        Predictions that have only the first ``n_repeats`` of the study's share all its draws.
+        """
         values = [
-            statistic(repeat, draws[first : first + batch])
-            for repeat, draws in enumerate(self._draws)
-            for first in range(0, len(draws), batch)
+            statistic(repeat % n_repeats, draws)
+            for repeat, batches in enumerate(self._draws)
+            for draws in batches
         ]
         percentiles = np.quantile(np.concatenate(values), [0.025, 0.975])
         return _spanning(estimate, [*percentiles, *narrowest])
@@ -146,9 +168,9 @@ class BootstrapIntervals(Intervals):
         were chosen on simulations: see docs/validation.md.
         """
         estimate = ranking.concordance(self.outcome)
-        one_fold = np.zeros(len(self.outcome), np.int64)
-        pooled, influences = self.outcome.concordance_influence(ranking.percentiles, one_fold)
-        observed = np.sqrt(np.mean([self._standard_error(one) ** 2 for one in influences]))
+        pooled, influences = self._pooled_influence(ranking)
+        errors = standard_errors(influences, self.outcome.strata, self.groups)
+        observed = np.sqrt(np.mean(errors**2))
         excess = max(1.0, observed / self._usual_error(float(np.clip(pooled.mean(), 0.001, 0.999))))
         if (within := self.outcome.within) is not None:  # which leaves fewer pairs to compare
             excess = max(excess, within.inflation(ranking.folds[0]))
@@ -170,37 +192,61 @@ class BootstrapIntervals(Intervals):
         return _spanning(estimate, score_interval(estimate, error_below, error_above))
 
     def difference(self, first: Ranking, second: Ranking) -> Estimate:
-        """Return the difference of two concordances, both scored on the same draws."""
+        """Return the difference of two concordances, both scored on the same draws.
+
+        In a large cohort, a draw's difference is the mean of the rows' jackknife pseudo-values,
+        which saves comparing its pairs.
+        """
         outcome = self.outcome
-
-        def statistic(repeat: int, draws: Bools) -> Floats:
-            of_first = outcome.concordance(first.percentiles[repeat], draws)
-            return of_first - outcome.concordance(second.percentiles[repeat], draws)
-
         estimate = first.concordance(outcome) - second.concordance(outcome)
-        return self._percentile_interval(estimate, statistic)
+        if self._is_linear:
+            pseudo_values = self._pseudo_values(first) - self._pseudo_values(second)
+            return self._interval_of_mean(estimate, pseudo_values)
+
+        def statistic(repeat: int, draws: Subsets) -> Floats:
+            masks = draws.masks()
+            of_first = outcome.concordance(first.percentiles[repeat], masks)
+            return of_first - outcome.concordance(second.percentiles[repeat], masks)
+
+        return self._percentile_interval(estimate, statistic, len(first.folds))
+
+    @property
+    def _is_linear(self) -> bool:
+        """Whether the cohort is so large that the influence function gives a draw's concordance."""
+        is_large = len(self.outcome) >= LINEAR_ROWS
+        return is_large and bool(self._effective_patients.min() >= LINEAR_PATIENTS)
+
+    def _pseudo_values(self, ranking: Ranking) -> Floats:
+        """Return values (repeats, rows) whose mean is the concordance of the pooled folds."""
+        pooled, influences = self._pooled_influence(ranking)
+        return pooled[:, None] + len(self.outcome) * influences
+
+    def _pooled_influence(self, ranking: Ranking) -> tuple[Floats, Floats]:
+        one_fold = np.zeros(len(self.outcome), np.int64)
+        return self.outcome.concordance_influence(ranking.percentiles, one_fold)
 
     def mean(self, values: Floats) -> Estimate:
         """Return the mean of values (repeats, rows)."""
+        return self._interval_of_mean(values.mean(), values)
+
+    def _interval_of_mean(self, estimate: float, values: Floats) -> Estimate:
         return self._percentile_interval(
-            values.mean(), lambda repeat, draws: draws @ values[repeat] / draws.sum(axis=1)
+            estimate, lambda repeat, draws: draws.means(values[repeat]), len(values)
         )
 
     def proportion(self, hits: Sequence[Bools], among: Sequence[Bools]) -> Estimate:
         """Return the mean of several proportions, with an interval no narrower than Wilson's."""
         pairs = list(zip(hits, among, strict=True))
 
-        def statistic(repeat: int, draws: Bools) -> Floats:
-            each = [
-                (draws & hit[repeat] & rows).sum(axis=1) / (draws & rows).sum(axis=1)
-                for hit, rows in pairs
-            ]
+        def statistic(repeat: int, draws: Subsets) -> Floats:
+            each = [draws.counts(hit[repeat] & rows) / draws.counts(rows) for hit, rows in pairs]
             return np.mean(each, axis=0)
 
         estimate = float(np.mean([hit[:, rows].mean() for hit, rows in pairs]))
-        return self._percentile_interval(estimate, statistic, self._wilson_limits(estimate, among))
+        narrowest = self._wilson_limits(estimate, among)
+        return self._percentile_interval(estimate, statistic, len(hits[0]), narrowest)
 
-    def wald_limits(self, estimate: float, error: float) -> None:
+    def wald_limits(self, estimate: float, error: float, *, by_patient: bool = True) -> None:
         """Return no limits, since such a standard error ignores the search."""
 
 
@@ -261,11 +307,15 @@ class AnalyticIntervals(Intervals):
             limits += list(np.clip(_normal_limits(estimate, error), 0, 1))
         return _spanning(estimate, limits)
 
-    def wald_limits(self, estimate: float, error: float) -> tuple[float, float] | None:
+    def wald_limits(
+        self, estimate: float, error: float, *, by_patient: bool = True
+    ) -> tuple[float, float] | None:
         """Return Wald's limits. A patient's rows count as one, which errs on the safe side."""
         if not np.isfinite(error):
             return None
-        return _normal_limits(estimate, error * np.sqrt(self._rows_per_patient))
+        if by_patient:
+            error *= np.sqrt(self._rows_per_patient)
+        return _normal_limits(estimate, error)
 
 
 def _normal_limits(estimate: float, error: float) -> tuple[float, float]:

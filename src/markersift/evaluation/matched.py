@@ -63,14 +63,16 @@ class MatchedMeasures(Measures):
         predicted, observed = calibration_curve(is_case, probabilities.ravel(), n_bins)
         slope = calibration_slope(outcome, held_out.response[..., SCORE])
         # The error is already that of sets, and needs widening only for replicates within them.
-        intervals = self._intervals.for_rows(outcome, self._clusters)
+        limits = None
+        if slope is not None:
+            limits = self._intervals.wald_limits(*slope, by_patient=outcome.has_replicates)
         return MatchedPerformance(
             concordance=concordance,
             set_column=outcome.set_column,
             sets=outcome.within.shapes(),
             robust_errors=outcome.has_replicates,
             calibration_slope=None if slope is None else slope[0],
-            slope_limits=None if slope is None else intervals.wald_limits(*slope),
+            slope_limits=limits,
             predicted=predicted,
             observed=observed,
             conditional_brier=self._intervals.mean(np.square(outcome.event - probabilities)),

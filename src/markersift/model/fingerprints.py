@@ -59,9 +59,9 @@ class Fingerprints(Record):
                 markers[name] = _digests(panel.values[j])
                 numbers.setdefault(name, panel.values[j])
                 continue
-            levels = [*panel.levels[j], ""]
+            levels = _text_digests([*panel.levels[j], ""])
             codes = np.nan_to_num(panel.values[j], nan=-1).astype(np.int64)
-            markers[name] = _text_digests(levels[code] for code in codes)
+            markers[name] = [levels[code] for code in codes.tolist()]
         return cls(
             outcome=outcome,
             ids=_text_digests(ids),
@@ -181,9 +181,9 @@ def _beyond_chance(matches: Bools, n_compared: int, chance: float) -> Overlap | 
 
 def _digests(values: Floats, n_digits: int = 5) -> list[int]:
     """Return a digest of each number's first digits. Saving a file again keeps five."""
-    return _text_digests(
-        "" if value != value else f"{value + 0.0:.{n_digits}g}" for value in values.tolist()
-    )
+    # Such a text is its own key. A gap is an empty text, whose digest is 0.
+    texts = (b"%%.%dg," % n_digits * len(values)) % tuple((values + 0.0).tolist())
+    return list(map(zlib.crc32, texts.replace(b"nan", b"").split(b",")[:-1]))
 
 
 def _text_digests(texts: Iterable[str]) -> list[int]:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from markersift.core.arrays import Bools, Floats, Ints
-from markersift.stats.fold_auc import mid_ranks
+from markersift.stats.ranks import SortedFolds
 
 
 class Pairs:
@@ -21,9 +21,11 @@ class Pairs:
         self._stage = stage[self._order].astype(np.int64)
         self._as_case = as_case[self._order].astype(np.float64)
 
-    def _ranks(self, scores: Floats) -> Ints:
-        """Return a rank from 0 for each of ``scores`` (models, rows), which equal ones share."""
-        return np.ascontiguousarray(mid_ranks(scores[:, self._order]) - 1, np.int64)
+    @staticmethod
+    def _ranks(scores: Floats, fold: Ints) -> Ints:
+        """Return ranks from 0 that rise with the fold and then the score. Equal ones share one."""
+        ranked = SortedFolds(scores, fold)
+        return ranked.unsorted(ranked.places())
 
     def concordance(self, scores: Floats, subsets: Bools | None = None) -> Floats:
         """Return the concordance of scores (rows,), or one for each of ``subsets`` of the rows."""
@@ -31,9 +33,8 @@ class Pairs:
 
         masks = np.ones((1, len(scores))) if subsets is None else subsets[:, self._order]
         weights = np.ascontiguousarray(masks, np.float64)
-        found = subset_concordances(
-            self._stage, self._ranks(scores[None])[0], self._as_case, weights
-        )
+        (ranks,) = self._ranks(scores[None, self._order], np.zeros_like(self._order))
+        found = subset_concordances(self._stage, ranks, self._as_case, weights)
         return found[0] if subsets is None else found
 
     def with_influence(self, scores: Floats, fold: Ints) -> tuple[Floats, Floats]:
@@ -42,17 +43,29 @@ class Pairs:
         ``scores`` and the influences are (models, rows). The sum of the squared influences is the
         infinitesimal jackknife's variance, which R's ``survival::concordance`` gives.
         """
-        from markersift.kernels.concordance import fold_counts
+        from markersift.kernels.concordance import pair_counts
 
-        concordant, comparable = fold_counts(
-            self._stage, self._ranks(scores), self._as_case, fold[self._order].astype(np.int64)
-        )
+        # Each fold gets later stages and higher ranks than the one before. No pair from two folds
+        # is then concordant, so that one pass counts within all folds.
+        by_fold = np.argsort(fold[self._order], kind="stable")
+        rows = self._order[by_fold]
+        fold = fold[rows]
+        starts_stage = np.diff(fold, prepend=-1).astype(bool)
+        starts_stage[1:] |= np.diff(self._stage[by_fold]) != 0
+        stage = starts_stage.cumsum()
+        as_case = self._as_case[by_fold]
+        comparable = _comparable_in_fold(stage, as_case, fold)
+
         influence = np.zeros(scores.shape)
         total = comparable.sum()
         if not total:
             return np.full(len(scores), 0.5), influence
-        found = concordant.sum(axis=1) / total
-        influence[:, self._order] = 2 * (concordant - found[:, None] * comparable) / total
+        as_control = np.ones(len(rows))
+        concordant = np.empty(scores.shape)
+        for model, ranks in enumerate(self._ranks(scores.take(rows, axis=1), fold)):
+            concordant[model] = pair_counts(stage, ranks, as_case, as_control)[0]
+        found = np.clip(concordant.sum(axis=1) / total, 0, 1)
+        influence[:, rows] = 2 * (concordant - found[:, None] * comparable) / total
         return found, influence
 
     @cached_property
@@ -83,3 +96,11 @@ class Pairs:
         # The variance of single pairs is slight, but all that is left near 0 and 1.
         shrinkage += 9 / (2 * n_patients + 5) * (4 * value * (1 - value) - shrinkage)
         return self.error_at_chance * float(np.sqrt(shrinkage * len(self._stage) / n_patients))
+
+
+def _comparable_in_fold(stage: Ints, as_case: Floats, fold: Ints) -> Floats:
+    """Return the weight of each row's pairs in its fold. ``stage`` and ``fold`` both rise."""
+    cases_so_far = np.append(0, np.cumsum(as_case))
+    as_control = cases_so_far[stage.searchsorted(stage)] - cases_so_far[fold.searchsorted(fold)]
+    n_later = fold.searchsorted(fold, "right") - stage.searchsorted(stage, "right")
+    return as_control + as_case * n_later

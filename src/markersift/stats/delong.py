@@ -44,10 +44,15 @@ def standard_error(influence: Floats, strata: Ints, groups: Ints | None) -> floa
     (Obuchowski 1997). ``strata`` and ``groups`` hold codes from 0; ``groups`` is None if the rows
     are independent.
     """
+    return float(standard_errors(influence[None], strata, groups)[0])
+
+
+def standard_errors(influences: Floats, strata: Ints, groups: Ints | None) -> Floats:
+    """Return the ``standard_error`` of each of several influence functions (estimates, rows)."""
     n_patients = patients_per_class(strata, groups)
-    scaled = influence * np.sqrt(n_patients / np.maximum(n_patients - 1, 1))[strata]
-    per_patient = scaled if groups is None else np.bincount(groups, scaled)
-    return float(np.linalg.norm(per_patient))
+    scaled = influences * np.sqrt(n_patients / np.maximum(n_patients - 1, 1))[strata]
+    per_patient = scaled if groups is None else (np.bincount(groups, one) for one in scaled)
+    return np.array(list(map(np.linalg.norm, per_patient)))
 
 
 def two_sided_p(difference: float, error: float) -> float:

@@ -1,5 +1,7 @@
 """Firth's bias-reduced logistic regression, which stays finite when the classes are separated."""
 
+import math
+
 import numpy as np
 from scipy.optimize import brentq
 
@@ -68,17 +70,23 @@ class FirthFit:
         design = self._design[order]
         last_inside = self._standardised_coef[order]
 
+        heights = {last_inside[-1]: Z_95}
+
         def height_above_cutoff(value: float) -> float:
+            """Return 1.96 less the root of the deviance, which is nearly linear in ``value``."""
+            if value in heights:
+                return heights[value]
             # Penalised profiles can have several peaks. Starting from the last point inside the
             # interval follows the fit's own.
             coef = np.append(last_inside[:-1], value)
             peak = firth_fit(design, self._y, self._weights, coef, len(coef) - 1)
-            height = max(peak - self._maximum + Z_95**2 / 2, -1e6)
-            if height > 0:
+            heights[value] = Z_95 - math.sqrt(2 * min(max(self._maximum - peak, 0), 1e6))
+            if heights[value] > 0:
                 last_inside[:] = coef
-            return height
+            return heights[value]
 
-        step = 0.25 * side
+        # A standardised coefficient's standard error is at least 2 / sqrt(n).
+        step = side * min(0.25, 8 / math.sqrt(self._weights.sum()))
         while height_above_cutoff(outside := last_inside[-1] + step) > 0:
             step *= 1.5
         return brentq(height_above_cutoff, last_inside[-1], outside, xtol=1e-8)

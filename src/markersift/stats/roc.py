@@ -17,10 +17,12 @@ def _counts_up_to(
     Also returns the index at which each run of equal scores ends among the sorted scores, and the
     sorted scores. Neighbours that differ by no more than ``tie`` are equal.
     """
-    order = np.argsort(scores)
+    order = scores.argsort()
     ordered = scores[order]
-    ends = np.flatnonzero(np.append(np.diff(ordered) > tie, True))
-    positives = np.cumsum(positive[order], dtype=float)[ends]
+    is_end = np.ones(len(scores), bool)
+    np.greater(ordered[1:] - ordered[:-1], tie, out=is_end[:-1])
+    (ends,) = is_end.nonzero()
+    positives = positive[order].cumsum(dtype=float)[ends]
     return positives, ends + 1 - positives, ends, ordered
 
 
@@ -29,16 +31,19 @@ def auc(positive: Bools, scores: Floats, weights: Floats | Bools | None = None) 
 
     ``weights`` (..., rows) may be row weights or masks, and gives one AUC for each set of them.
     """
+    negatives = np.flatnonzero(~positive)
+    negatives = negatives[scores[negatives].argsort()]
+    positives = np.flatnonzero(positive)
+    positives = positives[scores[positives].argsort()]  # which makes the searches quick
+    n_below = scores[negatives].searchsorted(scores[positives], "left")
+    n_below_or_tied = scores[negatives].searchsorted(scores[positives], "right")
     if weights is None:
         weights = np.ones(len(scores), bool)
-    negatives = np.flatnonzero(~positive)[np.argsort(scores[~positive])]
-    n_below = np.searchsorted(scores[negatives], scores[positive], "left")
-    n_below_or_tied = np.searchsorted(scores[negatives], scores[positive], "right")
     # cumulative[..., k] is the weight of the k negatives with the lowest scores.
     dtype = np.int32 if weights.dtype == bool else float
     cumulative = np.zeros((*weights.shape[:-1], len(negatives) + 1), dtype)
     np.cumsum(weights.take(negatives, -1), axis=-1, out=cumulative[..., 1:])
-    positive_weights = weights.compress(positive, -1)
+    positive_weights = weights.take(positives, -1)
     twice_outscored = cumulative.take(n_below, -1) + cumulative.take(n_below_or_tied, -1)
     concordant = (twice_outscored * positive_weights).sum(axis=-1, dtype=float) / 2
     with np.errstate(invalid="ignore"):
@@ -72,11 +77,12 @@ def best_threshold(positive: Bools, risks: Floats) -> float:
     # Both rates are scaled to whole numbers, so that ties are exact.
     scaled_fnr = false_negatives[:-1] * true_negatives[-1]
     scaled_fpr = (true_negatives[-1] - true_negatives[:-1]) * false_negatives[-1]
-    thresholds = (ordered[ends[:-1]] + ordered[ends[:-1] + 1]) / 2
+    errors = scaled_fnr + scaled_fpr
+    (best,) = (errors == errors.min()).nonzero()
+    thresholds = (ordered[ends[best]] + ordered[ends[best] + 1]) / 2
     # Where the sum of the two error rates ties, Q is lower when they are closer to each other.
-    imbalance = abs(scaled_fnr - scaled_fpr)
-    best = np.lexsort((abs(thresholds - 0.5), imbalance, scaled_fnr + scaled_fpr))[0]
-    return float(thresholds[best])
+    imbalance = abs(scaled_fnr[best] - scaled_fpr[best])
+    return float(thresholds[np.lexsort((abs(thresholds - 0.5), imbalance))[0]])
 
 
 def required_threshold(
@@ -103,8 +109,8 @@ def required_threshold(
 def sensitivity_at(positive: Bools, scores: Floats, false_positive_rates: Floats) -> Floats:
     """Return the height of the ROC curve at the given rates; at a vertical step, its top."""
     positives, negatives, _, _ = _counts_up_to(positive, -scores)
-    fpr = np.append(0.0, negatives / negatives[-1])
-    tpr = np.append(0.0, positives / positives[-1])
+    fpr = np.concatenate([[0.0], negatives / negatives[-1]])
+    tpr = np.concatenate([[0.0], positives / positives[-1]])
     return np.interp(false_positive_rates + 1e-12, fpr, tpr)
 
 

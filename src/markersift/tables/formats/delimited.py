@@ -196,6 +196,7 @@ def _rows_from(
     text: Text, separator: str, line: int, take: Callable[[str], _Taken | None]
 ) -> Iterator[tuple[int, list[str] | _Taken]]:
     """Yield the rows from a line on, as ``take`` returns them or, if it does not, as cells."""
+    last_line = line - 1  # that has been read
 
     def unread_lines() -> Iterator[str]:
         nonlocal last_line
@@ -205,7 +206,6 @@ def _rows_from(
                 return
             yield text.lines[last_line - 1]
 
-    last_line = line - 1
     reader = csv.reader(unread_lines(), delimiter=separator, skipinitialspace=True)
     with suppress(csv.Error):
         while line <= len(text.lines):
