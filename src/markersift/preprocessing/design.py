@@ -1,5 +1,6 @@
 """The training rows of one fit: encoded, imputed and standardised, from those rows alone."""
 
+from markersift.stats.columns import submatrix
 import numpy as np
 
 from markersift.cohort.types import Markers
@@ -30,6 +31,11 @@ def padded(columns: Floats | Singles) -> Singles:
     matrix = _new_matrix(*columns.shape)
     matrix[:, : columns.shape[1]] = columns
     return matrix
+
+
+def distinct(indices: Ints) -> Ints:
+    """Return the distinct indices, rising. For a few, this is quicker than ``np.unique``."""
+    return np.array(sorted(set(indices.tolist())), np.int64)
 
 
 class Design:
@@ -68,7 +74,8 @@ class Design:
 
         fill = np.zeros(len(self.marker))
         incomplete = markers.incomplete[self.marker]
-        fill[incomplete] = self.encoding(np.flatnonzero(incomplete)).fill
+        if incomplete.any():
+            fill[incomplete] = self.encoding(np.flatnonzero(incomplete)).fill
         self.x: Singles = _new_matrix(len(self.marker), len(rows))
         self.mean, self.sd = standardise(
             values, rows, marker=self.marker, level=self.level, fill=fill, out=self.x
@@ -82,7 +89,7 @@ class Design:
     def columns_of(self, markers: Ints) -> Ints:
         """Return all the columns of these markers, in increasing order."""
         if not self.markers.levels:  # then each marker is the column of the same index
-            return np.unique(markers).astype(np.int64)
+            return distinct(markers)
         wanted = np.zeros(self.n_markers, bool)
         wanted[markers] = True
         return np.flatnonzero(wanted[self.marker])
@@ -97,7 +104,7 @@ class Design:
         medians = np.zeros(len(columns))
         needs_median = self.markers.incomplete[marker] | for_new_patients
         if needs_median.any():
-            training_values = self.markers.values[marker[needs_median, None], self.rows]
+            training_values = submatrix(self.markers.values, marker[needs_median], self.rows)
             medians[needs_median] = quantiles(training_values, 0.5)[0]
         reference = self._reference[marker]
         fill = np.where(np.isnan(reference), medians, reference)
