@@ -1,6 +1,5 @@
 """The outcome of classes against scikit-learn, statsmodels and SciPy."""
 
-from markersift.outcomes.base import calibrating_links
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -8,6 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.metrics import log_loss, roc_auc_score
 
+from markersift.outcomes.base import calibrating_links
 from markersift.outcomes.classes import Classes
 
 two_or_more_classes = pytest.mark.parametrize("n_classes", [2, 3, 4])

@@ -130,9 +130,9 @@ def lacking_comparisons(
     within = outcome.take(compared).within
     if within is not None:
         compared = compared[within.compared_rows()]
-    patients = compared if groups is None else groups[compared]
-    for code in np.unique(outcome.strata):
-        n_patients = len(np.unique(patients[outcome.strata[compared] == code]))
+    for code in np.flatnonzero(np.bincount(outcome.strata)):
+        own = compared[outcome.strata[compared] == code]
+        n_patients = len(own if groups is None else np.unique(groups[own]))
         if n_patients < fewest:
             return f"{counted(n_patients, 'patient')} of '{outcome.strata_names[code]}'"
     return None

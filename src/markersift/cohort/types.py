@@ -82,7 +82,9 @@ class Markers:
         all_values[indices] = values
         return self.with_all_values(all_values, changed=indices)
 
-    def with_all_values(self, values: Floats, *, changed: Ints, same_gaps: bool = False) -> "Markers":
+    def with_all_values(
+        self, values: Floats, *, changed: Ints, same_gaps: bool = False
+    ) -> "Markers":
         """Return the markers with these values, in which the ``changed`` ones have a new scale.
 
         If the values have the ``same_gaps``, they need not be searched for any.

@@ -12,7 +12,7 @@ from markersift.stats.fold_auc import fold_aucs, fold_percentiles
 from markersift.stats.within_blocks import crossed
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ranking:
     """Values that rank the rows within each fold, which is all that a concordance needs."""
 
@@ -38,7 +38,13 @@ class Ranking:
         """Return the ranking in the first repeats."""
         if n_repeats == len(self.folds):
             return self
-        return Ranking(self.folds[:n_repeats], self.values[:n_repeats])
+        shorter = Ranking(self.folds[:n_repeats], self.values[:n_repeats])
+        return self._shorter.setdefault(n_repeats, shorter)
+
+    @cached_property
+    def _shorter(self) -> dict[int, "Ranking"]:
+        """The results of ``first``, so that each is measured only once."""
+        return {}
 
     def among(self, rows: Bools) -> "Ranking":
         """Return the ranking of some rows. A fold may lack a class of them, so folds are pooled."""

@@ -23,7 +23,7 @@ INFLATION_AT_CHANCE = 1.3
 LEARNING_INFLATION = 15  # more at a concordance of 1, for each unit of the standard error at chance
 _MOST_LEARNING_ERROR = 0.1  # past that, the values of an interval would no longer be one range
 _CELLS = 2_000_000  # draws times rows that are scored at once
-# With so many rows, and patients in each stratum, a concordance is linear in its influence function.
+# With so many rows, and patients in each stratum, a concordance is a mean of pseudo-values.
 LINEAR_ROWS = 2000
 LINEAR_PATIENTS = 50
 _FEWEST_FOR_VARIANCE = 5  # patients of a stratum
@@ -122,6 +122,7 @@ class BootstrapIntervals(Intervals):
         super().__init__(outcome, groups)
         self._rng = rng
         self._n_repeats = n_repeats
+        self._drawn_concordances: dict[Ranking, Floats] = {}
 
     @cached_property
     def _draws(self) -> list[list[Subsets]]:
@@ -139,14 +140,8 @@ class BootstrapIntervals(Intervals):
         """Return the bootstrap of other rows, with new draws."""
         return BootstrapIntervals(outcome, groups, self._n_repeats, self._rng.spawn(1)[0])
 
-    def _percentile_interval(
-        self,
-        estimate: float,
-        statistic: Callable[[int, Subsets], Floats],
-        n_repeats: int,
-        narrowest: tuple[float, ...] = (),
-    ) -> Estimate:
-        """Return the percentiles of ``statistic(repeat, draws)``, widened to hold the others.
+    def _of_draws(self, statistic: Callable[[int, Subsets], Floats], n_repeats: int) -> Floats:
+        """Return ``statistic(repeat, draws)`` for all draws.
 
         Predictions that have only the first ``n_repeats`` of the study's share all its draws.
         """
@@ -155,8 +150,7 @@ class BootstrapIntervals(Intervals):
             for repeat, batches in enumerate(self._draws)
             for draws in batches
         ]
-        percentiles = np.quantile(np.concatenate(values), [0.025, 0.975])
-        return _spanning(estimate, [*percentiles, *narrowest])
+        return np.concatenate(values)
 
     def concordance(self, ranking: Ranking) -> Estimate:
         """Return the mean concordance over folds, with a score interval that allows for a search.
@@ -192,34 +186,28 @@ class BootstrapIntervals(Intervals):
         return _spanning(estimate, score_interval(estimate, error_below, error_above))
 
     def difference(self, first: Ranking, second: Ranking) -> Estimate:
-        """Return the difference of two concordances, both scored on the same draws.
+        """Return the difference of two concordances, both scored on the same draws."""
+        for ranking in (first, second):
+            if ranking not in self._drawn_concordances:
+                self._drawn_concordances[ranking] = self._concordances_of_draws(ranking)
+        estimate = first.concordance(self.outcome) - second.concordance(self.outcome)
+        drawn = self._drawn_concordances[first] - self._drawn_concordances[second]
+        return _percentile_interval(estimate, drawn)
 
-        In a large cohort, a draw's difference is the mean of the rows' jackknife pseudo-values,
-        which saves comparing its pairs.
+    def _concordances_of_draws(self, ranking: Ranking) -> Floats:
+        """Return each draw's concordance, with the folds pooled.
+
+        In a large cohort it is the mean of the rows' jackknife pseudo-values, so that no draw's
+        pairs need be compared.
         """
         outcome = self.outcome
-        estimate = first.concordance(outcome) - second.concordance(outcome)
-        if self._is_linear:
-            pseudo_values = self._pseudo_values(first) - self._pseudo_values(second)
-            return self._interval_of_mean(estimate, pseudo_values)
-
-        def statistic(repeat: int, draws: Subsets) -> Floats:
-            masks = draws.masks()
-            of_first = outcome.concordance(first.percentiles[repeat], masks)
-            return of_first - outcome.concordance(second.percentiles[repeat], masks)
-
-        return self._percentile_interval(estimate, statistic, len(first.folds))
-
-    @property
-    def _is_linear(self) -> bool:
-        """Whether the cohort is so large that the influence function gives a draw's concordance."""
-        is_large = len(self.outcome) >= LINEAR_ROWS
-        return is_large and bool(self._effective_patients.min() >= LINEAR_PATIENTS)
-
-    def _pseudo_values(self, ranking: Ranking) -> Floats:
-        """Return values (repeats, rows) whose mean is the concordance of the pooled folds."""
-        pooled, influences = self._pooled_influence(ranking)
-        return pooled[:, None] + len(self.outcome) * influences
+        if len(outcome) >= LINEAR_ROWS and self._effective_patients.min() >= LINEAR_PATIENTS:
+            pooled, influences = self._pooled_influence(ranking)
+            return self._means_of_draws(pooled[:, None] + len(outcome) * influences)
+        return self._of_draws(
+            lambda repeat, draws: outcome.concordance(ranking.percentiles[repeat], draws.masks()),
+            len(ranking.folds),
+        )
 
     def _pooled_influence(self, ranking: Ranking) -> tuple[Floats, Floats]:
         one_fold = np.zeros(len(self.outcome), np.int64)
@@ -227,12 +215,10 @@ class BootstrapIntervals(Intervals):
 
     def mean(self, values: Floats) -> Estimate:
         """Return the mean of values (repeats, rows)."""
-        return self._interval_of_mean(values.mean(), values)
+        return _percentile_interval(values.mean(), self._means_of_draws(values))
 
-    def _interval_of_mean(self, estimate: float, values: Floats) -> Estimate:
-        return self._percentile_interval(
-            estimate, lambda repeat, draws: draws.means(values[repeat]), len(values)
-        )
+    def _means_of_draws(self, values: Floats) -> Floats:
+        return self._of_draws(lambda repeat, draws: draws.means(values[repeat]), len(values))
 
     def proportion(self, hits: Sequence[Bools], among: Sequence[Bools]) -> Estimate:
         """Return the mean of several proportions, with an interval no narrower than Wilson's."""
@@ -243,8 +229,8 @@ class BootstrapIntervals(Intervals):
             return np.mean(each, axis=0)
 
         estimate = float(np.mean([hit[:, rows].mean() for hit, rows in pairs]))
-        narrowest = self._wilson_limits(estimate, among)
-        return self._percentile_interval(estimate, statistic, len(hits[0]), narrowest)
+        drawn = self._of_draws(statistic, len(hits[0]))
+        return _percentile_interval(estimate, drawn, self._wilson_limits(estimate, among))
 
     def wald_limits(self, estimate: float, error: float, *, by_patient: bool = True) -> None:
         """Return no limits, since such a standard error ignores the search."""
@@ -316,6 +302,13 @@ class AnalyticIntervals(Intervals):
         if by_patient:
             error *= np.sqrt(self._rows_per_patient)
         return _normal_limits(estimate, error)
+
+
+def _percentile_interval(
+    estimate: float, drawn: Floats, narrowest: tuple[float, ...] = ()
+) -> Estimate:
+    """Return the estimate with the draws' percentiles, widened to hold it and the ``narrowest``."""
+    return _spanning(estimate, [*np.quantile(drawn, [0.025, 0.975]), *narrowest])
 
 
 def _normal_limits(estimate: float, error: float) -> tuple[float, float]:

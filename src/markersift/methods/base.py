@@ -1,7 +1,7 @@
 """What a method is given, and what it gives back."""
 
-from functools import cached_property
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np

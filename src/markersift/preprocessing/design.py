@@ -1,6 +1,5 @@
 """The training rows of one fit: encoded, imputed and standardised, from those rows alone."""
 
-from markersift.stats.columns import submatrix
 import numpy as np
 
 from markersift.cohort.types import Markers
@@ -8,7 +7,7 @@ from markersift.core.arrays import Floats, Ints, Singles
 from markersift.kernels.columns import standardise
 from markersift.kernels.simd import LANES, vectors
 from markersift.preprocessing.encoding import Encoding
-from markersift.stats.columns import quantiles
+from markersift.stats.columns import quantiles, submatrix
 
 
 def _reference_and_other_levels(codes: Floats) -> tuple[int, Ints]:

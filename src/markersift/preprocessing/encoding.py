@@ -1,15 +1,15 @@
 """From markers to the numeric columns that predictors take."""
 
-from markersift.stats.columns import submatrix
-from functools import cached_property
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from markersift.cohort.types import Markers
 from markersift.core.arrays import Bools, Floats, Ints
 from markersift.stats.codes import nearest_code
+from markersift.stats.columns import submatrix
 
 
 @dataclass(frozen=True)

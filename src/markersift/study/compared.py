@@ -10,10 +10,6 @@ import numpy as np
 
 from markersift.cohort.types import Cohort
 from markersift.core.arrays import Ints
-from markersift.evaluation.held_out import HeldOut
-from markersift.evaluation.intervals import AnalyticIntervals
-from markersift.methods.forward.spec import LARGER_PANEL
-from markersift.study.advice import LARGE_LOSS
 from markersift.validation.nested import Nested, Plan, cross_validate
 
 LEAST_GAIN = 0.01

@@ -1,6 +1,5 @@
 """One study from start to end: fit to all rows, validate, and gather the results."""
 
-from markersift.study.compared import cross_validate_and_compare
 from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
@@ -13,6 +12,7 @@ from markersift.execution.base import Executor
 from markersift.methods.base import Description
 from markersift.model.saved import Model
 from markersift.results.study import Results
+from markersift.study.compared import cross_validate_and_compare
 from markersift.study.external import Validated
 from markersift.study.gather import Evidence, gather
 from markersift.study.holdout import checked_holdout
@@ -21,7 +21,7 @@ from markersift.study.settings import Settings
 from markersift.study.setup import Stage, StudySetup, set_up
 from markersift.study.tables import without_each_table
 from markersift.tables.read import Source
-from markersift.validation.nested import Plan, cross_validate, permuted_concordances
+from markersift.validation.nested import Plan, permuted_concordances
 from markersift.validation.procedure import Fitted, Procedure
 from markersift.validation.tuning import NO_SETTING
 
@@ -73,6 +73,7 @@ def time_of_study(
 def _fit_and_validate(study: StudySetup, executor: Executor, progress: Progress) -> Evidence:
     settings = study.settings
     n_permutations = settings.validation.permutations
+
     def advance(procedure: Procedure) -> None:
         pass
 
@@ -88,7 +89,9 @@ def _fit_and_validate(study: StudySetup, executor: Executor, progress: Progress)
 
     progress("Validating", 0.0)
     n_compared = settings.validation.comparison_repeats
-    nested = cross_validate_and_compare(plan, study.cohort, folds, study.seed(Stage.FOLDS), n_compared)
+    nested = cross_validate_and_compare(
+        plan, study.cohort, folds, study.seed(Stage.FOLDS), n_compared
+    )
     without = without_each_table(study, plan, folds)
     seeds = [study.seed(Stage.PERMUTATIONS, k) for k in range(n_permutations)]
     permuted = list(permuted_concordances(plan, study.cohort, seeds))

@@ -9,11 +9,10 @@ from markersift.cohort.parts import rows_with_any, table_of_each
 from markersift.core.arrays import Ints
 from markersift.evaluation.held_out import HeldOut
 from markersift.evaluation.intervals import Intervals
-from markersift.methods.registry import REFIT
 from markersift.results.study import TableResult
 from markersift.study.setup import Stage, StudySetup
 from markersift.validation.nested import Plan, cross_validate
-from markersift.validation.procedure import Fitted, Procedure
+from markersift.validation.procedure import Fitted
 
 
 def without_each_table(study: StudySetup, plan: Plan, folds: Ints) -> dict[int, HeldOut]:

@@ -17,7 +17,7 @@ from markersift.tables.decimals import plain_number_pattern
 
 MAX_MAGNITUDE = 1e100  # a larger number is not a measurement
 STRING = pa.large_string()
-_BLANK = pa.array(["", "NA", "NaN", "nan", "null"], STRING)
+_BLANK = ["", "NA", "NaN", "nan", "null"]  # as an Arrow array, it would import pandas
 _BATCH_CELLS = 1 << 16
 _FEWEST_ROWS_TRANSPOSED = 16  # at once, so that each column gets whole cache lines
 
@@ -107,13 +107,14 @@ def parse_plain_numbers(texts: pa.Array, decimal: str | None) -> tuple[Floats, B
     """Return flat arrays for ``Cells.numbers`` and ``Cells.words``."""
     numbers = np.empty(len(texts))
     words = np.empty(len(texts), bool)
+    blanks = pa.array(_BLANK, STRING)
     for start in range(0, len(texts), _BATCH_CELLS):
         span = slice(start, start + _BATCH_CELLS)
         batch = texts[span]
         numbers[span] = _plain_numbers(batch, decimal)
         words[span] = abs(numbers[span]) > MAX_MAGNITUDE
         others = np.flatnonzero(np.isnan(numbers[span]))
-        is_blank = pc.is_in(batch.take(others), _BLANK).to_numpy(zero_copy_only=False)
+        is_blank = pc.is_in(batch.take(others), blanks).to_numpy(zero_copy_only=False)
         words[start + others] = ~is_blank
     return numbers, words
 

@@ -66,6 +66,8 @@ def sample_id_key(sample_id: str) -> str:
     It is the ID's ``label_key`` without the ending of a raw data file, as in ``GSM1.CEL.gz`` or
     ``s1.bam``, since pipelines name a sample's column after its file.
     """
+    if sample_id.isascii() and sample_id.isalnum():
+        return sample_id.lower()
     key = label_key(sample_id)
     stem = _FILE_ENDING.sub("", key)
     return key if stem == key else label_key(stem)

@@ -152,7 +152,11 @@ def _shuffled(cohort: Cohort, rng: np.random.Generator) -> Outcome:
 
 
 def _tasks(
-    outcome: Outcome, folds: Ints, seed: np.random.SeedSequence, entries: Sequence[Entry], first_repeat: int = 0
+    outcome: Outcome,
+    folds: Ints,
+    seed: np.random.SeedSequence,
+    entries: Sequence[Entry],
+    first_repeat: int = 0,
 ) -> list[_Fold]:
     return [
         _Fold(outcome, fold, k, child_seed(seed, repeat, k), entries)

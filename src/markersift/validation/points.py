@@ -5,7 +5,6 @@ cohort than the outcomes are. The total is then calibrated against the outcomes.
 the method, and says on what the constants were chosen.
 """
 
-from markersift.outcomes.base import calibrating_links
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,7 +18,7 @@ from markersift.model.panel import Panel
 from markersift.model.predictors.linear import Linear
 from markersift.model.predictors.points import Item, PointScore, Reading
 from markersift.model.saved import derivation_of
-from markersift.outcomes.base import Link, Outcome
+from markersift.outcomes.base import Link, Outcome, calibrating_links
 from markersift.preprocessing.centring import centred_scores
 from markersift.preprocessing.encoding import Encoding
 from markersift.preprocessing.pipeline import Prepared

@@ -1,6 +1,5 @@
 """Recalibrating a saved model to a new cohort, and estimating how that does on unseen rows."""
 
-from markersift.outcomes.base import calibrating_links
 import numpy as np
 
 from markersift.cohort.types import Cohort
@@ -11,7 +10,7 @@ from markersift.evaluation.measures import measures_of
 from markersift.evaluation.shift import digest
 from markersift.model.fingerprints import Fingerprints
 from markersift.model.saved import Model
-from markersift.outcomes.base import Link, Outcome
+from markersift.outcomes.base import Link, Outcome, calibrating_links
 from markersift.results.estimates import ConcordanceEstimate
 from markersift.results.external import Updating
 from markersift.validation.splitters import RepeatedStratified

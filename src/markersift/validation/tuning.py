@@ -1,6 +1,5 @@
 """One method's settings, judged and calibrated by its predictions in the inner folds."""
 
-from markersift.outcomes.base import calibrating_links
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,7 +12,7 @@ from markersift.methods.base import Proposal, Training, Tuning
 from markersift.methods.common.refit import baseline_panel
 from markersift.methods.spec import Traits
 from markersift.model.panel import Panel
-from markersift.outcomes.base import Link, Outcome
+from markersift.outcomes.base import Link, Outcome, calibrating_links
 from markersift.preprocessing.gaps import with_regression_fill
 from markersift.validation.points import PointScorer
 from markersift.validation.selection_rule import (

@@ -31,7 +31,7 @@ from markersift.stats.bands import logistic_spline
 from markersift.stats.calibration import calibration_curve, squared_errors
 from markersift.stats.calibration_line import calibration_line
 from markersift.stats.roc import precision_at, sensitivity_at
-from markersift.stats.within_blocks import of_rows
+from markersift.stats.within_blocks import members, of_rows
 
 _LEAST_RANGE = 1e-6
 _LEAST_RISK = 1e-7
@@ -78,12 +78,16 @@ def rates(intervals: Intervals, labels: Ints, classes: list[int]) -> tuple[Estim
 def mean_roc(outcome: Classes, held_out: HeldOut, classes: list[int]) -> Roc:
     """Return the mean ROC curve over the folds and these classes, each against all others."""
     curves = [
-        (outcome.codes[cell == k] == own, risks[cell == k, own])
+        (outcome.codes[rows] == own, risks[rows, own])
         for cell, risks in zip(held_out.cells(outcome), held_out.response, strict=True)
-        for k in range(cell.max() + 1)
+        for rows in members(cell)
         for own in classes
     ]
-    curves = [(positive, risks) for positive, risks in curves if positive.var()]
+    curves = [
+        (positive, risks)
+        for positive, risks in curves
+        if 0 < np.count_nonzero(positive) < len(positive)
+    ]
     if not curves:
         return Roc(false_positive_rate=GRID, sensitivity=GRID)
     heights = [sensitivity_at(positive, risks, GRID) for positive, risks in curves]

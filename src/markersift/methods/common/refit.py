@@ -1,14 +1,11 @@
 """Ridge fits to sets of markers that something else has chosen."""
 
-from markersift.core.arrays import Bools
-from markersift.model.predictors.terms import Term
-from markersift.model.predictors.base import linear_scores
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from markersift.core.arrays import Floats, Ints
+from markersift.core.arrays import Bools, Floats, Ints
 from markersift.kernels.cox import cox_ridge_fit
 from markersift.kernels.logistic import ridge_fit
 from markersift.kernels.solvers import PathSolver
@@ -16,8 +13,9 @@ from markersift.methods.base import Description, Training, Tuning
 from markersift.methods.common.panels import empty_panel
 from markersift.methods.common.shapes import Basis, Categories, Shape
 from markersift.model.panel import Panel
+from markersift.model.predictors.base import linear_scores
 from markersift.model.predictors.linear import Linear
-from markersift.model.predictors.terms import with_terms
+from markersift.model.predictors.terms import Term, with_terms
 from markersift.outcomes.base import Outcome
 from markersift.preprocessing.centring import centred_scores
 from markersift.preprocessing.design import padded

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveInt
 
 from markersift.core.errors import InputError
-from markersift.methods.spec import Method, MethodSpec, StudyContext, always
+from markersift.methods.spec import Method, MethodSpec, StudyContext
 from markersift.options.base import Option, Options
 
 Criterion = Literal["auc", "q"]

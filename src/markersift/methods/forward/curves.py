@@ -4,12 +4,12 @@ Each is judged by its score test against the regression without it, at a level t
 the number of its kind that were tried.
 """
 
-from scipy.linalg.lapack import dpotrf, dtrtrs
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtrs
 from scipy.special import chdtri
 
 from markersift.core.arrays import Floats, Ints

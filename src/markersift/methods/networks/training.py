@@ -193,7 +193,9 @@ def evidence(x: Floats, y: Floats, start: Floats, n_units: int) -> Trained:
     return Trained(point.weights, covariance, effective_parameters=effective, penalty=fitted_alpha)
 
 
-def _cross_entropy_derivatives(point: _Point, x: Floats | Singles, y: Floats) -> tuple[Floats, Floats]:
+def _cross_entropy_derivatives(
+    point: _Point, x: Floats | Singles, y: Floats
+) -> tuple[Floats, Floats]:
     """Return the cross-entropy's gradient, and the Gauss-Newton approximation of its Hessian.
 
     They are computed in the precision of ``x``.

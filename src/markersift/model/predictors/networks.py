@@ -33,7 +33,9 @@ def jacobian(
     np.multiply(activations, scale, out=out[-n_last:])
     if n_last < len(weights):
         slopes = weights[-n_last:-1, None] * (1 - activations[:-1] ** 2) * scale
-        np.multiply(slopes[:, None].astype(x.dtype), x, out=out[:-n_last].reshape(n_last - 1, *x.shape))
+        np.multiply(
+            slopes[:, None].astype(x.dtype), x, out=out[:-n_last].reshape(n_last - 1, *x.shape)
+        )
     return out
 
 
