@@ -17,7 +17,7 @@ from markersift.tables.read import read_table
 
 SHAPES = sized([(100, 10), (300, 50), (200, 2000)], tiny=[(40, 5)])
 LENGTHS = sized((2000, 20000), tiny=(40, 400))
-NOISE_ALLOWANCE = 1.2
+MOST_GROWTH = 12  # for ten times the rows
 
 
 def write_table(path, n_rows, n_markers):
@@ -60,7 +60,7 @@ def growth(path):
         row(f"{n_rows:,} x 30", *(f"{seconds:.3f}" for seconds in times[-1]))
     reading, audit = np.divide(times[1], np.maximum(times[0], 1e-6))
     row("Growth", f"{reading:.1f}x", f"{audit:.1f}x")
-    target(audit <= NOISE_ALLOWANCE * reading, "the audit's growth")
+    target(max(reading, audit) <= MOST_GROWTH, "the growth of reading and of the audit")
 
 
 def main():

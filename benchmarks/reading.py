@@ -59,7 +59,7 @@ def write_table(path, n_rows, n_markers, kind):
 def measure(path, n_rows, n_markers, kind="decimals"):
     """Write a table, and print and return the cost of reading it."""
     write_table(path, n_rows, n_markers, kind)
-    runs = 3 if n_rows * n_markers < 1e7 else 1
+    runs = 3 if n_rows * n_markers < 1e7 else 2
     settings = Settings.checked({"outcome": "status"})
     seconds, study_input = best_time(lambda: read_cohort(path, None, settings), runs)
     cohort = study_input.preprocessed.cohort
@@ -85,9 +85,10 @@ def main():
         path = Path(folder, "cohort.csv")
         base = measure(path, *BASE_SHAPE)
         others = [measure(path, *BASE_SHAPE, kind) for kind in ("gaps", "counts")]
-        target(max(reading.ratio for reading in (base, *others)) <= 2, "at most twice pandas")
+        target(max(reading.ratio for reading in (base, *others)) <= 1.5, "1.5 times pandas")
         for shape in LARGER_SHAPES:
             larger = measure(path, *shape)
+            target(larger.ratio <= 1.5, f"at most 1.5 times pandas at {shape}")
             linear = larger.seconds <= 12 * base.seconds and larger.megabytes <= 12 * base.megabytes
             target(linear, f"linear growth to {shape}")
     finish()

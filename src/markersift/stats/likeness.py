@@ -31,22 +31,22 @@ class Profiles(NamedTuple):
         n_distinct = _count_distinct(values)
         n_used = min(_MOST_MARKERS, int((n_distinct > 1).sum()))
         values = values[np.argsort(-n_distinct, kind="stable")[:n_used]]
-        gaps = np.isnan(values)
-        n_present = (~gaps).sum(axis=1, keepdims=True)
-        below = np.empty(values.shape)
-        up_to = np.empty(values.shape)
+        centiles = np.empty(values.shape)
+        tie_widths = np.empty(values.shape)
         for j, marker in enumerate(values):
-            _, codes, counts = np.unique(marker, return_inverse=True, return_counts=True)
-            up_to[j] = counts.cumsum()[codes] / n_present[j]
-            below[j] = up_to[j] - counts[codes] / n_present[j]
-        return cls(
-            centiles=np.where(gaps, np.nan, (below + up_to - 1) / 2).T,
-            tie_widths=np.where(gaps, np.nan, up_to - below).T,
-        )
+            levels, codes, counts = np.unique(marker, return_inverse=True, return_counts=True)
+            is_known = ~np.isnan(levels)
+            n_present = counts[is_known].sum()
+            up_to = np.where(is_known, counts.cumsum() / n_present, np.nan)
+            below = up_to - counts / n_present
+            centiles[j] = ((below + up_to - 1) / 2)[codes]
+            tie_widths[j] = (up_to - below)[codes]
+        return cls(centiles.T, tie_widths.T)
 
 
 def _count_distinct(values: Floats) -> Ints:
-    return 1 + (np.diff(np.sort(values, axis=1), axis=1) > 0).sum(axis=1)
+    ordered = np.sort(values, axis=1)
+    return 1 + (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1)
 
 
 class Correlation(NamedTuple):
@@ -94,9 +94,10 @@ class _Neighbours:
     def __init__(self, profiles: Profiles, n_neighbours: int) -> None:
         present = ~np.isnan(profiles.centiles)
         self._n_neighbours = n_neighbours
-        self._x = np.nan_to_num(profiles.centiles).astype(np.float32)
+        self._x = np.where(present, profiles.centiles.astype(np.float32), 0)
         self._squares = np.square(self._x)
-        self._squares += np.nan_to_num(profiles.tie_widths) ** 2 / 12
+        self._squares += np.where(present, profiles.tie_widths, 0) ** 2 / 12
+        self._norms = self._squares.sum(axis=1)
         self._present = None if present.all() else present.astype(np.float32)
 
     def of(self, rows: Ints) -> tuple[Ints, Floats]:
@@ -111,9 +112,8 @@ class _Neighbours:
         n_markers = self._x.shape[1]
         squares = (-2 * self._x[rows]) @ self._x.T
         if present is None:
-            norms = self._squares.sum(axis=1)
-            squares += norms
-            squares += norms[rows, None]
+            squares += self._norms
+            squares += self._norms[rows, None]
             squares /= n_markers
         else:
             squares += self._squares[rows] @ present.T + present[rows] @ self._squares.T

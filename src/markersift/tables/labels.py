@@ -37,6 +37,7 @@ MISSING = frozenset(
     | _REGISTRY_CODES
 )
 _WHOLE_NUMBER = re.compile(r"([-+]?\d+)[.,]0{1,2}")
+_DIGITS = re.compile(r"(\d{1,99})")
 _GENOTYPE = re.compile(r"([a-z])\1", re.IGNORECASE)
 _FILE_ENDING = re.compile(r"\.(?:(?:cel|bam)(?:\.gz)?|gz)$")
 
@@ -91,9 +92,11 @@ def _without_leading_zeros(key: str) -> str:
     return (key.lstrip("0") or "0") if key.isdecimal() else key
 
 
-def natural_sort_key(key: str) -> list[str | int]:
+def natural_sort_key(key: str) -> tuple[str | int, ...]:
     """Return a sort key that compares digits as numbers, so that "T2" comes before "T10"."""
-    return [int(part) if k % 2 else part for k, part in enumerate(re.split(r"(\d{1,99})", key))]
+    parts: list[str | int] = [*_DIGITS.split(key)]
+    parts[1::2] = map(int, parts[1::2])
+    return tuple(parts)
 
 
 def read_labels(cells: Sequence[str], missing: Collection[str] = ()) -> Labels:
@@ -106,8 +109,11 @@ def read_labels(cells: Sequence[str], missing: Collection[str] = ()) -> Labels:
     spellings: dict[str, list[str]] = {
         key: [] for key in sorted(key_of.values(), key=natural_sort_key)
     }
-    for cell in sorted(key_of, key=lambda cell: (-counts[cell], len(cell), cell)):
-        spellings[key_of[cell]].append(cell)
+    for cell, key in key_of.items():
+        spellings[key].append(cell)
+    for alike in spellings.values():
+        if len(alike) > 1:
+            alike.sort(key=lambda cell: (-counts[cell], len(cell), cell))
     code_of = {cell: code for code, alike in enumerate(spellings.values()) for cell in alike}
     return Labels(
         levels=tuple(alike[0] for alike in spellings.values()),

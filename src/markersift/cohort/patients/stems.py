@@ -31,7 +31,7 @@ def stems_of(names: Sequence[str]) -> Iterator[Stems]:
 
     A name that lacks the part is in a group of its own.
     """
-    parts = [_PART.findall(name.casefold()) for name in names]
+    parts = [tuple(_PART.findall(name.casefold())) for name in names]
     n_parts = min(max(map(len, parts)), _MOST_PARTS)
     for cut in (*range(1, n_parts), *range(-1, -min(n_parts, 3), -1)):
         stems = [" ".join(own[:cut]) for own in parts]

@@ -160,7 +160,7 @@ def _has_r_row_names(text: Text, separator: str, header: list[str], rows: list[R
 
 
 def _start(cells: list[str]) -> list[str]:
-    return [cell.strip() for cell in cells[:_START_CELLS]]
+    return list(map(str.strip, cells[:_START_CELLS]))
 
 
 def _without_quotes(line: str, separator: str) -> str | None:
@@ -181,8 +181,8 @@ def _without_quotes(line: str, separator: str) -> str | None:
         return None  # several spaces are one separator
     # A cell that is too long would cover one of these stretches.
     stretch = csv.field_size_limit() // 2
-    for start in range(0, len(plain) - stretch + 1, stretch):
-        if plain.find(separator, start, start + stretch) < 0:
+    for end in range(stretch, len(plain) + 1, stretch):
+        if plain.find(separator, end - stretch, end) < 0:
             return None
     return plain
 
