@@ -24,7 +24,7 @@ LEARNING_INFLATION = 15  # more at a concordance of 1, for each unit of the stan
 _MOST_LEARNING_ERROR = 0.1  # past that, the values of an interval would no longer be one range
 _CELLS = 2_000_000  # draws times rows that are scored at once
 # With so many rows, and patients in each stratum, a concordance is a mean of pseudo-values.
-LINEAR_ROWS = 2000
+LINEAR_ROWS = 5000
 LINEAR_PATIENTS = 50
 _FEWEST_FOR_VARIANCE = 5  # patients of a stratum
 

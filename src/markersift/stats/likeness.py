@@ -15,6 +15,7 @@ _FEWEST_DISTINCT = 10  # values of a continuous marker
 _MOST_NEIGHBOURS = 16  # so a patient with more rows is not found by values alone
 _MOST_PROBES = 400
 _DISTANCES_AT_ONCE = 4_000_000
+_PILE = 16
 
 
 class Profiles(NamedTuple):
@@ -113,8 +114,6 @@ class _Neighbours:
         squares = (-2 * self._x[rows]) @ self._x.T
         if present is None:
             squares += self._norms
-            squares += self._norms[rows, None]
-            squares /= n_markers
         else:
             squares += self._squares[rows] @ present.T + present[rows] @ self._squares.T
             # Two rows that share few markers are taken to differ in the others as strangers do.
@@ -122,10 +121,30 @@ class _Neighbours:
             n_lacking = np.maximum(0.7 * n_markers - n_shared, 0)
             squares = (squares + n_lacking / 6) / (n_shared + n_lacking)
         squares[np.arange(len(rows)), rows] = np.inf
-        nearest = np.argpartition(squares, self._n_neighbours, axis=1)[:, : self._n_neighbours]
+        nearest = _least(squares, self._n_neighbours)
         squares = np.take_along_axis(squares, nearest, axis=1)
+        if present is None:  # these steps change no order, so only the nearest need them
+            squares = (squares + self._norms[rows, None]) / n_markers
         order = squares.argsort(axis=1)
         return np.take_along_axis(nearest, order, axis=1), np.sort(squares, axis=1)
+
+
+def _least(values: Floats, k: int) -> Ints:
+    """Return the indices of the k least values of each row, in any order.
+
+    A long row is dealt into piles. The k least values are in the k piles with the least minima.
+    """
+    n_rows, length = values.shape
+    n_piles = length // _PILE
+    if n_piles < 8 * k:
+        return np.argpartition(values, k, axis=1)[:, :k]
+    n_dealt = n_piles * _PILE
+    minima = values[:, :n_dealt].reshape(n_rows, _PILE, n_piles).min(axis=1)
+    piles = np.argpartition(minima, k, axis=1)[:, :k]
+    in_piles = (piles[:, :, None] + n_piles * np.arange(_PILE)).reshape(n_rows, -1)
+    candidates = np.hstack([in_piles, np.tile(np.arange(n_dealt, length), (n_rows, 1))])
+    best = np.argpartition(np.take_along_axis(values, candidates, axis=1), k, axis=1)[:, :k]
+    return np.take_along_axis(candidates, best, axis=1)
 
 
 def lookalikes(profiles: Profiles) -> Ints | None:
