@@ -59,7 +59,7 @@ def write_table(path, n_rows, n_markers, kind):
 def measure(path, n_rows, n_markers, kind="decimals"):
     """Write a table, and print and return the cost of reading it."""
     write_table(path, n_rows, n_markers, kind)
-    runs = 3 if n_rows * n_markers < 1e7 else 2
+    runs = 3 if n_rows * n_markers < 1e7 else 1
     settings = Settings.checked({"outcome": "status"})
     seconds, study_input = best_time(lambda: read_cohort(path, None, settings), runs)
     cohort = study_input.preprocessed.cohort

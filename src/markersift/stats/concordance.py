@@ -21,19 +21,13 @@ class Pairs:
         self._stage = stage[self._order].astype(np.int64)
         self._as_case = as_case[self._order].astype(np.float64)
 
-    @staticmethod
-    def _ranks(scores: Floats, fold: Ints) -> Ints:
-        """Return ranks from 0 that rise with the fold and then the score. Equal ones share one."""
-        ranked = SortedFolds(scores, fold)
-        return ranked.unsorted(ranked.places())
-
     def concordance(self, scores: Floats, subsets: Bools | None = None) -> Floats:
         """Return the concordance of scores (rows,), or one for each of ``subsets`` of the rows."""
         from markersift.kernels.concordance import subset_concordances
 
         masks = np.ones((1, len(scores))) if subsets is None else subsets[:, self._order]
         weights = np.ascontiguousarray(masks, np.float64)
-        (ranks,) = self._ranks(scores[None, self._order], np.zeros_like(self._order))
+        ranks = np.sort(scores).searchsorted(scores[self._order])
         found = subset_concordances(self._stage, ranks, self._as_case, weights)
         return found[0] if subsets is None else found
 
@@ -62,7 +56,8 @@ class Pairs:
             return np.full(len(scores), 0.5), influence
         as_control = np.ones(len(rows))
         concordant = np.empty(scores.shape)
-        for model, ranks in enumerate(self._ranks(scores.take(rows, axis=1), fold)):
+        ranked = SortedFolds(scores.take(rows, axis=1), fold)
+        for model, ranks in enumerate(ranked.unsorted(ranked.places())):
             concordant[model] = pair_counts(stage, ranks, as_case, as_control)[0]
         found = np.clip(concordant.sum(axis=1) / total, 0, 1)
         influence[:, rows] = 2 * (concordant - found[:, None] * comparable) / total
