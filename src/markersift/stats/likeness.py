@@ -14,6 +14,7 @@ _FEWEST_DISTINCT = 10  # values of a continuous marker
 _MOST_NEIGHBOURS = 16  # so a patient with more rows is not found by values alone
 _MOST_PROBES = 400
 _DISTANCES_AT_ONCE = 4_000_000
+_PILE = 16
 
 
 class Profiles(NamedTuple):
@@ -30,22 +31,22 @@ class Profiles(NamedTuple):
         n_distinct = _count_distinct(values)
         n_used = min(_MOST_MARKERS, int((n_distinct > 1).sum()))
         values = values[np.argsort(-n_distinct, kind="stable")[:n_used]]
-        gaps = np.isnan(values)
-        n_present = (~gaps).sum(axis=1, keepdims=True)
-        below = np.empty(values.shape)
-        up_to = np.empty(values.shape)
+        centiles = np.empty(values.shape)
+        tie_widths = np.empty(values.shape)
         for j, marker in enumerate(values):
-            _, codes, counts = np.unique(marker, return_inverse=True, return_counts=True)
-            up_to[j] = counts.cumsum()[codes] / n_present[j]
-            below[j] = up_to[j] - counts[codes] / n_present[j]
-        return cls(
-            centiles=np.where(gaps, np.nan, (below + up_to - 1) / 2).T,
-            tie_widths=np.where(gaps, np.nan, up_to - below).T,
-        )
+            levels, codes, counts = np.unique(marker, return_inverse=True, return_counts=True)
+            is_known = ~np.isnan(levels)
+            n_present = counts[is_known].sum()
+            up_to = np.where(is_known, counts.cumsum() / n_present, np.nan)
+            below = up_to - counts / n_present
+            centiles[j] = ((below + up_to - 1) / 2)[codes]
+            tie_widths[j] = (up_to - below)[codes]
+        return cls(centiles.T, tie_widths.T)
 
 
 def _count_distinct(values: Floats) -> Ints:
-    return 1 + (np.diff(np.sort(values, axis=1), axis=1) > 0).sum(axis=1)
+    ordered = np.sort(values, axis=1)
+    return 1 + (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1)
 
 
 class Correlation(NamedTuple):
@@ -93,9 +94,10 @@ class _Neighbours:
     def __init__(self, profiles: Profiles, n_neighbours: int) -> None:
         present = ~np.isnan(profiles.centiles)
         self._n_neighbours = n_neighbours
-        self._x = np.nan_to_num(profiles.centiles).astype(np.float32)
+        self._x = np.where(present, profiles.centiles.astype(np.float32), 0)
         self._squares = np.square(self._x)
-        self._squares += np.nan_to_num(profiles.tie_widths) ** 2 / 12
+        self._squares += np.where(present, profiles.tie_widths, 0) ** 2 / 12
+        self._norms = self._squares.sum(axis=1)
         self._present = None if present.all() else present.astype(np.float32)
 
     def of(self, rows: Ints) -> tuple[Ints, Floats]:
@@ -110,10 +112,7 @@ class _Neighbours:
         n_markers = self._x.shape[1]
         squares = (-2 * self._x[rows]) @ self._x.T
         if present is None:
-            norms = self._squares.sum(axis=1)
-            squares += norms
-            squares += norms[rows, None]
-            squares /= n_markers
+            squares += self._norms
         else:
             squares += self._squares[rows] @ present.T + present[rows] @ self._squares.T
             # Two rows that share few markers are taken to differ in the others as strangers do.
@@ -121,10 +120,30 @@ class _Neighbours:
             n_lacking = np.maximum(0.7 * n_markers - n_shared, 0)
             squares = (squares + n_lacking / 6) / (n_shared + n_lacking)
         squares[np.arange(len(rows)), rows] = np.inf
-        nearest = np.argpartition(squares, self._n_neighbours, axis=1)[:, : self._n_neighbours]
+        nearest = _least(squares, self._n_neighbours)
         squares = np.take_along_axis(squares, nearest, axis=1)
+        if present is None:  # these steps change no order, so only the nearest need them
+            squares = (squares + self._norms[rows, None]) / n_markers
         order = squares.argsort(axis=1)
         return np.take_along_axis(nearest, order, axis=1), np.sort(squares, axis=1)
+
+
+def _least(values: Floats, k: int) -> Ints:
+    """Return the indices of the k least values of each row, in any order.
+
+    A long row is dealt into piles. The k least values are in the k piles with the least minima.
+    """
+    n_rows, length = values.shape
+    n_piles = length // _PILE
+    if n_piles < 8 * k:
+        return np.argpartition(values, k, axis=1)[:, :k]
+    n_dealt = n_piles * _PILE
+    minima = values[:, :n_dealt].reshape(n_rows, _PILE, n_piles).min(axis=1)
+    piles = np.argpartition(minima, k, axis=1)[:, :k]
+    in_piles = (piles[:, :, None] + n_piles * np.arange(_PILE)).reshape(n_rows, -1)
+    candidates = np.hstack([in_piles, np.tile(np.arange(n_dealt, length), (n_rows, 1))])
+    best = np.argpartition(np.take_along_axis(values, candidates, axis=1), k, axis=1)[:, :k]
+    return np.take_along_axis(candidates, best, axis=1)
 
 
 def lookalikes(profiles: Profiles) -> Ints | None:
