@@ -85,9 +85,10 @@ def main():
         path = Path(folder, "cohort.csv")
         base = measure(path, *BASE_SHAPE)
         others = [measure(path, *BASE_SHAPE, kind) for kind in ("gaps", "counts")]
-        target(max(reading.ratio for reading in (base, *others)) <= 2, "at most twice pandas")
+        target(max(reading.ratio for reading in (base, *others)) <= 1.5, "1.5 times pandas")
         for shape in LARGER_SHAPES:
             larger = measure(path, *shape)
+            target(larger.ratio <= 1.5, f"at most 1.5 times pandas at {shape}")
             linear = larger.seconds <= 12 * base.seconds and larger.megabytes <= 12 * base.megabytes
             target(linear, f"linear growth to {shape}")
     finish()

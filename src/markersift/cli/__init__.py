@@ -8,11 +8,12 @@ import os
 import sys
 from typing import NoReturn
 
-from markersift.cli.commands import app
 from markersift.core.errors import InputError
-from markersift.core.output import is_full, write_error
 
 _INTERRUPTED = 130  # the exit status after Ctrl-C
+# Imports make half a million objects and no garbage. By default Python would look for it after
+# every 700 objects, and every tenth time among the older ones too.
+_COLLECTION_THRESHOLDS = (200_000, 50)
 _NO_MEMORY = (
     "There is not enough memory. Give the command more, or use fewer --jobs or a smaller table."
 )
@@ -20,6 +21,9 @@ _NO_MEMORY = (
 
 def main() -> None:
     """Run the command in ``sys.argv``, and exit with 2 for unusable input, disk or memory."""
+    from markersift.cli.commands import app
+    from markersift.core.output import is_full, write_error
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a marker's letters
     atexit.register(gc.freeze)  # or Python spends a second on collecting garbage as it leaves
@@ -48,6 +52,9 @@ def run_as_program() -> None:
     # process, and would warn that it had to.
     filters = [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker:UserWarning"]
     os.environ["PYTHONWARNINGS"] = ",".join(filter(None, filters))
+    # Idle BLAS threads sleep after 2**20 cycles. By default each spins for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     try:
         main()
     except SystemExit as stop:

@@ -44,6 +44,7 @@ class Traits:
     reference : it is there to be compared with, and seeks no small panel.
     default : ``auto`` takes its default panel from the first such method that has one.
     covariates_only : it is the model of the covariates alone.
+    in_every_repeat : it costs so little that it runs in every repeat, also if only to be compared.
     resample : how it balances the classes, unless the user says otherwise.
     max_rows : of more training rows than this, it learns from a random subsample.
     """
@@ -54,12 +55,32 @@ class Traits:
     reference: bool = False
     default: bool = False
     covariates_only: bool = False
+    in_every_repeat: bool = False
     resample: Resampler = "none"
     max_rows: int | None = None
 
 
+class Workload(NamedTuple):
+    """The size of one training set, from which the time of a fit is estimated."""
+
+    n_rows: int
+    n_markers: int
+    n_columns: int  # a category has one for each level but the first
+    n_scores: int = 1  # the equations: one for each class, if there are three or more
+    kind: "OutcomeKind" = "classes"
+
+    @property
+    def n_cells(self) -> int:
+        """The size of the design matrix."""
+        return self.n_rows * self.n_columns
+
+    def columns_of(self, n_markers: int) -> float:
+        """Return how many columns a panel of up to so many markers has, on average."""
+        return min(n_markers, self.n_markers) * self.n_columns / max(self.n_markers, 1)
+
+
 class Effort(NamedTuple):
-    """Roughly how long a method takes. It only has to tell hours from weeks."""
+    """Roughly how long a method takes: within a factor of 3, on a core of today."""
 
     seconds: float  # of one fit on one core
     options: str = ""  # those that shorten it
@@ -78,9 +99,9 @@ class Method(ABC):
     def propose(self, training: "Training") -> "Proposal":
         """Return a panel for each of its settings, learned from these rows alone."""
 
-    def effort(self, n_rows: int, n_markers: int, n_contrasts: int) -> Effort:
+    def effort(self, work: Workload) -> Effort:
         """Return the time of one fit. By default that is a few passes over the table."""
-        return Effort(0.005 + _SECONDS_PER_CELL * n_rows * n_markers)
+        return Effort(0.005 + _SECONDS_PER_CELL * work.n_cells)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +122,11 @@ class StudyContext:
     def n_markers(self) -> int:
         """The number of candidate markers."""
         return len(self.cohort.markers.names)
+
+    @property
+    def n_columns(self) -> int:
+        """The number of their columns: a category has one for each level but the first."""
+        return self.n_markers + sum(len(own) - 2 for own in self.cohort.markers.levels.values())
 
     @property
     def n_rows(self) -> int:

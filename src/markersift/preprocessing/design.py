@@ -7,7 +7,7 @@ from markersift.core.arrays import Floats, Ints, Singles
 from markersift.kernels.columns import standardise
 from markersift.kernels.simd import LANES, vectors
 from markersift.preprocessing.encoding import Encoding
-from markersift.stats.columns import quantiles
+from markersift.stats.columns import quantiles, submatrix
 
 
 def _reference_and_other_levels(codes: Floats) -> tuple[int, Ints]:
@@ -30,6 +30,11 @@ def padded(columns: Floats | Singles) -> Singles:
     matrix = _new_matrix(*columns.shape)
     matrix[:, : columns.shape[1]] = columns
     return matrix
+
+
+def distinct(indices: Ints) -> Ints:
+    """Return the distinct indices, rising. For a few, this is quicker than ``np.unique``."""
+    return np.array(sorted(set(indices.tolist())), np.int64)
 
 
 class Design:
@@ -68,7 +73,8 @@ class Design:
 
         fill = np.zeros(len(self.marker))
         incomplete = markers.incomplete[self.marker]
-        fill[incomplete] = self.encoding(np.flatnonzero(incomplete)).fill
+        if incomplete.any():
+            fill[incomplete] = self.encoding(np.flatnonzero(incomplete)).fill
         self.x: Singles = _new_matrix(len(self.marker), len(rows))
         self.mean, self.sd = standardise(
             values, rows, marker=self.marker, level=self.level, fill=fill, out=self.x
@@ -82,7 +88,7 @@ class Design:
     def columns_of(self, markers: Ints) -> Ints:
         """Return all the columns of these markers, in increasing order."""
         if not self.markers.levels:  # then each marker is the column of the same index
-            return np.unique(markers).astype(np.int64)
+            return distinct(markers)
         wanted = np.zeros(self.n_markers, bool)
         wanted[markers] = True
         return np.flatnonzero(wanted[self.marker])
@@ -97,7 +103,7 @@ class Design:
         medians = np.zeros(len(columns))
         needs_median = self.markers.incomplete[marker] | for_new_patients
         if needs_median.any():
-            training_values = self.markers.values[marker[needs_median, None], self.rows]
+            training_values = submatrix(self.markers.values, marker[needs_median], self.rows)
             medians[needs_median] = quantiles(training_values, 0.5)[0]
         reference = self._reference[marker]
         fill = np.where(np.isnan(reference), medians, reference)

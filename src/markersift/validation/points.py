@@ -18,7 +18,7 @@ from markersift.model.panel import Panel
 from markersift.model.predictors.linear import Linear
 from markersift.model.predictors.points import Item, PointScore, Reading
 from markersift.model.saved import derivation_of
-from markersift.outcomes.base import Link, Outcome
+from markersift.outcomes.base import Link, Outcome, calibrating_links
 from markersift.preprocessing.centring import centred_scores
 from markersift.preprocessing.encoding import Encoding
 from markersift.preprocessing.pipeline import Prepared
@@ -151,8 +151,8 @@ class PointScorer:
         outcome = self._training.outcome
         sd = totals.std() or 1.0
         both = centred_scores(np.array([scores, (totals - totals.mean()) / sd]), outcome.blocks)
-        shrinkage = 1 / max(outcome.fit_links(both[:1])[0].slope, 1)
-        fitted = outcome.fit_links(both[1:], shrinkage)[0]
+        shrinkage = 1 / max(float(outcome.calibration_slopes(both[:1])[0]), 1)
+        fitted = calibrating_links(outcome, both[1:], shrinkage)[0]
         shift = fitted.shift.copy()
         shift[-1] -= fitted.slope * totals.mean() / sd
         update = {"slope": float(fitted.slope / sd), "shift": shift}

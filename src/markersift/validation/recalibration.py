@@ -10,7 +10,7 @@ from markersift.evaluation.measures import measures_of
 from markersift.evaluation.shift import digest
 from markersift.model.fingerprints import Fingerprints
 from markersift.model.saved import Model
-from markersift.outcomes.base import Link, Outcome
+from markersift.outcomes.base import Link, Outcome, calibrating_links
 from markersift.results.estimates import ConcordanceEstimate
 from markersift.results.external import Updating
 from markersift.validation.splitters import RepeatedStratified
@@ -54,4 +54,4 @@ def recalibrated(model: Model, cohort: Cohort) -> tuple[Model, Updating]:
 
 
 def _calibration(outcome: Outcome, scores: Floats, rows: Ints) -> Link:
-    return outcome.take(rows).fit_links(scores[None, rows])[0]
+    return calibrating_links(outcome.take(rows), scores[None, rows])[0]
