@@ -14,7 +14,7 @@ import numpy as np
 from markersift.core.arrays import Bools, Floats, Ints, Singles
 from markersift.kernels.jit import helper
 from markersift.kernels.problem import Problem, State
-from markersift.kernels.prox_newton import dot
+from markersift.kernels.quadratic import dot
 from markersift.kernels.reference import by_reference
 from markersift.kernels.simd import LANES, load, splat_double, store, vectors
 

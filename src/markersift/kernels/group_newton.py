@@ -21,18 +21,20 @@ from markersift.kernels.jit import helper, kernel
 from markersift.kernels.path import Screening, check_kkt
 from markersift.kernels.problem import Problem, State
 from markersift.kernels.prox_newton import (
-    CURVATURE,
-    GRADIENT,
     MAX_HALVINGS,
     MAX_NEWTON_STEPS,
     MAX_SWEEPS,
+    kkt_violation,
+    objective,
+    take_step,
+)
+from markersift.kernels.quadratic import (
+    CURVATURE,
+    GRADIENT,
     NEW,
     build_quadratic_model,
     dot,
-    kkt_violation,
-    objective,
     shuffle,
-    take_step,
     update_other_equations,
 )
 from markersift.kernels.reference import by_reference
@@ -283,7 +285,7 @@ def _sweep(state: State, groups: Groups, latent: Latent, penalty: float, margin:
                 store(change, (k, v), load(change, (k, v)) - load(curved_change, v))
             violation = max(violation, lipschitz * math.sqrt(step_squares))
         if n_equations > 1:
-            update_other_equations(state, k)
+            update_other_equations(change, state.risks32, k)
     return violation
 
 

@@ -16,7 +16,8 @@ from markersift.kernels.cox import SCORE_RANGE, cox_memory, lane_sums
 from markersift.kernels.jit import helper, kernel
 from markersift.kernels.losses import null_intercept
 from markersift.kernels.problem import FAMILY_CODES, CoxProblem, Problem, State
-from markersift.kernels.prox_newton import GRADIENT, MAX_DIRECT_SOLVE, minimise
+from markersift.kernels.prox_newton import minimise
+from markersift.kernels.quadratic import GRADIENT
 from markersift.kernels.reference import by_reference
 from markersift.kernels.simd import LANES, load, splat, splat_double, store, total, vectors, where
 
@@ -63,7 +64,7 @@ def workspace(
     n_vectors = x.shape[1] // LANES
     sets = likelihood.risk_sets
     by_row = vectors(6, n_equations, n_vectors, dtype=np.float64).reshape(6, n_equations, -1)
-    by_row32 = vectors(3 * n_equations + 2, n_vectors)
+    by_row32 = vectors(5, n_equations + 1, n_vectors)
     problem = Problem(
         x=x.reshape(n_columns, n_vectors, LANES),
         n_rows=n,
@@ -76,7 +77,6 @@ def workspace(
         cox=CoxProblem(sets, cox_memory(sets), lane_sums(sets)) if sets else None,
     )
     max_entries = n_equations * (n_columns + 1)  # memory is only touched as far as it is used
-    most_direct = min(max_entries, MAX_DIRECT_SOLVE)
     state = State(
         coef=np.zeros((n_equations, n_columns)),
         intercept=np.zeros(n_equations),
@@ -86,19 +86,19 @@ def workspace(
         members=np.empty(max_entries + 1, np.int64),
         bounds=np.zeros(n_equations + 1, np.int64),
         order=np.zeros(max_entries, np.int64),
-        entries=np.empty((6, max_entries)),
+        entries=np.empty((8, max_entries)),
         z=vectors(max_entries, n_vectors, zeroed=False),
-        curvature=by_row32[:n_equations],
-        risks32=by_row32[n_equations : 2 * n_equations],
-        change=by_row32[2 * n_equations : -1],
+        curvature=by_row32[0, :-1],
+        change=by_row32[1],
+        risks32=by_row32[2, :-1],
         curved=vectors(max_entries if sets else 0, n_vectors, zeroed=False),
-        direct_entries=np.empty((2, most_direct), np.int64),
-        direct_system=np.empty((most_direct + 1, most_direct)),
+        unit_scores=by_row32[3, :-1],
+        unit_change=by_row32[4],
     )
     screening = Screening(
         bound=np.zeros(state.coef.shape),
         residuals=by_row[5],
-        residuals32=by_row32[-1],
+        residuals32=by_row32[0, -1],
         doubtful=np.empty(state.coef.shape, np.int64),
         is_doubtful=np.empty(n_columns, np.bool_),
         n_doubtful=np.zeros(n_equations, np.int64),

@@ -52,7 +52,7 @@ class State(NamedTuple):
     members: Ints  # each entry's column, equation by equation; -1 is the intercept
     bounds: Ints  # equation k owns the entries from bounds[k] up to bounds[k + 1]
     order: Ints  # the order in which a sweep visits the entries
-    entries: Floats  # (6, entries)
+    entries: Floats  # (8, entries)
     z: Singles  # (entries, vectors, LANES): columns centred under the curvature weights
     curvature: Singles  # (equations, vectors, LANES): weight * the variance of y
     # (equations + 1, vectors, LANES): the change of the residuals under the step so far. The last
@@ -62,5 +62,5 @@ class State(NamedTuple):
     # (entries, vectors, LANES): z times Cox's Hessian. It is empty for the other families, whose
     # Hessian is diagonal within an equation, and is ``curvature``.
     curved: Singles
-    direct_entries: Ints  # (2, most): each entry of a direct solve, and its equation
-    direct_system: Floats  # (most + 1, most): the Hessian of those entries, and last their step
+    unit_scores: Singles  # (equations, vectors, LANES): a conjugate direction's effect on scores
+    unit_change: Singles  # its effect on the residuals, laid out as ``change``

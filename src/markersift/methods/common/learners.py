@@ -3,13 +3,13 @@
 scikit-learn is imported on use: it takes longer to load than many studies take to run.
 """
 
-from markersift.kernels.svm import fit_svm
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from markersift.core.arrays import Floats, Ints
+from markersift.kernels.svm import fit_svm
 from markersift.methods.base import Training
 from markersift.methods.common.panels import empty_panel
 from markersift.model.panel import Panel

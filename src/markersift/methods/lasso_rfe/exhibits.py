@@ -1,12 +1,12 @@
 """The tables and charts of Lasso-RFE, which follow the paper's."""
 
-from markersift.stats.rank_tests import benjamini_hochberg
 import numpy as np
 
 from markersift.core.arrays import Floats, Ints
 from markersift.core.exhibits import Axis, Cell, Chart, Plot, Series, Table, marker_bars
 from markersift.methods.common.paths import PENALTY_AXIS
 from markersift.methods.lasso_rfe.elimination import Round
+from markersift.stats.rank_tests import benjamini_hochberg
 
 _MOST_ROWS = 200
 _MOST_BARS = 25
