@@ -12,11 +12,12 @@ from scipy.special import expit
 from markersift import ExhaustivePanelClassifier
 
 N_BEST = 5
-# Rows, markers and the size of a panel. The first has the target.
+# Rows, markers and the size of a panel.
 SHAPES = sized(
     [(100, 40, 4), (100, 300, 2), (100, 80, 3), (100, 30, 5), (1000, 30, 4)],
     tiny=[(100, 8, 4), (100, 8, 2)],
 )
+TARGETS = {(100, 40, 4): 12, (1000, 30, 4): 10}
 
 
 def batched_irls(designs, y, ridge):
@@ -82,11 +83,12 @@ def compare(n_rows, n_markers, size):
 
 
 def main():
-    """Print a row for each shape, and judge the speed at the first."""
+    """Print a row for each shape, and judge the speed of those that have a target."""
     header("Rows x markers", "Size", "Fits/s", "NumPy fits/s", "Ratio", "Same panels")
-    target(compare(*SHAPES[0]) >= 12, "12x NumPy at size 4")
-    for shape in SHAPES[1:]:
-        compare(*shape)
+    for shape in SHAPES:
+        ratio = compare(*shape)
+        if shape in TARGETS:
+            target(ratio >= TARGETS[shape], f"{TARGETS[shape]}x NumPy at {shape[0]:,} rows")
     finish()
 
 

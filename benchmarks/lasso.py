@@ -120,7 +120,7 @@ def compare(family, n_rows, n_markers, correlation, rscript):
         if_peer_ran("{:.0e}, {:.0e}".format(*peer_violations)),
         f"{default_ratio}, {default_violations[1]:.0e}",
     )
-    target(peer_seconds / seconds >= 4, f"4x cv.glmnet, {family} at {n_rows} x {n_markers}")
+    target(peer_seconds / seconds >= 7, f"7x cv.glmnet, {family} at {n_rows} x {n_markers}")
     target(as_exact, f"glmnet's accuracy, {family} at {n_rows} x {n_markers}")
 
 

@@ -45,6 +45,7 @@ WITH_ABSENT_PEERS = {
     f"benchmarks/{name}.py"
     for name in (
         "external",
+        "first_run",
         "graph",
         "lasso",
         "lasso_rfe",

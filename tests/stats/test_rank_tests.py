@@ -32,7 +32,7 @@ def test_rank_tests_by_hand_and_for_more_classes():
     assert rank_test(x.round().T.astype(np.float32, order="C"), y) == pytest.approx(expected)
 
 
-@given(st.lists(st.sampled_from([0, 0.01, 0.5, 1]) | st.floats(0, 1), min_size=1, max_size=30))
+@given(st.lists(st.sampled_from([0.0, 0.01, 0.5, 1.0]) | st.floats(0, 1), min_size=1, max_size=30))
 def test_benjamini_hochberg_agrees_with_scipy(p_values):
     expected = false_discovery_control(p_values)
     assert benjamini_hochberg(np.array(p_values, float)) == pytest.approx(expected)

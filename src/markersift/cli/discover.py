@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 
     from markersift.tables.read import Source
 
-_COMPILING = "Compiling for this machine. That takes about half a minute, and happens once."
+_COMPILING = "Compiling code that this study needs, which can take some 15 seconds."
+_KEPT = "It is kept for later studies."
+_NOT_KEPT = "To keep it for later studies, set NUMBA_CACHE_DIR to a folder that can be written."
 _N_DEVELOPMENT = 300  # rows of the demo's cohort on which the tutorial finds its panel
 
 
@@ -81,6 +83,10 @@ def _write_tutorial_tables(table: "pd.DataFrame", out: Path, force: bool) -> Non
         print(f"Wrote {len(part)} rows to {path}.")
 
 
+def _announce_compiling(kept: bool) -> None:
+    print(_COMPILING, _KEPT if kept else _NOT_KEPT, file=sys.stderr)
+
+
 def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> None:
     check_folder(out, force=force)
     require_inputs_kept(out, [data if isinstance(data, Path) else None, options.get("samples")])
@@ -97,7 +103,7 @@ def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> Non
             from markersift.api import studies
             from markersift.kernels.jit import announcing
 
-            with announcing(lambda: print(_COMPILING, file=sys.stderr)):
+            with announcing(_announce_compiling):
                 study = studies.discover(
                     data,
                     progress=progress,
