@@ -61,7 +61,7 @@ def standardise_within(x: Singles, columns: Ints, blocks: Ints) -> Floats:
     the blocks. A column that differs only between blocks gets 0, and becomes zeros.
     """
     n = len(blocks)
-    sizes = np.zeros(blocks.max() + 1)
+    sizes = np.zeros(max(blocks) + 1)
     for i in range(n):
         sizes[blocks[i]] += 1.0
     sums = np.zeros(len(sizes))

@@ -102,7 +102,7 @@ def fold_counts(stage: Ints, ranks: Ints, as_case: Floats, fold: Ints) -> tuple[
     comparable = np.zeros(len(stage))
     within = np.zeros(len(stage))
     cases = np.zeros(len(stage))
-    for k in range(fold.max() + 1):
+    for k in range(max(fold) + 1):
         for i in range(len(stage)):
             within[i] = 1.0 if fold[i] == k else 0.0
             cases[i] = within[i] * as_case[i]

@@ -238,7 +238,10 @@ def partial_likelihood(
                 value += x[a, i] * products[b, i] + x[b, i] * products[a, i]
             information[a, b] = value / 2
             information[b, a] = value / 2
-    steps = memory.by_time[_STEP] * math.exp(-scores.max())
+    steps = memory.by_time[_STEP]
+    top = max(scores)
+    for t in range(len(steps)):
+        steps[t] *= math.exp(-top)
     return loss, memory.by_row[EXPECTED], steps, information
 
 
@@ -269,11 +272,13 @@ def cox_ridge_fit(x: Floats, event: Floats, sets: RiskSets, ridge: float) -> Flo
     n_halvings = 0
     for _ in range(200):
         loss, expected, _steps, information = partial_likelihood(x, event, sets, scores)
-        loss += 0.5 * ridge * (coef * coef).sum()
+        for a in range(d):
+            loss += 0.5 * ridge * coef[a] * coef[a]
         if not loss <= best + 1e-12 * abs(best) and n_halvings < _MAX_HALVINGS:
             n_halvings += 1
-            step *= 0.5
-            coef -= step
+            for a in range(d):
+                step[a] *= 0.5
+                coef[a] -= step[a]
         else:
             best = loss
             n_halvings = 0
@@ -285,10 +290,11 @@ def cox_ridge_fit(x: Floats, event: Floats, sets: RiskSets, ridge: float) -> Flo
             if cholesky(information) == -math.inf:
                 break
             largest = cholesky_solve(information, step, d)
-            coef += step
+            for a in range(d):
+                coef[a] += step[a]
             if largest * largest < _STEP_TOLERANCE:  # Newton's next step is about its square
                 break
-        scores[:] = 0.0
+        scores = np.zeros(n)
         for a in range(d):
             for i in range(n):
                 scores[i] += coef[a] * x[a, i]
