@@ -120,8 +120,8 @@ def test_the_cheap_twin_is_recommended_and_the_front_is_by_cost(priced, tmp_path
 def test_no_panel_of_any_fold_passes_the_budget(priced, monkeypatch, method):
     table, options = priced
     seen = []
-    validate = run.cross_validate
-    monkeypatch.setattr(run, "cross_validate", lambda *a: seen.append(validate(*a)) or seen[-1])
+    validate = run.cross_validate_and_compare
+    monkeypatch.setattr(run, "cross_validate_and_compare", lambda *a: seen.append(validate(*a)) or seen[-1])
     if method == "pareto-knn":
         options["generations"] = 3
     results = discover(table, "status", method=method, budget=15, **options).results
