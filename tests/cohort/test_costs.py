@@ -121,7 +121,9 @@ def test_no_panel_of_any_fold_passes_the_budget(priced, monkeypatch, method):
     table, options = priced
     seen = []
     validate = run.cross_validate_and_compare
-    monkeypatch.setattr(run, "cross_validate_and_compare", lambda *a: seen.append(validate(*a)) or seen[-1])
+    monkeypatch.setattr(
+        run, "cross_validate_and_compare", lambda *a: seen.append(validate(*a)) or seen[-1]
+    )
     if method == "pareto-knn":
         options["generations"] = 3
     results = discover(table, "status", method=method, budget=15, **options).results

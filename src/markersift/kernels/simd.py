@@ -203,10 +203,11 @@ _artanh_series = _power_series(lambda power: 2 / (2 * power + 1), {32: 5, 64: 16
 
 def _address(context: Any, builder: Any, array_type: Any, value: Any, indices: Any) -> Any:
     """Emit a pointer to a vector of an array, given one index or two. Bounds are not checked."""
-    array = context.make_array(array_type)(context, builder, value)
-    start = array.data
+    model = context.data_model_manager[array_type]
+    start = model.get(builder, value, "data")
     if len(indices) == 2:
-        offset = builder.mul(indices[0], builder.extract_value(array.strides, 0))
+        stride = builder.extract_value(model.get(builder, value, "strides"), 0)
+        offset = builder.mul(indices[0], stride)
         start = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [offset])
     pointer_type = _VECTOR_OF_DTYPE[array_type.dtype].llvm_type.as_pointer()
     return builder.gep(builder.bitcast(start, pointer_type), indices[-1:])
