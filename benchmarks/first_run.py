@@ -7,6 +7,7 @@ and SOURCE is the ``src`` folder of a checkout of that release.
 from common import NOT_MEASURED, finish, header, if_peer_ran, require, row, target  # isort: skip
 
 import compileall
+import math
 import os
 import resource
 import subprocess
@@ -20,6 +21,7 @@ from study import write_cohort
 import markersift
 
 OUR_SOURCE = Path(markersift.__file__).parents[1]
+N_RUNS = sized(2, tiny=1)
 WIDE = sized((150, 2500), tiny=(40, 4))
 
 
@@ -44,14 +46,18 @@ def timed_study(folder, source, table, options):
 
 
 def compare(name, table, **options):
-    """Print and judge the row of one table."""
-    released = NOT_MEASURED
-    if not TINY:
+    """Print and judge the row of one table. They take turns, and each one's least time counts."""
+    released = NOT_MEASURED if TINY else math.inf
+    first = math.inf
+    for _ in range(N_RUNS):
+        if not TINY:
+            with tempfile.TemporaryDirectory() as folder:
+                seconds, _ = timed_study(folder, Path(ARGUMENTS[1]).resolve(), table, options)
+            released = min(released, seconds)
         with tempfile.TemporaryDirectory() as folder:
-            released, _ = timed_study(folder, Path(ARGUMENTS[1]).resolve(), table, options)
-    with tempfile.TemporaryDirectory() as folder:
-        first, compiled_first = timed_study(folder, OUR_SOURCE, table, options)
-        second, compiled_second = timed_study(folder, OUR_SOURCE, table, options)
+            seconds, compiled_first = timed_study(folder, OUR_SOURCE, table, options)
+            second, compiled_second = timed_study(folder, OUR_SOURCE, table, options)
+        first = min(first, seconds)
     peer = [if_peer_ran(f"{released:.1f}"), if_peer_ran(f"{first / released:.2f}")]
     row(name, f"{first:.1f}", *peer, f"{second:.1f}")
     target(compiled_first, f"a notice of compiling in the first study, {name}")
