@@ -177,6 +177,7 @@ def evidence(x: Floats, y: Floats, start: Floats, n_units: int) -> Trained:
                 gradient=gradient + precisions * point.weights,
                 hessian=hessian,
                 damping=damping,
+                relief=3,  # with 10, nearly every other step is rejected
             )
             if improved is None:
                 damping = 1.0
@@ -215,17 +216,18 @@ def _levenberg_marquardt_step(
     gradient: Floats,
     hessian: Floats,
     damping: float,
+    relief: float = 10,
 ) -> tuple[_Point | None, float]:
     """Return a point with a lower objective, or None, and the next damping.
 
-    The damping grows tenfold until the step goes downhill.
+    The damping grows tenfold until the step goes downhill, and is then divided by ``relief``.
     """
     value = objective(point)
     while damping <= _MAX_DAMPING:
         damped = _plus_diagonal(hessian, damping)
         _, step, failed = dposv(damped.T, gradient, lower=True, overwrite_a=True)
         if not failed and objective(trial := evaluate(point.weights - step)) < value:
-            return trial, max(damping / 10, 1e-12)
+            return trial, max(damping / relief, 1e-12)
         damping *= 10
     return None, damping
 
