@@ -13,7 +13,7 @@ from markersift.core.errors import InputError
 _INTERRUPTED = 130  # the exit status after Ctrl-C
 # Imports make half a million objects and no garbage. By default Python would look for it after
 # every 700 objects, and every tenth time among the older ones too.
-_COLLECTION_THRESHOLDS = (200_000, 50)
+_COLLECTION_THRESHOLDS = (700_000, 50)
 _NO_MEMORY = (
     "There is not enough memory. Give the command more, or use fewer --jobs or a smaller table."
 )

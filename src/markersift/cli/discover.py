@@ -1,5 +1,6 @@
 """``markersift discover`` and ``markersift demo``."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -103,6 +104,7 @@ def _study(data: "Source | None", out: Path, force: bool, **options: Any) -> Non
             from markersift.api import studies
             from markersift.kernels.jit import announcing
 
+            gc.freeze()  # so that no search for garbage goes through all that was imported
             with announcing(_announce_compiling):
                 study = studies.discover(
                     data,

@@ -88,9 +88,14 @@ class ModelSelection:
     @cached_property
     def choice(self) -> Choice:
         """The candidate that wins: of the typical ones, if the outer folds have been run."""
-        if self.scores is None:
+        if self.default is None:
             return self._least_loss(self.candidates)
-        order = ranked(self._as_candidates(self.candidates), self.scores.score)
+        if len(self.selectable) == 1:  # then nothing challenges it
+            scores = self.methods[self.default.method].size_scores
+        else:
+            assert self.scores is not None
+            scores = self.scores.score
+        order = ranked(self._as_candidates(self.candidates), scores)
         return min((self.candidates[k] for k in order), key=self._distance_from_typical)
 
     def _distance_from_typical(self, choice: Choice) -> tuple[bool, float]:
