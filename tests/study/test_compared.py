@@ -55,8 +55,11 @@ def test_the_report_says_which_methods_had_fewer_repeats(study, tmp_path):
     assert "Ridge on all markers, in 1 repeat" in page
 
 
-def test_a_method_that_was_named_runs_in_every_repeat(table):
-    repeats = repeats_of(discover(table, "status", method=["auto", "lasso", "knn"], **QUICK))
+def test_a_method_that_was_named_runs_in_every_repeat_and_shows_its_charts(table):
+    study = discover(table, "status", method=["auto", "lasso", "knn"], **QUICK)
+    shown = {name: [one.kind for one in own.exhibits] for name, own in study.results.methods.items()}
+    assert (shown["lasso"], shown["ridge"], shown["exhaustive"]) == (["chart"], [], ["table"])
+    repeats = repeats_of(study)
     assert (repeats["lasso"], repeats["knn"], repeats["exhaustive"]) == (3, 3, 1)
 
 

@@ -1,5 +1,7 @@
 """What a method is given, and what it gives back."""
 
+from collections.abc import Callable
+from markersift.core.exhibits import Chart
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -149,6 +151,15 @@ class Description:
     findings: list[Finding] = field(default_factory=list)
     facts: dict[str, float | int] = field(default_factory=dict)
     points: dict[int, dict[str, Cell]] = field(default_factory=dict)  # by setting, for the front
+    slow_charts: Callable[[], list[Chart]] = list  # which take further fits, so only on request
+
+    def shown(self, *, charts: bool) -> "Description":
+        """Return the description whose ``exhibits`` have all its charts, or none of them."""
+        if charts:
+            exhibits = [*self.exhibits, *self.slow_charts()]
+        else:
+            exhibits = [one for one in self.exhibits if not isinstance(one, Chart)]
+        return replace(self, exhibits=exhibits, slow_charts=list)
 
 
 class Proposal(Protocol):

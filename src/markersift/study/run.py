@@ -99,7 +99,7 @@ def _fit_and_validate(study: StudySetup, executor: Executor, progress: Progress)
     sizes = [len(markers) for markers in nested.unrounded.panels]
     fitted = replace(fitted, selection=fitted.selection.like(nested.winners, sizes))
     decoys = against_decoys(fitted.training, fitted.panel, settings.search.stability_runs)
-    return Evidence(fitted, _describe(fitted), decoys, nested, permuted, without)
+    return Evidence(fitted, _describe(study.procedure, fitted), decoys, nested, permuted, without)
 
 
 def _require_an_affordable_panel(procedure: Procedure, fitted: Fitted) -> None:
@@ -121,12 +121,16 @@ def _front_limits(procedure: Procedure, fitted: Fitted) -> dict[str | None, list
     return limits
 
 
-def _describe(fitted: Fitted) -> dict[str, Description]:
-    """Return what each method has to show, at the winning setting or else at its own."""
+def _describe(procedure: Procedure, fitted: Fitted) -> dict[str, Description]:
+    """Return what each method has to show, at the winning setting or else at its own.
+
+    One that nobody asked for shows no charts, which take longer to draw than it takes to run.
+    """
     descriptions = {}
     for name, tuned in fitted.methods.items():
         setting = fitted.selection.choice.setting if name == fitted.winner else tuned.setting
         if setting == NO_SETTING:
             setting = 0
-        descriptions[name] = tuned.proposal.describe(setting, tuned.tuning)
+        description = tuned.proposal.describe(setting, tuned.tuning)
+        descriptions[name] = description.shown(charts=name not in procedure.unasked)
     return descriptions

@@ -54,12 +54,12 @@ def describe(
         )
         remedy = "Raise --subsets to cover more."
         findings.append(Finding(code="screened", message=message, remedy=remedy))
-    exhibits = [
-        _best_panels(names, titles, results),
-        *_marker_counts(names, titles, results),
-        _ranked_aucs(training, plan, searches, titles),
-    ]
-    return Description(exhibits, findings, facts)
+    return Description(
+        exhibits=[_best_panels(names, titles, results), *_marker_counts(names, titles, results)],
+        findings=findings,
+        facts=facts,
+        slow_charts=lambda: [_ranked_aucs(training, plan, searches, titles)],
+    )
 
 
 def _best_panels(names: tuple[str, ...], titles: list[str], results: list[PairResult]) -> Table:

@@ -1,5 +1,6 @@
 """Lasso-RFE: filter the markers, eliminate them, and fit an SVM to each of the nested sets."""
 
+from markersift.core.exhibits import Chart
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -107,16 +108,21 @@ class LassoRfeProposal(PanelList):
         panel = self.markers(setting)
         shown: list[Exhibit] = []
         if self.rounds and tuning.concordances is not None:
-            paper_runs = CrossValidatedRuns(self._training, self._n_runs, self._rng)
             shown += [
                 exhibits.size_chart(tuning.concordances, setting),
                 exhibits.frequency_chart(names, self.rounds[0], panel),
                 exhibits.sets_table(names, self.rounds),
-                exhibits.penalty_chart(paper_runs(self._first_set)),
             ]
         shown.append(exhibits.filter_table(names, self.passed, self.p_values, panel))
         largest = len(self.rounds[0].markers) if self.rounds else 0
-        return Description(shown, facts={"filtered": len(self.passed), "largest_set": largest})
+        facts: dict[str, float | int] = {"filtered": len(self.passed), "largest_set": largest}
+        return Description(shown, facts=facts, slow_charts=self._penalty_charts)
+
+    def _penalty_charts(self) -> list[Chart]:
+        if not self.rounds:
+            return []
+        paper_runs = CrossValidatedRuns(self._training, self._n_runs, self._rng)
+        return [exhibits.penalty_chart(paper_runs(self._first_set))]
 
 
 def _lasso_runs(method: LassoRfe, training: Training, rng: np.random.Generator) -> LassoRuns:

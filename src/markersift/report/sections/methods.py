@@ -23,7 +23,7 @@ def comparison_section(results: Results) -> Section | None:
     elif results.procedure.size_rule == "weighted-mean":
         lead = "A method that was not asked for is only compared. "
         if results.verdict == "signal":
-            lead += "To save its model, name it in --method. "
+            lead += "To see its charts and save its model, name it in --method. "
     if fewer := fewer_repeats(results):
         lead += f"{fewer} --comparison-repeats changes that. "
     lead += "Reference methods are only compared with those that seek a panel."
