@@ -6,7 +6,6 @@ thread. With FILE as an argument, each finished study is a line of it.
 
 from common import cpu_time, finish, header, row, target  # isort: skip
 
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +19,7 @@ from markersift.methods.registry import METHODS
 
 SHAPES = sized([(120, 12), (100, 4000), (3000, 25)], tiny=[(40, 6)])
 KINDS = ("classes", "four classes", "survival", "continuous", "matched")
-LONGEST = 6  # seconds, by the estimate, of a study that is run
+LONGEST = 4  # seconds, by the estimate, of a study that is run
 
 
 def cohort(kind, n_rows, n_markers):
@@ -48,7 +47,6 @@ def options_of(method):
     return {"method": method, "ratios": ratios, "jobs": 1} | own.get(method, {})
 
 
-@cache
 def warm_up(method, kind):
     """Load the method's kernels and libraries, which no estimate includes."""
     table, options = cohort(kind, 60, 6 if method != "auto" else 60)

@@ -19,7 +19,7 @@ def test_discover_then_predict(run, study, tmp_path):
     status, out, err = run("discover", "cohort.csv", "--outcome=status", "--out=a/b", "--repeats=2")
     assert status == 0
     assert out.startswith(str(study))
-    assert "Validating: 50%" in err
+    assert "Validating: 100%" in err
     assert run("predict", "a/b/model.json", "cohort.csv", "--out=new.csv")[0] == 0
     written, expected = pd.read_csv("new.csv"), study.model.predict(clinic())
     assert written["id"].tolist() == expected["id"].tolist()

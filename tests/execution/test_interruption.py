@@ -31,6 +31,7 @@ def test_a_stopped_command_resumes_to_the_same_study(run, study, tmp_path, folds
     clinic().to_csv(tmp_path / "cohort.csv", index=False)
     out = tmp_path / "study"
     command = ["discover", tmp_path / "cohort.csv", "--outcome=status", "--repeats=2", "--out", out]
+    command.append("--comparison-repeats=2")
     with subprocess.Popen(
         [sys.executable, "-m", "markersift", *command, "--jobs=2"],
         stderr=subprocess.PIPE,

@@ -27,7 +27,7 @@ def processes():
 
 
 def test_a_worker_gives_the_same_study_and_figures(processes, study, saved, tmp_path):
-    helped = discover(clinic(), "status", repeats=2, processes=processes)
+    helped = discover(clinic(), "status", repeats=2, comparison_repeats=2, processes=processes)
     helped.save(tmp_path, processes=processes)
     for name in ("results.json", "report.html", "heldout.csv"):
         assert (tmp_path / name).read_bytes() == (saved / name).read_bytes()

@@ -8,9 +8,9 @@ from sklearn.linear_model import BayesianRidge, LogisticRegression, Ridge
 from support import built_methods, cohort_from, findings, frame, interaction, shifted
 
 from markersift import BackpropNetClassifier, BayesianNetClassifier, discover
+from markersift.methods.effort import Workload
 from markersift.methods.networks import training
 from markersift.methods.networks.method import Network
-from markersift.methods.spec import Workload
 from markersift.model.predictors.networks import forward, jacobian
 
 

@@ -52,13 +52,16 @@ def test_the_report_says_which_methods_had_fewer_repeats(study, tmp_path):
     study.save(tmp_path / "study")
     page = (tmp_path / "study" / "report.html").read_text("utf-8")
     assert "only compared ran in the first repeat" in page
-    assert "Ridge on all markers, in 1 repeat" in page
+    front = (tmp_path / "study" / "figures" / "front.svg").read_text("utf-8")
+    assert "Ridge on all markers, in 1 repeat" in front
 
 
 def test_a_method_that_was_named_runs_in_every_repeat_and_shows_its_charts(table):
     study = discover(table, "status", method=["auto", "lasso", "knn"], **QUICK)
-    shown = {name: [one.kind for one in own.exhibits] for name, own in study.results.methods.items()}
-    assert (shown["lasso"], shown["ridge"], shown["exhaustive"]) == (["chart"], [], ["table"])
+    shown = {
+        name: [one.kind for one in own.exhibits] for name, own in study.results.methods.items()
+    }
+    assert (shown["lasso"], shown["ridge"], shown["exhaustive"]) == (["chart"], [], ["table"] * 2)
     repeats = repeats_of(study)
     assert (repeats["lasso"], repeats["knn"], repeats["exhaustive"]) == (3, 3, 1)
 

@@ -12,6 +12,7 @@ from support import clinic, diluted, frame, measured_table, shifted, timed_table
 
 from markersift import InputError, discover, load_model, pick, validate
 from markersift.report.render import page
+from markersift.report.render.png import png_bytes
 from markersift.study.run import run_study
 from markersift.study.running import Running
 from markersift.study.settings import Settings
@@ -52,7 +53,8 @@ def laboratory(seed=0, n=400):
 
 @pytest.fixture(autouse=True)
 def without_figures(monkeypatch):
-    monkeypatch.setattr(page, "images", lambda chart, formats: {"svg": b""})
+    blank = {"svg": b"", "png": png_bytes(np.zeros((1, 1, 4), np.uint8), 300)}
+    monkeypatch.setattr(page, "images", lambda chart, formats: blank)
 
 
 @pytest.fixture(scope="module")

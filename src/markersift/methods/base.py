@@ -1,7 +1,6 @@
 """What a method is given, and what it gives back."""
 
 from collections.abc import Callable
-from markersift.core.exhibits import Chart
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -10,7 +9,7 @@ import numpy as np
 
 from markersift.cohort.types import Cohort
 from markersift.core.arrays import Floats, Ints
-from markersift.core.exhibits import Cell, Exhibit
+from markersift.core.exhibits import Cell, Chart, Exhibit
 from markersift.core.findings import Finding
 from markersift.execution.base import Executor
 from markersift.execution.seeds import child_seed

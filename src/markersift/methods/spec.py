@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
+from markersift.methods.effort import Effort, Workload
 from markersift.options.base import Options
 from markersift.options.study import PanelOptions, Resampler, SearchOptions
 from markersift.options.table import TableOptions
@@ -19,7 +20,6 @@ OwnOptions = TypeVar("OwnOptions", bound=Options)
 MAX_ROWS_INSIDE_AUTO = 2000  # that a slow method learns from
 NARROW = 50  # the most markers of a narrow table
 FOR_WIDE_TABLES = f"It is for tables of more than {NARROW} markers."
-_SECONDS_PER_CELL = 2e-8
 # What each kind of outcome's regression is called.
 REGRESSIONS: dict["OutcomeKind", str] = {
     "classes": "logistic",
@@ -60,33 +60,6 @@ class Traits:
     max_rows: int | None = None
 
 
-class Workload(NamedTuple):
-    """The size of one training set, from which the time of a fit is estimated."""
-
-    n_rows: int
-    n_markers: int
-    n_columns: int  # a category has one for each level but the first
-    n_scores: int = 1  # the equations: one for each class, if there are three or more
-    kind: "OutcomeKind" = "classes"
-
-    @property
-    def n_cells(self) -> int:
-        """The size of the design matrix."""
-        return self.n_rows * self.n_columns
-
-    def columns_of(self, n_markers: int) -> float:
-        """Return how many columns a panel of up to so many markers has, on average."""
-        return min(n_markers, self.n_markers) * self.n_columns / max(self.n_markers, 1)
-
-
-class Effort(NamedTuple):
-    """Roughly how long a method takes: within a factor of 3, on a core of today."""
-
-    seconds: float  # of one fit on one core
-    options: str = ""  # those that shorten it
-    extra_fits: int = 0  # that describing its fit to all rows takes
-
-
 class Method(ABC):
     """A way to find panels, with all its options settled."""
 
@@ -100,8 +73,8 @@ class Method(ABC):
         """Return a panel for each of its settings, learned from these rows alone."""
 
     def effort(self, work: Workload) -> Effort:
-        """Return the time of one fit. By default that is a few passes over the table."""
-        return Effort(0.005 + _SECONDS_PER_CELL * work.n_cells)
+        """Return the time of one fit. By default that is a screen and a regression of each size."""
+        return Effort(5e-4 + 1e-9 * work.n_cells + work.regressions())
 
 
 @dataclass(frozen=True, kw_only=True)

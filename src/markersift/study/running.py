@@ -12,6 +12,7 @@ from markersift.execution.cluster import connected
 from markersift.execution.threads import Threads
 from markersift.options.running import RunOptions
 from markersift.results.common import versions
+from markersift.study.reading import side_file_digests
 from markersift.study.setup import StudySetup
 from markersift.study.timing import StudyCosts, TimeEstimate, duration
 
@@ -46,7 +47,9 @@ class Running:
         """Return the executor with this study's checkpoints, if any are to be kept."""
         if self.checkpoints is None:
             return executor
-        inputs = (study.cohort, study.procedure, study.settings.flat(), versions())
+        # The procedure follows from these. It holds sets, whose order differs between processes.
+        settings = study.settings
+        inputs = (study.cohort, settings.flat(), side_file_digests(settings), versions())
         return Checkpointed(executor, self.checkpoints, inputs)
 
     def require_feasible(self, study: StudySetup, workers: int) -> TimeEstimate:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from markersift.core.errors import counted
-from markersift.methods.spec import Effort, Workload
+from markersift.methods.effort import Effort, Workload
 from markersift.study.setup import StudySetup
 from markersift.validation.procedure import Procedure
 
@@ -36,6 +36,7 @@ class StudyCosts:
             n_columns=study.n_columns,
             n_scores=outcome.n_scores,
             kind=outcome.kind,
+            max_size=study.procedure.constraints.max_size,
         )
         self._efforts = {name: self._effort(name) for name in study.procedure.methods}
 
@@ -51,10 +52,16 @@ class StudyCosts:
         return (1 + procedure.inner.n_folds) * (seconds + self._preparing())
 
     def _preparing(self) -> float:
-        return 0.0
+        """Return the seconds of preprocessing one training set."""
+        return 4e-4 + 9.5e-9 * self._work.n_cells
 
-    def _summing_up(self) -> float:
-        return 0.0
+    def _before_and_after(self) -> float:
+        """Return the seconds of reading the table, of the decoys, and of measuring the results."""
+        study = self._study
+        whole = self._work._replace(n_rows=len(study.cohort.outcome))
+        decoys = whole.half_sample_paths(study.settings.search.stability_runs)
+        measuring = (1 + len(study.procedure.entries)) * (5e-3 + 1e-5 * whole.n_rows)
+        return 0.02 + 2e-5 * whole.n_markers + 5e-8 * whole.n_cells + decoys + measuring
 
     def stages(self) -> list[tuple[Procedure, int]]:
         """Return what is validated in turn, each with its number of outer folds."""
@@ -73,8 +80,10 @@ class StudyCosts:
         """Return the time of the whole study, on so many cores."""
         stages = [(self._study.procedure, 1), *self.stages()]
         shared = sum(n_folds * self.of_fold(procedure) for procedure, n_folds in stages)
-        shared += sum(effort.seconds * effort.extra_fits for effort in self._efforts.values())
-        return shared / workers + self._summing_up()
+        for name, effort in self._efforts.items():
+            if name not in self._study.procedure.unasked:
+                shared += effort.seconds * effort.extra_fits
+        return shared / workers + self._before_and_after()
 
     def slowest(self) -> tuple[str, str]:
         """Return the method that takes longest in all, and the options that shorten it."""

@@ -11,16 +11,15 @@ from markersift.core.errors import InputError
 from markersift.methods.base import Description, Training, Tuning
 from markersift.methods.common.pairs import panel_of
 from markersift.methods.common.screen import Screen, strongest
+from markersift.methods.effort import Effort, Workload
 from markersift.methods.exhaustive.counting import count_subsets, markers_within
 from markersift.methods.exhaustive.exhibits import SHUFFLES, describe
 from markersift.methods.exhaustive.search import PairResult, PairSearch, SearchPlan
-from markersift.methods.spec import Effort, Method, Traits, Workload
+from markersift.methods.spec import Method, Traits
 from markersift.model.panel import Panel
 
 if TYPE_CHECKING:
     from markersift.methods.exhaustive.spec import Criterion
-
-_SECONDS_PER_SUBSET_ROW = 1.2e-8
 
 
 @dataclass(frozen=True)
@@ -72,11 +71,12 @@ class Exhaustive(Method):
         return range(self.min_size, largest + 1)
 
     def effort(self, work: Workload) -> Effort:
-        """Return the time of one search, which is proportional to its subsets and rows."""
-        n_rows, n_markers, n_contrasts = work.n_rows, work.n_markers, max(1, work.n_scores - 1)
-        n_subsets = min(self.budget, count_subsets(n_markers, self.sizes))
-        seconds = super().effort(work).seconds
-        seconds += _SECONDS_PER_SUBSET_ROW * n_subsets * n_rows * n_contrasts
+        """Return the time of each pair's search, which is proportional to its subsets and rows."""
+        n_subsets = min(self.budget, count_subsets(work.n_markers, self.sizes))
+        rows_of_a_pair = 2 * work.n_rows / max(work.n_scores, 2)
+        subset_seconds = 1e-7 + 1.4e-9 * rows_of_a_pair * work.columns_of(1) ** 2
+        pair_seconds = 1.2e-3 + n_subsets * subset_seconds
+        seconds = 2e-9 * work.n_cells + work.n_pairs * pair_seconds
         return Effort(seconds, "--subsets or --subset-size", extra_fits=SHUFFLES)
 
     def propose(self, training: Training) -> "ExhaustiveProposal":

@@ -7,6 +7,7 @@ import numpy as np
 from markersift.methods.base import Training
 from markersift.methods.common.refit import Recipe, Refits, max_added_markers
 from markersift.methods.common.shapes import Shape
+from markersift.methods.effort import Effort, Workload
 from markersift.methods.forward.curves import find_shapes, nonlinear_part
 from markersift.methods.forward.order import ForwardSelection, Order
 from markersift.methods.spec import NARROW, Method, Traits
@@ -65,6 +66,11 @@ class FixedSize(Method):
     def traits(self) -> Traits:
         """How the procedure must treat it."""
         return Traits(reference=True, in_every_repeat=self.size == 1)
+
+    def effort(self, work: Workload) -> Effort:
+        """Return the time of the selection's steps, and of one regression."""
+        size = min(self.size, work.n_markers)
+        return Effort(1e-4 + 3e-5 * size + 2 * work.regressions(size) / (size + 1))
 
     def propose(self, training: Training) -> Refits:
         """Return the one ridge fit."""

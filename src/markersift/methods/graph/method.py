@@ -11,6 +11,7 @@ from markersift.core.findings import Finding
 from markersift.kernels.solvers import GroupSolver, Path
 from markersift.methods.base import Description, Training, Tuning
 from markersift.methods.common.paths import PathProposal, default_path
+from markersift.methods.effort import Effort, Workload
 from markersift.methods.graph.exhibits import subnetwork
 from markersift.methods.graph.groups import estimate_structure, weighted_groups
 from markersift.methods.spec import Method
@@ -44,6 +45,12 @@ class GraphLogistic(Method):
     n_lambdas: int = 50
     lambda_min_ratio: float = 0.01
     tol: float = 1e-5
+
+    def effort(self, work: Workload) -> Effort:
+        """Return the time of estimating a graph, unless one was given, and of one path."""
+        n_nodes = 0 if self.structure else min(self.n_screened, work.n_markers)
+        seconds = 2e-3 + 8e-9 * work.n_cells + 1.8e-8 * n_nodes**3 + 0.7 * work.regressions()
+        return Effort(seconds, "" if self.structure else "--graph-screen")
 
     def propose(self, training: Training, lambdas: Floats | None = None) -> "GraphProposal":
         """Return the fit at each of ``lambdas``, or at each penalty of the default grid."""

@@ -1,16 +1,16 @@
 """Lasso-RFE: filter the markers, eliminate them, and fit an SVM to each of the nested sets."""
 
-from markersift.core.exhibits import Chart
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from markersift.core.exhibits import Exhibit
+from markersift.core.exhibits import Chart, Exhibit
 from markersift.methods.base import Description, Training, Tuning
 from markersift.methods.common.learners import fit_panel, svm
 from markersift.methods.common.panels import PanelList, empty_panel
 from markersift.methods.common.screen import rank_filter
+from markersift.methods.effort import Effort, Workload
 from markersift.methods.lasso_rfe import exhibits
 from markersift.methods.lasso_rfe.elimination import (
     CrossValidatedRuns,
@@ -19,7 +19,7 @@ from markersift.methods.lasso_rfe.elimination import (
     Round,
     eliminate,
 )
-from markersift.methods.spec import Effort, Method, Traits, Workload
+from markersift.methods.spec import Method, Traits
 from markersift.model.panel import Panel
 from markersift.options.study import Resampler
 
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
     from markersift.methods.lasso_rfe.spec import RfeProtocol
 
 _MOST_SIZES = 200
-_SECONDS_PER_LASSO_CELL = 2e-7
-_SECONDS_PER_SVM_PAIR = 3e-8
 _FAST_START = 6  # the fast mode starts from this many times the size limit
 
 
@@ -60,14 +58,19 @@ class LassoRfe(Method):
         return self.runs or (500 if self.protocol == "paper" else 50)
 
     def effort(self, work: Workload) -> Effort:
-        """Return the time of the lasso runs, and of an SVM for each size."""
-        n_rows, n_markers, n_contrasts = work.n_rows, work.n_markers, max(1, work.n_scores - 1)
-        n_paths = self.n_runs * (50 if self.protocol == "paper" else 1)
-        n_filtered = min(n_markers, 60 if self.fast else max(60, n_markers // 10))
-        seconds = super().effort(work).seconds
-        seconds += _SECONDS_PER_LASSO_CELL * n_paths * n_rows * n_filtered
-        seconds += _SECONDS_PER_SVM_PAIR * self.max_size * n_rows**2
-        return Effort(seconds, "--rfe-runs")
+        """Return the time of the lasso runs of all rounds, and of an SVM for each size."""
+        n_first = work.n_significant
+        if self.protocol == "paper":
+            n_rounds = min(n_first, work.n_rows // 2)
+        elif self.fast:
+            n_rounds = min(n_first, 11)
+        else:
+            n_rounds = min(n_first, 45)
+        n_paths = n_rounds * self.n_runs * (25 if self.protocol == "paper" else 1)
+        path_seconds = 1.5e-5 + 2.5e-8 * work.logistic_rows * work.columns_of(min(n_first, 30))
+        svm_seconds = 2e-4 + 6e-9 * work.n_rows**2 * work.n_scores
+        seconds = n_paths * path_seconds + min(n_first, self.max_size) * svm_seconds
+        return Effort(4e-9 * work.n_cells + seconds, "--rfe-runs")
 
     def propose(self, training: Training) -> "LassoRfeProposal":
         """Return an SVM for each limit on the size."""

@@ -10,6 +10,7 @@ from markersift.core.arrays import Ints
 from markersift.methods.base import Description, Training, Tuning
 from markersift.methods.common.pairs import PanelFit, panel_of
 from markersift.methods.common.panels import PanelList, empty_panel
+from markersift.methods.effort import Effort, Workload
 from markersift.methods.logistic.class_pairs import PairwiseData
 from markersift.methods.logistic.exhibits import odds_ratio_table
 from markersift.methods.logistic.screen import MOST_TESTED, SIGNIFICANCE_LEVEL, univariate_screen
@@ -27,6 +28,12 @@ class ScreenedLogistic(Method):
 
     max_size: int
     test: "ScreenTest" = "likelihood-ratio"
+
+    def effort(self, work: Workload) -> Effort:
+        """Return the time of each pair's tests of single markers, and of its regressions."""
+        n_sizes = min(self.max_size, work.n_significant)
+        tests = min(work.n_markers, MOST_TESTED) * (2e-5 + 5e-8 * work.n_rows)
+        return Effort(2e-9 * work.n_cells + work.n_pairs * (tests + 2e-4 * n_sizes))
 
     def propose(self, training: Training) -> "LogisticProposal":
         """Return a regression for each limit on the size."""

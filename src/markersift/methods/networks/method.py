@@ -10,6 +10,7 @@ from markersift.execution.seeds import child_seed
 from markersift.methods.base import Description, Training, Tuning
 from markersift.methods.common.panels import PanelList, empty_panel
 from markersift.methods.common.screen import Screen, screened_finding, strongest
+from markersift.methods.effort import Effort, Workload
 from markersift.methods.logistic.screen import SIGNIFICANCE_LEVEL, univariate_screen
 from markersift.methods.networks.exhibits import reliance_table
 from markersift.methods.networks.reliance import reliance
@@ -20,7 +21,7 @@ from markersift.methods.networks.training import (
     initial_weights,
     least_squares,
 )
-from markersift.methods.spec import NARROW, Effort, Method, Traits, Workload
+from markersift.methods.spec import NARROW, Method, Traits
 from markersift.model.panel import Panel
 from markersift.model.predictors.networks import Net, Networks
 from markersift.stats.columns import divisor
@@ -31,8 +32,8 @@ if TYPE_CHECKING:
 _AFTER_SCREEN = 20  # the markers of a wide table that the first net gets
 _SECONDS_PER_WEIGHT_ROW_EPOCH = 9e-11
 # Training one Bayesian net takes a fixed time, and some for each product in one Hessian.
-_SECONDS_PER_NET = {"evidence": 1e-3, "least-squares": 8e-3}
-_SECONDS_PER_HESSIAN_PRODUCT = {"evidence": 3e-9, "least-squares": 2e-8}
+_SECONDS_PER_NET = {"evidence": 7e-4, "least-squares": 8e-3}
+_SECONDS_PER_HESSIAN_PRODUCT = {"evidence": 1e-9, "least-squares": 2e-8}
 
 
 class NetworkFit(NamedTuple):
@@ -67,14 +68,14 @@ class Network(Method):
 
     def effort(self, work: Workload) -> Effort:
         """Return the time of training the nets on all candidates, and on each smaller size."""
-        n_rows, n_markers, n_contrasts = work.n_rows, work.n_markers, max(1, work.n_scores - 1)
-        n_candidates = min(n_markers, self._most_candidates(n_markers))
-        smaller = [size for size in self._sizes(n_markers, 0) if size < n_candidates]
-        n_nets = self.n_starts * (1 if n_contrasts == 1 else n_contrasts + 1)
-        seconds = super().effort(work).seconds
-        for n_inputs in (n_candidates, *smaller):
-            seconds += n_nets * self._seconds_per_net(n_rows, n_inputs)
-        return Effort(seconds, "--hidden-units")
+        n_candidates = min(work.n_markers, self._most_candidates(work.n_markers))
+        smaller = [size for size in self._sizes(work.n_markers, 0) if size < n_candidates]
+        seconds = sum(
+            self._seconds_per_net(work.n_rows, max(1, round(work.columns_of(size))))
+            for size in (n_candidates, *smaller)
+        )
+        seconds *= self.n_starts * work.n_scores
+        return Effort(2e-9 * work.n_cells + seconds, "--hidden-units")
 
     def propose(self, training: Training) -> "NetworkProposal":
         """Return nets on 1, 2, 4, ... markers, up to the limit on the size."""

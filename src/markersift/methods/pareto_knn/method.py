@@ -9,11 +9,12 @@ from markersift.core.errors import InputError
 from markersift.methods.base import Description, Training, Tuning
 from markersift.methods.common.panels import PanelList, empty_panel
 from markersift.methods.common.screen import Screen, screened_finding, strongest
+from markersift.methods.effort import Effort, Workload
 from markersift.methods.pareto_knn import exhibits
 from markersift.methods.pareto_knn.nsga import Operators
 from markersift.methods.pareto_knn.search import Member, Search
 from markersift.methods.pareto_knn.space import FeatureSpace
-from markersift.methods.spec import Effort, Method, Traits, Workload
+from markersift.methods.spec import Method, Traits
 from markersift.model.panel import Panel
 
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 MOST_SEARCHED = 100
 _ENSEMBLE_SIZE = 5
-_SECONDS_PER_PAIR_OF_ROWS = 3e-9
 
 
 @dataclass(frozen=True)
@@ -55,15 +55,17 @@ class ParetoKnn(Method):
 
     def effort(self, work: Workload) -> Effort:
         """Return the time of the search, in which each genome compares all pairs of rows."""
-        n_rows, n_markers, n_contrasts = work.n_rows, work.n_markers, max(1, work.n_scores - 1)
-        n_genomes = (self.population or 100) * self.generations
+        n_genomes = self.population_for(work.n_rows) * self.generations
         if self.genome == "all":
             n_genomes = 1
         elif self.genome == "mask" and not self.prototypes:
-            n_genomes = min(n_genomes, 2**n_markers)
-        seconds = super().effort(work).seconds
-        seconds += _SECONDS_PER_PAIR_OF_ROWS * n_genomes * n_rows**2
+            n_genomes = min(n_genomes, 2**work.n_markers)
+        seconds = 1.5e-3 + 2e-9 * work.n_cells + n_genomes * (5e-6 + 8e-10 * work.n_rows**2)
         return Effort(seconds, "--population or --generations")
+
+    def population_for(self, n_rows: int) -> int:
+        """Return its size. A larger one finds more, but a member costs the square of the rows."""
+        return self.population or (200 if n_rows <= 150 else 100)
 
     def propose(self, training: Training) -> "ParetoProposal":
         """Return a panel for each limit on the size, or one panel if the genome has no mask."""
@@ -135,9 +137,7 @@ class ParetoProposal(PanelList):
             rng=np.random.default_rng(self._training.seed),
         )
         search = Search(space.sample, space.column_marker, operators, self._training.executor.local)
-        # A larger population finds a better front, but each member costs the square of the rows.
-        default_population = 200 if self._training.n_rows <= 150 else 100
-        search.run(method.population or default_population, method.generations)
+        search.run(method.population_for(self._training.n_rows), method.generations)
         return search
 
     def _members_within(self, limit: int) -> list[Member]:

@@ -12,6 +12,7 @@ from markersift.kernels.solvers import Path, PathSolver, origin_and_unit
 from markersift.methods.base import Training
 from markersift.methods.common.paths import PathProposal, default_path
 from markersift.methods.common.screen import screen_of, strongest
+from markersift.methods.effort import Effort, Workload
 from markersift.methods.penalized.ridge import ridge_path, untuned_ridge
 from markersift.methods.spec import Method, Traits
 
@@ -56,6 +57,17 @@ class Penalized(Method):
     def traits(self) -> Traits:
         """How the procedure must treat it."""
         return Traits(reference=self.penalty == "ridge", max_rows=self.max_rows)
+
+    def effort(self, work: Workload) -> Effort:
+        """Return the time of one path. A concave penalty takes several, and ridge a rotation."""
+        if self.penalty in _CONCAVE_SLOPES:
+            slowness = max(1.0, work.logistic_rows / work.n_rows / work.n_scores)
+            return Effort(slowness * (5e-3 + 1e-8 * work.n_cells) + 3 * work.regressions())
+        if self.penalty != "ridge":
+            return super().effort(work)
+        n_components = min(work.n_rows, work.n_columns)
+        rotation = work.n_cells * (1e-8 + 8e-11 * n_components)
+        return Effort(5e-4 + rotation + 1e-9 * self.n_lambdas * work.logistic_rows * n_components)
 
     def propose(self, training: Training) -> PathProposal:
         """Return the fit at each penalty of the default grid."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from markersift.methods.base import Training
 from markersift.methods.common.refit import Recipe, Refits
+from markersift.methods.effort import Effort, Workload
 from markersift.methods.ratios.fits import RatioFits
 from markersift.methods.ratios.relative import parts_of
 from markersift.methods.ratios.search import RatioSelection
@@ -26,6 +27,10 @@ class LogRatios(Method):
     def traits(self) -> Traits:
         """How the procedure must treat it."""
         return Traits(choose_by="rule", default=True)
+
+    def effort(self, work: Workload) -> Effort:
+        """Return the time of the search among ratios, and of a regression of each size."""
+        return Effort(2.5e-3 * work.n_scores + 4e-9 * work.n_cells + work.regressions())
 
     def propose(self, training: Training) -> RatioFits:
         """Return a ridge fit for each size."""

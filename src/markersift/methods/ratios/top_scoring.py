@@ -11,6 +11,7 @@ import scipy
 
 from markersift.methods.base import Training
 from markersift.methods.common.refit import COVARIATE_FACTOR, fit_ridge
+from markersift.methods.effort import Effort, Workload
 from markersift.methods.forward.method import LEAST_PRECISION
 from markersift.methods.ratios.fits import RatioFits
 from markersift.methods.ratios.relative import (
@@ -39,6 +40,10 @@ class TopScoringPairs(Method):
     def traits(self) -> Traits:
         """How the procedure must treat it."""
         return Traits(choose_by="rule")
+
+    def effort(self, work: Workload) -> Effort:
+        """Return the time of ranking the markers, and of a regression for each number of pairs."""
+        return Effort(1.5e-3 + 1e-8 * work.n_cells + work.regressions() / 2)
 
     def propose(self, training: Training) -> RatioFits:
         """Return a regression on the number of votes for each size."""

@@ -10,6 +10,7 @@ from markersift.kernels.simd import LANES, vectors
 from markersift.kernels.solvers import PathSolver
 from markersift.methods.base import Training
 from markersift.methods.common.refit import Recipe, Refits, max_added_markers
+from markersift.methods.effort import Effort, Workload
 from markersift.methods.spec import Method
 from markersift.stats.splits import half_samples
 from markersift.stats.stability import DecoyCut, decoy_cut
@@ -130,6 +131,10 @@ class Stability(Method):
 
     max_size: int
     runs: int
+
+    def effort(self, work: Workload) -> Effort:
+        """Return the time of the paths on all half-samples."""
+        return Effort(work.half_sample_paths(self.runs), "--stability-runs")
 
     def propose(self, training: Training) -> Refits:
         """Return ridge fits in which setting k has the k + 1 best of the selected markers.
