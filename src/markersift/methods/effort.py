@@ -34,6 +34,11 @@ class Workload(NamedTuple):
         return max(1, self.n_scores * (self.n_scores - 1) // 2)
 
     @property
+    def rows_of_a_pair(self) -> float:
+        """The rows of two classes, on average."""
+        return 2 * self.n_rows / max(self.n_scores, 2)
+
+    @property
     def n_significant(self) -> int:
         """The markers that pass a test at the 5% level: a few true ones, and others by chance."""
         return min(self.n_markers, 5 + self.n_markers // 20)
@@ -52,6 +57,16 @@ class Workload(NamedTuple):
         size = min(size or self.max_size, self.n_markers)
         return size * (8e-5 + self.logistic_rows * (1.1e-7 + 4e-11 * self.columns_of(size) ** 2))
 
+    def profile_intervals(self, size: int) -> float:
+        """Return the seconds of the odds ratios' intervals, which are slow under separation."""
+        if self.kind != "classes":
+            return 0.0
+        n_columns = self.columns_of(size)
+        per_product = 2e-8 * self.rows_of_a_pair
+        if 5 * n_columns > self.rows_of_a_pair:
+            per_product += 2e-5
+        return self.n_pairs * n_columns * (1e-3 + per_product * n_columns**2)
+
     def half_sample_paths(self, n_runs: int) -> float:
         """Return the seconds of so many lasso paths on half of the rows, with a decoy for each."""
         return n_runs * (7e-5 + 1e-9 * self.n_cells * self.n_scores + 2e-7 * self.logistic_rows)
@@ -62,4 +77,4 @@ class Effort(NamedTuple):
 
     seconds: float  # of one fit on one core
     options: str = ""  # those that shorten it
-    extra_fits: int = 0  # that its charts take
+    describing: float = 0.0  # the seconds of its charts and intervals, which are made once

@@ -61,6 +61,7 @@ class StudyCosts:
         whole = self._work._replace(n_rows=len(study.cohort.outcome))
         decoys = whole.half_sample_paths(study.settings.search.stability_runs)
         measuring = (1 + len(study.procedure.entries)) * (5e-3 + 1e-5 * whole.n_rows)
+        measuring += whole.profile_intervals(min(whole.max_size, 3 * whole.n_scores))
         return 0.02 + 2e-5 * whole.n_markers + 5e-8 * whole.n_cells + decoys + measuring
 
     def stages(self) -> list[tuple[Procedure, int]]:
@@ -82,7 +83,7 @@ class StudyCosts:
         shared = sum(n_folds * self.of_fold(procedure) for procedure, n_folds in stages)
         for name, effort in self._efforts.items():
             if name not in self._study.procedure.unasked:
-                shared += effort.seconds * effort.extra_fits
+                shared += effort.describing
         return shared / workers + self._before_and_after()
 
     def slowest(self) -> tuple[str, str]:

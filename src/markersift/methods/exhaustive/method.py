@@ -73,11 +73,11 @@ class Exhaustive(Method):
     def effort(self, work: Workload) -> Effort:
         """Return the time of each pair's search, which is proportional to its subsets and rows."""
         n_subsets = min(self.budget, count_subsets(work.n_markers, self.sizes))
-        rows_of_a_pair = 2 * work.n_rows / max(work.n_scores, 2)
-        subset_seconds = 1e-7 + 1.4e-9 * rows_of_a_pair * work.columns_of(1) ** 2
+        subset_seconds = 1e-7 + 1.4e-9 * work.rows_of_a_pair * work.columns_of(1) ** 2
         pair_seconds = 1.2e-3 + n_subsets * subset_seconds
         seconds = 2e-9 * work.n_cells + work.n_pairs * pair_seconds
-        return Effort(seconds, "--subsets or --subset-size", extra_fits=SHUFFLES)
+        # The searches on shuffled labels have more rows, and need every subset's AUC.
+        return Effort(seconds, "--subsets or --subset-size", describing=3 * SHUFFLES * seconds)
 
     def propose(self, training: Training) -> "ExhaustiveProposal":
         """Search every pair of classes, and return the best panel up to each subset size."""

@@ -70,7 +70,8 @@ class FixedSize(Method):
     def effort(self, work: Workload) -> Effort:
         """Return the time of the selection's steps, and of one regression."""
         size = min(self.size, work.n_markers)
-        return Effort(1e-4 + 3e-5 * size + 2 * work.regressions(size) / (size + 1))
+        seconds = 1e-4 + 3e-5 * size + 2 * work.regressions(size) / (size + 1)
+        return Effort(seconds, describing=work.profile_intervals(size))
 
     def propose(self, training: Training) -> Refits:
         """Return the one ridge fit."""

@@ -33,7 +33,8 @@ class ScreenedLogistic(Method):
         """Return the time of each pair's tests of single markers, and of its regressions."""
         n_sizes = min(self.max_size, work.n_significant)
         tests = min(work.n_markers, MOST_TESTED) * (2e-5 + 5e-8 * work.n_rows)
-        return Effort(2e-9 * work.n_cells + work.n_pairs * (tests + 2e-4 * n_sizes))
+        seconds = 2e-9 * work.n_cells + work.n_pairs * (tests + 2e-4 * n_sizes)
+        return Effort(seconds, describing=work.profile_intervals(n_sizes))
 
     def propose(self, training: Training) -> "LogisticProposal":
         """Return a regression for each limit on the size."""

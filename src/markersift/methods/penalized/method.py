@@ -62,11 +62,11 @@ class Penalized(Method):
         """Return the time of one path. A concave penalty takes several, and ridge a rotation."""
         if self.penalty in _CONCAVE_SLOPES:
             slowness = max(1.0, work.logistic_rows / work.n_rows / work.n_scores)
-            return Effort(slowness * (5e-3 + 1e-8 * work.n_cells) + 3 * work.regressions())
+            return Effort(slowness * (4e-3 + 5e-9 * work.n_cells) + 3 * work.regressions())
         if self.penalty != "ridge":
             return super().effort(work)
         n_components = min(work.n_rows, work.n_columns)
-        rotation = work.n_cells * (1e-8 + 8e-11 * n_components)
+        rotation = work.n_cells * (1e-8 * work.n_scores + 8e-11 * n_components)
         return Effort(5e-4 + rotation + 1e-9 * self.n_lambdas * work.logistic_rows * n_components)
 
     def propose(self, training: Training) -> PathProposal:

@@ -41,7 +41,7 @@ class Reference(Method):
         seconds = {
             "random-forest": 0.055 + 6e-5 * work.n_rows + 7e-7 * n_cells,
             "adaboost": 0.035 + 2.8e-6 * n_cells,
-            "knn": 3e-4 + 5e-9 * work.n_rows**2,
+            "knn": 3e-4 + 1.2e-8 * work.n_rows**2,
             "svm": 3e-4 + 5e-9 * work.n_rows**2 * work.n_scores,
         }
         return Effort(4e-9 * work.n_cells + seconds[self.name])
