@@ -58,14 +58,14 @@ class Workload(NamedTuple):
         return size * (8e-5 + self.logistic_rows * (1.1e-7 + 4e-11 * self.columns_of(size) ** 2))
 
     def profile_intervals(self, size: int) -> float:
-        """Return the seconds of the odds ratios' intervals, which are slow under separation."""
-        if self.kind != "classes":
-            return 0.0
+        """Return the seconds of one equation's intervals, which are slow under separation."""
         n_columns = self.columns_of(size)
+        if self.kind != "classes" or n_columns > self.rows_of_a_pair / 2:
+            return 0.0
         per_product = 2e-8 * self.rows_of_a_pair
         if 5 * n_columns > self.rows_of_a_pair:
             per_product += 2e-5
-        return self.n_pairs * n_columns * (1e-3 + per_product * n_columns**2)
+        return n_columns * (1e-3 + per_product * n_columns**2)
 
     def half_sample_paths(self, n_runs: int) -> float:
         """Return the seconds of so many lasso paths on half of the rows, with a decoy for each."""

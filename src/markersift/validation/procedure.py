@@ -199,8 +199,8 @@ class Procedure:
         scorer = PointScorer(prepared, training) if self.points else None
         tuned = {}
         for name, traits in self.entries.items():
-            scores = np.concatenate([part.pop(name) for part in parts], axis=1)[:, in_row_order]
-            scores = centred_scores(scores, inner.outcome.blocks)
+            scores = np.concatenate([part.pop(name) for part in parts], axis=1)
+            scores = centred_scores(scores.take(in_row_order, axis=1), inner.outcome.blocks)
             exempt = name in self.comparison_only
             tuned[name] = Tuned(
                 proposals[name],

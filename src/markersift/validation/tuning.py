@@ -24,6 +24,7 @@ from markersift.validation.selection_rule import (
 )
 
 NO_SETTING = -1  # the setting of a method none of whose panels fits
+_SCORES_AT_ONCE = 50_000  # which stay in the processor's cache
 _SIZE_LIMITS = (*range(1, 13), 15, 20, 25, 30, 40, 50, 75, 100, 200, 500, 1000)
 
 
@@ -83,12 +84,15 @@ class Tuned:
         self._inner = inner
         self._scores = scores
         self._panels: dict[int, Panel] = {}
-        self._response = inner.outcome.identity_link().response(scores)
+        self._link = inner.outcome.identity_link()
         concordances = self._concordances() if traits.choose_by == "concordance" else None
+        self._own_links: Sequence[Link] | None = None
         if traits.raw_scores or traits.resample != "none":  # these losses mean nothing uncalibrated
-            pairs = zip(calibrating_links(inner.outcome, scores), scores, strict=True)
-            self._response = np.array([link.response(own) for link, own in pairs])
-        self.tuning = Tuning(inner.outcome.loss(self._response), concordances)
+            self._own_links = calibrating_links(inner.outcome, scores)
+        at_once = max(1, _SCORES_AT_ONCE // scores[0].size)
+        blocks = (slice(first, first + at_once) for first in range(0, len(scores), at_once))
+        losses = [inner.outcome.loss(self._responses(block)) for block in blocks]
+        self.tuning = Tuning(np.concatenate(losses), concordances)
         self._criterion = self.tuning.losses if concordances is None else -concordances
         constraints = training.constraints
         self.costs: Floats = self.sizes.astype(float)
@@ -101,8 +105,17 @@ class Tuned:
             self._usable &= self.costs <= constraints.budget
         self.setting = self._choose() if self._usable.any() else NO_SETTING
 
+    def _responses(self, settings: slice) -> Floats:
+        """Return the held-out responses (settings, rows, columns) by which settings are judged."""
+        scores = self._scores[settings]
+        if self._own_links is None:
+            return self._link.response(scores)
+        pairs = zip(self._own_links[settings], scores, strict=True)
+        return np.array([link.response(own) for link, own in pairs])
+
     def _concordances(self) -> Floats:
-        rankings = (Ranking(self._inner.fold[None], own[None]) for own in self._response)
+        responses = map(self._link.response, self._scores)
+        rankings = (Ranking(self._inner.fold[None], own[None]) for own in responses)
         return np.array([ranking.concordance(self._inner.outcome) for ranking in rankings])
 
     def _choose(self) -> int:
@@ -116,7 +129,8 @@ class Tuned:
 
     def candidate(self, setting: int) -> Candidate:
         """Return a setting as the selection rules see it."""
-        return Candidate(self._response[setting], self.sizes[setting], self.costs[setting])
+        (response,) = self._responses(slice(setting, setting + 1))
+        return Candidate(response, self.sizes[setting], self.costs[setting])
 
     @cached_property
     def _candidates(self) -> list[Candidate]:
@@ -129,7 +143,7 @@ class Tuned:
     @cached_property
     def _weighted_concordances(self) -> Floats:
         scores = self._apparent_scores[self.best_of_each_cost]
-        fitted = self._inner.outcome.identity_link().response(scores)
+        fitted = self._link.response(scores)
         return weighted_concordances(self._inner, self._candidates, fitted)
 
     @cached_property

@@ -34,7 +34,7 @@ class ScreenedLogistic(Method):
         n_sizes = min(self.max_size, work.n_significant)
         tests = min(work.n_markers, MOST_TESTED) * (2e-5 + 5e-8 * work.n_rows)
         seconds = 2e-9 * work.n_cells + work.n_pairs * (tests + 2e-4 * n_sizes)
-        return Effort(seconds, describing=work.profile_intervals(n_sizes))
+        return Effort(seconds, describing=work.n_pairs * work.profile_intervals(n_sizes))
 
     def propose(self, training: Training) -> "LogisticProposal":
         """Return a regression for each limit on the size."""
