@@ -14,6 +14,7 @@ from markersift.kernels.simd import LANES, absolute, exp, load, log1p, store
 _STEP_TOLERANCE = 1e-8
 _MAX_FIRTH_STEP = 5.0
 _MAX_HALVINGS = 30
+_ROWS_AT_ONCE = 512  # whose columns stay in the processor's cache
 
 # The rows of `per_row`: the linear predictor, weight * (y - risk), weight * risk * (1 - risk), the
 # odds of the less likely class, and the loss of the likelier one.
@@ -50,15 +51,21 @@ def _evaluate(x: Floats, y: Floats, weights: Floats, coef: Floats, per_row: Floa
 def _derivatives(x: Floats, per_row: Floats, gradient: Floats, hessian: Floats) -> None:
     """Fill in the log-likelihood's gradient, and the lower triangle of the information X'WX."""
     for a in range(len(gradient)):
-        value = 0.0
-        for i in range(x.shape[1]):
-            value += x[a, i] * per_row[_RESIDUAL, i]
-        gradient[a] = value
+        gradient[a] = 0.0
         for b in range(a + 1):
+            hessian[a, b] = 0.0
+    for first in range(0, x.shape[1], _ROWS_AT_ONCE):
+        rows = range(np.uint64(first), np.uint64(min(first + _ROWS_AT_ONCE, x.shape[1])))
+        for a in range(len(gradient)):
             value = 0.0
-            for i in range(x.shape[1]):
-                value += x[a, i] * x[b, i] * per_row[_CURVATURE, i]
-            hessian[a, b] = value
+            for i in rows:
+                value += x[a, i] * per_row[_RESIDUAL, i]
+            gradient[a] += value
+            for b in range(a + 1):
+                value = 0.0
+                for i in rows:
+                    value += x[a, i] * x[b, i] * per_row[_CURVATURE, i]
+                hessian[a, b] += value
 
 
 @helper
@@ -146,7 +153,7 @@ def ridge_fit(x: Floats, y: Floats, ridge: float) -> tuple[Floats, Floats, float
                 break
             length *= 0.5
             _add_step(coef, step, -length, d)
-        if largest < _STEP_TOLERANCE:
+        if largest * largest < _STEP_TOLERANCE / 100:  # which is about the size of the next step
             break
     return coef, per_row[_SCORE, :n], 2.0 * loss
 

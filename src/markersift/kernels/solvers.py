@@ -107,10 +107,13 @@ class _Solver:
         columns = standardised.columns
         coef = standardised.coef * (self._problem.scale[columns] * self.unit)
         intercept = self._origin + self.unit * standardised.intercept
+        scores = standardised.scores
+        if self._likelihood.family == "gaussian":
+            scores = self._origin + self.unit * scores
         return standardised._replace(
             coef=coef,
             intercept=intercept - coef @ self._problem.mean[columns],
-            scores=self._origin + self.unit * standardised.scores,
+            scores=scores,
         )
 
     def _gather(self, lambdas: Floats, solved: Iterator[bool], marker: Ints, max_size: int) -> Path:

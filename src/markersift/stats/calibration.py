@@ -5,6 +5,7 @@ import numpy as np
 from markersift.core.arrays import Bools, Floats, Ints
 
 _MIN_SLOPE = 0.01
+_CELLS_AT_ONCE = 30_000  # which stay in the processor's cache
 
 
 def log_loss(y: Ints, probabilities: Floats) -> Floats:
@@ -73,6 +74,14 @@ def _softmax_fit(labels: Floats, log_odds: Floats, slopes: Floats | None = None)
     each class after the first. If ``slopes`` are given, only the shifts are fitted.
     """
     n_fits, n_contrasts, _ = log_odds.shape
+    if n_fits > 1 and log_odds.size > _CELLS_AT_ONCE:
+        halves = (slice(n_fits // 2), slice(n_fits // 2, None))
+        return np.vstack(
+            [
+                _softmax_fit(labels, log_odds[one], None if slopes is None else slopes[one])
+                for one in halves
+            ]
+        )
     weights = np.zeros((n_fits, 1 + n_contrasts))
     if slopes is not None:
         weights[:, 0] = slopes

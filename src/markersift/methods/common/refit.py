@@ -1,6 +1,8 @@
 """Ridge fits to sets of markers that something else has chosen."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -71,7 +73,9 @@ class Refits:
         design = training.design
         covariates = training.constraints.covariates
         columns = design.columns_of(np.concatenate([covariates, *(one.markers for one in recipes)]))
-        self._encoding = design.encoding(columns[design.sd[columns] > 0])
+        self._varying = columns[design.sd[columns] > 0]
+        # Without gaps, only a panel needs the medians, and an inner fold makes none.
+        self._encoding = design.encoding(self._varying, for_new_patients=design.markers.has_gaps)
         usable = set(self._encoding.marker.tolist())
 
         self._keys = []
@@ -154,7 +158,14 @@ class Refits:
     def panel(self, setting: int) -> Panel:
         """Return a setting's panel, with the threshold that best separates the training rows."""
         fit = self._fits[self._keys[setting]]
-        return self._training.thresholded(fit.encoding, fit.predictor)
+        encoding = fit.encoding
+        medians = self._medians[np.searchsorted(self._encoding.marker, encoding.marker)]
+        fill = np.where(np.isnan(encoding.level), medians, encoding.fill)
+        return self._training.thresholded(replace(encoding, fill=fill), fit.predictor)
+
+    @cached_property
+    def _medians(self) -> Floats:
+        return self._training.design.encoding(self._varying).fill
 
     def describe(self, setting: int, tuning: Tuning) -> Description:
         """Return nothing to show."""
