@@ -150,7 +150,8 @@ class Description:
     findings: list[Finding] = field(default_factory=list)
     facts: dict[str, float | int] = field(default_factory=dict)
     points: dict[int, dict[str, Cell]] = field(default_factory=dict)  # by setting, for the front
-    slow_charts: Callable[[], list[Chart]] = list  # which take further fits, so only on request
+    # These take further fits, so they are made only on request.
+    slow_charts: Callable[[], list[Chart]] = field(default=list, repr=False)
 
     def shown(self, *, charts: bool) -> "Description":
         """Return the description whose ``exhibits`` have all its charts, or none of them."""
