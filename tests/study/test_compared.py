@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from markersift import discover
+from markersift.results.estimates import Difference
+from markersift.study.advice import better_method
 
 QUICK = {"folds": 2, "repeats": 3, "jobs": 1}
 
@@ -78,6 +80,14 @@ def test_a_network_that_looks_better_runs_on_and_is_advised():
     study = discover(table, "status", **QUICK | {"repeats": 2})
     assert repeats_of(study)["bayes-net"] == 2
     assert "--method bayes-net" in study.results.finding("better-method").remedy
+
+
+@pytest.mark.parametrize(("name", "is_advised"), [("lasso", False), ("forward", True)])
+def test_only_a_method_that_ran_in_every_repeat_is_advised(study, name, is_advised):
+    results = study.results
+    assert results.methods[name].auc.low > 0.6
+    gain = Difference(first="auto", second=name, estimate=-0.02, low=-0.05, high=-0.002)
+    assert bool(better_method(results.methods, [gain], results.performance.auc)) == is_advised
 
 
 def test_the_progress_rises_to_one_and_weighs_the_first_repeat_most(table):

@@ -25,6 +25,14 @@ def given_panel(methods: Mapping[str, MethodResult]) -> list[Finding]:
     return [Finding(code="given-panel", message=message)]
 
 
+def _ran_in_every_repeat(name: str, methods: Mapping[str, MethodResult]) -> bool:
+    """Return whether a method's estimate is from the same folds as that of the saved model.
+
+    One that stopped early did not look better, and its few repeats may favour it by chance.
+    """
+    return methods[name].repeats == max(method.repeats for method in methods.values())
+
+
 def better_method(
     methods: Mapping[str, MethodResult], differences: list[Difference], whole: Estimate
 ) -> list[Finding]:
@@ -34,6 +42,7 @@ def better_method(
         for difference in differences
         if difference.high < 0
         and difference.second in METHODS
+        and _ran_in_every_repeat(difference.second, methods)
         and not methods[difference.second].reference
         and verdict(methods[difference.second].concordance) == "signal"
     ]
@@ -62,7 +71,6 @@ def size_limit(
     if LARGER_PANEL not in methods or not front:
         return []
     within = max(point.concordance.estimate for point in front)
-    n_repeats = max(method.repeats for method in methods.values())
     size = len(methods[LARGER_PANEL].markers)
     remedies = {
         LARGER_PANEL: f"Run the study with --max-size {size}, and see its front.",
@@ -70,7 +78,7 @@ def size_limit(
     }
     for name, remedy in remedies.items():
         larger = methods[name].concordance
-        if methods[name].repeats < n_repeats:  # it did not look better, and is not comparable
+        if not _ran_in_every_repeat(name, methods):
             continue
         if larger.estimate - rounding_loss - within >= LARGE_LOSS and verdict(larger) == "signal":
             message = (
