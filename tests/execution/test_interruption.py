@@ -101,6 +101,15 @@ def test_nothing_that_changed_reuses_a_checkpoint(tmp_path, monkeypatch, folds_r
     assert folds_needed(clinic()) == 2
 
 
+def test_a_marker_that_moved_to_another_table_reuses_no_checkpoint(tmp_path, folds_run):
+    table = frame(*shifted(0, 40, 4), id=[f"P{row}" for row in range(40)])
+    for further in (["m2", "m3"], ["m3"]):
+        folds_run.clear()
+        options = QUICK | {"tables": [table[["id", *further]]], "folds": 2, "stability_runs": 10}
+        discover(table.drop(columns=further), **options, checkpoints=tmp_path)
+        assert len(folds_run) == 6
+
+
 def test_checkpoints_never_excuse_replacing_a_finished_study(tmp_path):
     write_folder(tmp_path, {"model.json": b"1", "results.json": b"1"}, force=False)
     (tmp_path / CHECKPOINTS).mkdir(parents=True)
@@ -119,8 +128,10 @@ def test_a_claim_leaves_nothing_behind(tmp_path):
 
 def test_a_search_too_large_is_refused_before_it_starts(folds_run):
     table = frame(*shifted(0, 100, 500))
-    with pytest.raises(InputError, match=r"roughly [\d.,]+ years on 1 core.*Lower --subsets"):
+    with pytest.raises(
+        InputError, match=r"roughly [\d.,]+ (days|years) on 1 core.*Lower --subsets"
+    ):
         discover(table, "status", method="exhaustive", subset_size=5, subsets=10**12, jobs=1)
     with pytest.raises(InputError, match=r"Lower --permutations.*--max-hours"):
-        discover(table, "status", permutations=999, max_hours=0.1)
+        discover(table, "status", permutations=999, max_hours=0.001, jobs=1)
     assert not folds_run

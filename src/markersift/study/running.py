@@ -48,8 +48,9 @@ class Running:
         if self.checkpoints is None:
             return executor
         # The procedure follows from these. It holds sets, whose order differs between processes.
-        settings = study.settings
-        inputs = (study.cohort, settings.flat(), side_file_digests(settings), versions())
+        # The tables' digest is needed since the cohort does not say which table has each marker.
+        files = (study.input.sha256, side_file_digests(study.settings))
+        inputs = (study.cohort, files, study.settings.flat(), versions())
         return Checkpointed(executor, self.checkpoints, inputs)
 
     def require_feasible(self, study: StudySetup, workers: int) -> TimeEstimate:
