@@ -90,26 +90,3 @@ def subset_concordances(stage: Ints, rank: Ints, is_case: Floats, subsets: Float
         if comparable > 0:
             found[s] = concordant / comparable
     return found
-
-
-@kernel
-def fold_counts(stage: Ints, ranks: Ints, as_case: Floats, fold: Ints) -> tuple[Floats, Floats]:
-    """Return ``pair_counts`` within folds: (models, rows) concordant, and (rows,) comparable.
-
-    ``ranks`` is (models, rows), among all rows.
-    """
-    concordant = np.zeros(ranks.shape)
-    comparable = np.zeros(len(stage))
-    within = np.zeros(len(stage))
-    cases = np.zeros(len(stage))
-    for k in range(max(fold) + 1):
-        for i in range(len(stage)):
-            within[i] = 1.0 if fold[i] == k else 0.0
-            cases[i] = within[i] * as_case[i]
-        for model in range(len(ranks)):
-            won, met = pair_counts(stage, ranks[model], cases, within)
-            for i in range(len(stage)):
-                if fold[i] == k:
-                    concordant[model, i] = won[i]
-                    comparable[i] = met[i]
-    return concordant, comparable

@@ -108,12 +108,15 @@ def _differences_table(results: Results) -> Table:
         [difference.first, difference.second, interval_cell(difference)]
         for difference in results.differences
     ]
+    caution = ""
+    if any(method.repeats == 1 for method in results.methods.values()):
+        caution = " The interval from one repeat leaves out the variation between repeats."
     return Table.with_intervals(
         name="differences",
         title=f"Paired differences in {terms_of(results).statistic}",
         caption="Both methods are scored in the repeats that they share, on the same resampled "
         "patients. A confidence interval that includes 0 leaves open which is better. Overlap of "
-        "their own intervals is no test.",
+        f"their own intervals is no test.{caution}",
         columns=["Method", "Less", "Difference"],
         rows=rows,
         folded=bool(results.contenders),
