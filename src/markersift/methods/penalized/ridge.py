@@ -8,6 +8,7 @@ from markersift.kernels.columns import moments
 from markersift.kernels.solvers import Path, PathSolver, origin_and_unit
 
 _CELLS_AT_ONCE = 60_000
+_ROWS_IN_DOUBLE_PRECISION = 300  # with more, their products take most of the time
 
 
 def ridge_path(
@@ -34,20 +35,24 @@ def ridge_path(
 
     used = (x if len(columns) == len(x) else x[columns])[:, :n_rows]
 
-    def scaled(block: slice) -> Floats:
-        z = used[block].astype(np.float64)
-        z -= mean[block, None]
-        z *= scale[block, None]
+    def scaled(block: slice, dtype: type = np.float64) -> Floats:
+        z: Floats = used[block].astype(dtype)
+        z -= mean[block, None].astype(dtype)
+        z *= scale[block, None].astype(dtype)
         return z
 
     # A wide table is scaled in blocks that fit in the processor's cache.
-    size = max(n_rows, _CELLS_AT_ONCE // n_rows)
+    size = max(2 * n_rows, _CELLS_AT_ONCE // n_rows)
     blocks = [slice(first, first + size) for first in range(0, len(columns), size)]
     wide = len(columns) > n_rows
     if wide:
         # The loadings are z @ vectors, which is too large to be worth forming.
         gram = np.zeros((n_rows, n_rows))
-        for z in map(scaled, blocks):
+        # Single precision halves the time, and is enough unless some columns dwarf the others.
+        is_even = factor[columns].max() < 100 * factor[columns].min()
+        dtype = np.float32 if is_even and n_rows > _ROWS_IN_DOUBLE_PRECISION else np.float64
+        for block in blocks:
+            z = scaled(block, dtype)
             gram += z.T @ z
         eigenvalues, vectors = np.linalg.eigh(gram)
         nonzero = eigenvalues > 1e-12 * eigenvalues[-1]
