@@ -1,8 +1,7 @@
 """The estimate behind --max-hours against the true time: ``python benchmarks/time_estimate.py``.
 
 Every method runs alone on each kind of outcome that it takes, and so does auto, in Python on one
-thread. With FILE as an argument, each finished study is a line of it. The estimate's constants
-were chosen on other shapes than these.
+thread. With FILE as an argument, each finished study is a line of it.
 """
 
 from common import cpu_time, finish, header, row, target  # isort: skip
@@ -18,7 +17,7 @@ from markersift import discover
 from markersift.api.studies import estimate_time
 from markersift.methods.registry import METHODS
 
-SHAPES = sized([(240, 18), (160, 1200), (2000, 40)], tiny=[(40, 6)])
+SHAPES = sized([(120, 12), (160, 1200), (2000, 40)], tiny=[(40, 6)])
 KINDS = ("classes", "four classes", "survival", "continuous", "matched")
 LONGEST = 4  # seconds, by the estimate, of a study that is run
 

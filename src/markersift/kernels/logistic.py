@@ -12,6 +12,7 @@ from markersift.kernels.jit import helper, kernel
 from markersift.kernels.simd import LANES, absolute, exp, load, log1p, store
 
 _STEP_TOLERANCE = 1e-8
+_HEIGHT_TOLERANCE = 1e-9
 _MAX_FIRTH_STEP = 5.0
 _MAX_HALVINGS = 30
 _ROWS_AT_ONCE = 512  # whose columns stay in the processor's cache
@@ -158,6 +159,25 @@ def ridge_fit(x: Floats, y: Floats, ridge: float) -> tuple[Floats, Floats, float
     return coef, per_row[_SCORE, :n], 2.0 * loss
 
 
+@helper
+def _sum_whitened_squares(x: Floats, factor: Floats, whitened: Floats, squares: Floats) -> None:
+    """Fill in each row's x'(LL')^-1 x, by forward substitution for all rows at once."""
+    n = x.shape[1]
+    for i in range(n):
+        squares[i] = 0.0
+    for a in range(len(x)):
+        for i in range(n):
+            whitened[a, i] = x[a, i]
+        for b in range(a):
+            weight = factor[a, b]
+            for i in range(n):
+                whitened[a, i] -= weight * whitened[b, i]
+        inverse = 1.0 / factor[a, a]
+        for i in range(n):
+            whitened[a, i] *= inverse
+            squares[i] += whitened[a, i] * whitened[a, i]
+
+
 @kernel
 def firth_fit(x: Floats, y: Floats, weights: Floats, coef: Floats, n_free: int) -> float:
     """Maximise loglik + ln|X'WX| / 2 (Firth 1993) over the first ``n_free`` coefficients.
@@ -169,6 +189,8 @@ def firth_fit(x: Floats, y: Floats, weights: Floats, coef: Floats, n_free: int) 
     step = np.zeros(d)
     scratch = np.zeros(d)
     information = np.zeros((d, d))
+    whitened = np.zeros((d, n))
+    squares = np.zeros(n)
     per_row = np.zeros((5, n + -n % LANES))
     value = -math.inf
     length = 0.0
@@ -184,15 +206,14 @@ def firth_fit(x: Floats, y: Floats, weights: Floats, coef: Floats, n_free: int) 
             halvings += 1
             _add_step(coef, step, -length, n_free)
             continue
+        # Of a profile only the height is wanted, which settles long before the coefficients do.
+        if n_free < d and halvings == 0 and trial - value < _HEIGHT_TOLERANCE:
+            return max(trial, value)
         value = trial
         halvings = 0
+        _sum_whitened_squares(x, information, whitened, squares)
         for i in range(n):
-            for a in range(d):
-                scratch[a] = x[a, i]
-            _forward_substitute(information, scratch, d)
-            leverage = 0.0
-            for a in range(d):
-                leverage += per_row[_CURVATURE, i] * scratch[a] ** 2
+            leverage = per_row[_CURVATURE, i] * squares[i]
             per_row[_RESIDUAL, i] -= 0.5 * leverage * math.tanh(0.5 * per_row[_SCORE, i])
             # The penalty acts as `leverage` extra patients in this row. Leaving their curvature
             # out makes the steps overshoot by up to twofold, and never settle, in small samples.

@@ -60,12 +60,18 @@ class Workload(NamedTuple):
     def profile_intervals(self, size: int) -> float:
         """Return the seconds of one equation's intervals, which are slow under separation."""
         n_columns = self.columns_of(size)
-        if self.kind != "classes" or n_columns > self.rows_of_a_pair / 2:
+        # They are from all rows, of which each column needs two.
+        if self.kind != "classes" or n_columns > 0.7 * self.rows_of_a_pair:
             return 0.0
         per_product = 2e-8 * self.rows_of_a_pair
         if 5 * n_columns > self.rows_of_a_pair:
             per_product += 2e-5
         return n_columns * (1e-3 + per_product * n_columns**2)
+
+    def panel_intervals(self, size: int | None = None) -> float:
+        """Return the seconds of those of all equations, by default for a panel of typical size."""
+        size = size or min(self.max_size, 5 * self.n_scores)
+        return self.n_scores * self.profile_intervals(size)
 
     def half_sample_paths(self, n_runs: int) -> float:
         """Return the seconds of so many lasso paths on half of the rows, with a decoy for each."""

@@ -74,7 +74,8 @@ class Method(ABC):
 
     def effort(self, work: Workload) -> Effort:
         """Return the time of one fit. By default that is a screen and a regression of each size."""
-        return Effort(5e-4 + 1e-9 * work.n_cells + work.regressions())
+        seconds = 5e-4 + 1e-9 * work.n_cells + work.regressions()
+        return Effort(seconds, describing=work.panel_intervals())
 
 
 @dataclass(frozen=True, kw_only=True)

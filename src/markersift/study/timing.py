@@ -61,9 +61,6 @@ class StudyCosts:
         whole = self._work._replace(n_rows=len(study.cohort.outcome))
         decoys = whole.half_sample_paths(study.settings.search.stability_runs)
         measuring = (1 + len(study.procedure.entries)) * (5e-3 + 1e-5 * whole.n_rows)
-        measuring += whole.n_scores * whole.profile_intervals(
-            min(whole.max_size, 3 * whole.n_scores)
-        )
         return 0.02 + 2e-5 * whole.n_markers + 5e-8 * whole.n_cells + decoys + measuring
 
     def stages(self) -> list[tuple[Procedure, int]]:

@@ -71,7 +71,7 @@ class FixedSize(Method):
         """Return the time of the selection's steps, and of one regression."""
         size = min(self.size, work.n_markers)
         seconds = 1e-4 + 3e-5 * size + 2 * work.regressions(size) / (size + 1)
-        return Effort(seconds, describing=work.n_scores * work.profile_intervals(size))
+        return Effort(seconds, describing=work.panel_intervals(size))
 
     def propose(self, training: Training) -> Refits:
         """Return the one ridge fit."""

@@ -67,7 +67,8 @@ class Penalized(Method):
             return super().effort(work)
         n_components = min(work.n_rows, work.n_columns)
         rotation = work.n_cells * (1e-8 * work.n_scores + 8e-11 * n_components)
-        return Effort(5e-4 + rotation + 1e-9 * self.n_lambdas * work.logistic_rows * n_components)
+        seconds = 5e-4 + rotation + 1e-9 * self.n_lambdas * work.logistic_rows * n_components
+        return Effort(seconds, describing=work.panel_intervals(self.max_size or work.n_markers))
 
     def propose(self, training: Training) -> PathProposal:
         """Return the fit at each penalty of the default grid."""

@@ -30,7 +30,8 @@ class LogRatios(Method):
 
     def effort(self, work: Workload) -> Effort:
         """Return the time of the search among ratios, and of a regression of each size."""
-        return Effort(2.5e-3 * work.n_scores + 4e-9 * work.n_cells + work.regressions())
+        seconds = 2.5e-3 * work.n_scores + 4e-9 * work.n_cells + work.regressions()
+        return Effort(seconds, describing=work.panel_intervals())
 
     def propose(self, training: Training) -> RatioFits:
         """Return a ridge fit for each size."""

@@ -43,7 +43,8 @@ class TopScoringPairs(Method):
 
     def effort(self, work: Workload) -> Effort:
         """Return the time of ranking the markers, and of a regression for each number of pairs."""
-        return Effort(1.5e-3 + 1e-8 * work.n_cells + work.regressions() / 2)
+        seconds = 1.5e-3 + 1e-8 * work.n_cells + work.regressions() / 2
+        return Effort(seconds, describing=work.panel_intervals())
 
     def propose(self, training: Training) -> RatioFits:
         """Return a regression on the number of votes for each size."""
