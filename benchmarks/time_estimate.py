@@ -47,9 +47,9 @@ def options_of(method):
     return {"method": method, "ratios": ratios, "jobs": 1} | own.get(method, {})
 
 
-def warm_up(method, kind):
+def warm_up(method, kind, n_markers):
     """Load the method's kernels and libraries, which no estimate includes."""
-    table, options = cohort(kind, 60, 6 if method != "auto" else 60)
+    table, options = cohort(kind, *((120, min(n_markers, 60)) if method == "auto" else (60, 6)))
     discover(table, "y", folds=2, repeats=1, **options, **options_of(method))
 
 
@@ -64,7 +64,7 @@ def run(method, kind, n_rows, n_markers):
             break
     if estimate > LONGEST:
         return {"estimate": estimate, "seconds": None}
-    warm_up(method, kind)
+    warm_up(method, kind, n_markers)
     return {"estimate": estimate, "seconds": cpu_time(lambda: discover(table, "y", **options))[0]}
 
 

@@ -64,11 +64,11 @@ class Penalized(Method):
             slowness = max(1.0, work.logistic_rows / work.n_rows / work.n_scores)
             return Effort(slowness * (4e-3 + 5e-9 * work.n_cells) + 3 * work.regressions())
         if self.penalty != "ridge":
-            return super().effort(work)
+            return Effort(super().effort(work).seconds)  # short equations need no time to describe
         n_components = min(work.n_rows, work.n_columns)
         rotation = work.n_cells * (1e-8 * work.n_scores + 8e-11 * n_components)
-        seconds = 5e-4 + rotation + 1e-9 * self.n_lambdas * work.logistic_rows * n_components
-        return Effort(seconds, describing=work.panel_intervals(self.max_size or work.n_markers))
+        path = 1e-9 * self.n_lambdas * work.logistic_rows * n_components
+        return Effort(7e-4 * work.n_scores + rotation + path)
 
     def propose(self, training: Training) -> PathProposal:
         """Return the fit at each penalty of the default grid."""
