@@ -23,8 +23,8 @@ def test_a_distribution_counts_the_values_as_they_were_read():
 
 
 def test_the_estimate_grows_with_the_work_and_refuses_what_a_study_would():
-    hours = [estimate_time(clinic(), "status", jobs=1, repeats=n).hours for n in (10, 20, 1010)]
-    assert hours[2] - hours[0] == pytest.approx(100 * (hours[1] - hours[0]))
+    hours = [estimate_time(clinic(), "status", jobs=1, repeats=n).hours for n in (10, 20, 1000)]
+    assert hours[2] - hours[0] == pytest.approx(99 * (hours[1] - hours[0]))
     assert hours[2] > 10 * hours[0]
     assert str(estimate_time(clinic(), "status", jobs=1)) == "under 2 minutes on 1 core"
     with pytest.raises(InputError, match="raise --max-hours"):

@@ -104,9 +104,8 @@ def test_every_figure_follows_from_the_held_out_table(study):
 
 
 def test_the_seed_decides_the_result_and_the_number_of_threads_does_not(study):
-    assert (
-        discover(clinic(), "status", repeats=2, jobs=1).results.to_json() == study.results.to_json()
-    )
+    on_one_thread = discover(clinic(), "status", repeats=2, comparison_repeats=2, jobs=1)
+    assert on_one_thread.results.to_json() == study.results.to_json()
     assert not discover(clinic(), "status", repeats=2, seed=1).heldout.equals(study.heldout)
 
 
